@@ -1,0 +1,49 @@
+#include "harness/base/log.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+static void print_escaped(FILE *out, const char *format, va_list args)
+{
+	char *text;
+
+	if (vasprintf(&text, format, args) < 0)
+		return;
+	for (const unsigned char *at = (unsigned char *)text; *at; at++) {
+		/* A terminal also obeys the C1 controls, which UTF-8 writes as C2 80 to C2 9F. */
+		if (*at == 0xc2 && at[1] >= 0x80 && at[1] <= 0x9f)
+			fprintf(out, "\\x%02x", *++at);
+		else if ((*at < ' ' && *at != '\n' && *at != '\t') || *at == 0x7f)
+			fprintf(out, "\\x%02x", *at);
+		else
+			fputc(*at, out);
+	}
+	free(text);
+}
+
+void print_safely(FILE *out, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_escaped(out, format, args);
+	va_end(args);
+}
+
+void log_note(const char *format, ...)
+{
+	int saved_errno = errno;
+	va_list args;
+
+	fputs("perfidy: ", stderr);
+	errno = saved_errno; /* for %m */
+	va_start(args, format);
+	print_escaped(stderr, format, args);
+	va_end(args);
+	fputc('\n', stderr);
+}
+
+enum exit_status exit_status_of(int error)
+{
+	return error == -EINVAL ? EXIT_USAGE : EXIT_UNTESTED;
+}

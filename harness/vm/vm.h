@@ -1,0 +1,79 @@
+/* A guest under QEMU that takes requests and gives replies. It knows nothing of their contents. */
+#ifndef PERFIDY_VM_VM_H
+#define PERFIDY_VM_VM_H
+
+#include "harness/base/util.h"
+
+enum vm_accel {
+	ACCEL_EXACT, /* instruction-counted emulation: deterministic */
+	ACCEL_TCG, /* free-running emulation */
+	ACCEL_KVM,
+};
+
+/* A zeroed struct means the defaults. */
+struct vm_options {
+	const char *kernel;
+	const char *vmlinux;
+	const char *append;
+	const char *qemu;
+	unsigned int cpus;
+	enum vm_accel accel;
+	const char *initramfs; /* a finding's own, in place of this build's */
+	const char *snapshot; /* a finding's own snapshot folder, in place of the cached one */
+	const char *gdb_socket; /* path of a UNIX socket for QEMU's gdb server */
+};
+
+/* What a finding must remember to get the same guest again. */
+struct vm_identity {
+	struct vm_options options; /* defaults filled in, paths absolute */
+	const char *kernel_hash;
+	const char *qemu_version;
+	const char *initramfs; /* path of the one in use */
+	const char *snapshot; /* path of the folder in use */
+};
+
+enum vm_end {
+	VM_DONE,
+	VM_STUCK, /* the request overran its budget */
+	VM_PANIC, /* the kernel panicked or reset */
+	VM_DIED, /* QEMU or the guest's conductor ended, with no word from the kernel */
+};
+
+/* Edge numbers are below this, and depend only on the kernel image. */
+#define VM_EDGE_LIMIT (1U << 21)
+
+/* The pointers are to host-private copies, which last until the next call on the vm. */
+struct vm_result {
+	enum vm_end end;
+	const void *reply; /* untrusted; whatever was written so far, unless VM_DONE */
+	size_t reply_size;
+	const char *console; /* printed since the last result; NUL-terminated */
+	size_t console_size;
+	const uint32_t *edges; /* each edge that was taken, once */
+	size_t edge_count;
+	uint64_t coverage_hash; /* of the edges and how often each was taken */
+	uint64_t guest_ns; /* guest time that the request took */
+};
+
+struct vm;
+
+/* Finds or makes the boot snapshot. No guest runs until vm_restore(). */
+int vm_open(const struct vm_options *options, struct vm **vm);
+void vm_close(struct vm *vm);
+
+/* Replaces the running guest, if any, with one fresh from the snapshot. */
+int vm_restore(struct vm *vm);
+
+/* After any end but VM_DONE, only vm_restore() and vm_close() make sense. */
+int vm_run(struct vm *vm, const void *request, size_t size, struct vm_result *result);
+
+const struct vm_identity *vm_identity(const struct vm *vm);
+
+/* What the guest reported at boot: untrusted text. */
+const char *vm_facts(const struct vm *vm);
+const char *vm_kallsyms(const struct vm *vm);
+
+/* A kernel address inside the basic block that @edge leads to or from; 0 if there is none. */
+uint64_t vm_edge_address(const struct vm *vm, uint32_t edge);
+
+#endif

@@ -1,0 +1,45 @@
+# Tests link a sanitized copy of the host code, and find the sanitized command beside themselves.
+# tests/unit needs no guest; tests/guest boots the real one. All run from the top of the tree.
+
+TEST_SRC := $(wildcard tests/unit/*_test.c tests/guest/*_test.c)
+TESTS := $(patsubst %.c,$(B)/san/%,$(notdir $(TEST_SRC)))
+SUPPORT_OBJ := $(patsubst %.c,$(B)/san/obj/%.o,$(wildcard tests/support/*.c))
+SAN_RUNTIME := $(B)/san/perfidy $(RUNTIME:$(B)/%=$(B)/san/%)
+
+$(B)/san/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) $(SANITIZE) -MMD -MP -c $< -o $@
+
+$(B)/san/libperfidy.a: $(LIB_SRC:%.c=$(B)/san/obj/%.o)
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(B)/san/libsupport.a: $(SUPPORT_OBJ)
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(B)/san/perfidy: $(CLI_SRC:%.c=$(B)/san/obj/%.o) $(B)/san/libperfidy.a
+	$(CC) $(SANITIZE) $^ $(LIBS) -o $@
+
+$(RUNTIME:$(B)/%=$(B)/san/%): $(B)/san/%: | $(B)/%
+	@mkdir -p $(@D)
+	ln -sfn ../$* $@
+
+TEST_LIBS := $(B)/san/libsupport.a $(B)/san/libperfidy.a
+
+$(B)/san/%_test: $(B)/san/obj/tests/unit/%_test.o $(TEST_LIBS) | $(SAN_RUNTIME)
+	$(CC) $(SANITIZE) $^ $(LIBS) -lcmocka -o $@
+
+$(B)/san/%_test: $(B)/san/obj/tests/guest/%_test.o $(TEST_LIBS) | $(SAN_RUNTIME)
+	$(CC) $(SANITIZE) $^ $(LIBS) -lcmocka -o $@
+
+.PHONY: check
+check: $(TESTS:%=%.run)
+
+# "make build/san/NAME_test.run" runs one test program.
+$(B)/san/%_test.run: $(B)/san/%_test
+	$<
+
+test: setup
+	$(MAKE) -j$$(nproc) $(TESTS)
+	$(MAKE) -j$$(nproc) --output-sync=target --keep-going check
