@@ -1,0 +1,81 @@
+/*
+ * Finds the kernel's own complaints in console text: a serial capture, dmesg, /dev/kmsg, a system
+ * log or a quoted mail. The text is untrusted, and memory use does not grow with its length.
+ */
+#ifndef PERFIDY_ORACLE_CONSOLE_H
+#define PERFIDY_ORACLE_CONSOLE_H
+
+#include "harness/base/util.h"
+
+enum console_kind {
+	CONSOLE_OOPS,
+	CONSOLE_WARNING,
+	CONSOLE_BUG,
+	CONSOLE_PANIC,
+	CONSOLE_KASAN, /* also KFENCE, KMSAN and the allocators' own checks */
+	CONSOLE_UBSAN,
+	CONSOLE_KCSAN,
+	CONSOLE_LOCKDEP, /* also suspicious RCU usage and sleeping in atomic context */
+	CONSOLE_RCU_STALL,
+	CONSOLE_HUNG_TASK,
+	CONSOLE_LOCKUP,
+	CONSOLE_LIST,
+	CONSOLE_REFCOUNT,
+	CONSOLE_UNWINDER,
+	CONSOLE_UPROBE,
+	CONSOLE_UPROBE_FAILED, /* "uprobe: ... failed to", which is proper under fault injection */
+};
+
+const char *console_kind_name(enum console_kind kind);
+
+/* "function+0xOFFSET/0xSIZE [module]" */
+struct console_frame {
+	char *function; /* as printed, with any compiler suffix */
+	char *module; /* NULL in the kernel image */
+	uint32_t offset, size;
+	bool reliable; /* printed without "?" */
+	bool exact; /* the address of an instruction that trapped, not a return address */
+	size_t line_end; /* offset, in the report's text, of the newline after the frame */
+};
+
+#define CONSOLE_TEXT_LIMIT (64 * 1024)
+
+struct console_report {
+	char *title; /* printable ASCII, with no address, number or PID */
+	enum console_kind kind;
+	bool memory_safety; /* shows corruption or a bad access: not for a public list */
+	bool truncated; /* the log lacks the end of the report, so the title may lack its function
+			 */
+	size_t line; /* of the first line, counted from 1 */
+	char *text; /* whole lines without their prefixes, up to CONSOLE_TEXT_LIMIT bytes */
+	struct console_frame *frames; /* all that the text has, in order */
+	size_t frame_count;
+	char *release; /* the kernel's "uname -r", if the log gave it; or NULL */
+	char *version; /* likewise "uname -v": "#1 SMP ..." */
+};
+
+void console_report_free(struct console_report *report); /* frees what it points to */
+
+struct console_reports {
+	struct console_report *list; /* in the order of their first lines */
+	size_t count;
+};
+
+/* All reports in one piece of text. Text with no report costs no allocation. */
+void console_parse(const char *text, size_t size, struct console_reports *reports);
+void console_reports_free(struct console_reports *reports);
+
+/* The streaming form. The handler owns what @report points to. */
+typedef void console_handler(struct console_report *report, void *context);
+
+struct console_parser;
+
+struct console_parser *console_parser_new(console_handler *handler, void *context);
+
+/* Takes the next bytes of the log, cut anywhere. */
+void console_parser_feed(struct console_parser *parser, const char *data, size_t size);
+
+/* Ends the log: delivers the reports that are still open and frees the parser. */
+void console_parser_finish(struct console_parser *parser);
+
+#endif
