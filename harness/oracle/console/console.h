@@ -1,6 +1,7 @@
 /*
  * Finds the kernel's own complaints in console text: a serial capture, dmesg, /dev/kmsg, a system
  * log or a quoted mail. The text is untrusted, and memory use does not grow with its length.
+ * For use from one thread only.
  */
 #ifndef PERFIDY_ORACLE_CONSOLE_H
 #define PERFIDY_ORACLE_CONSOLE_H
@@ -32,7 +33,7 @@ const char *console_kind_name(enum console_kind kind);
 struct console_frame {
 	char *function; /* as printed, with any compiler suffix */
 	char *module; /* NULL in the kernel image */
-	uint32_t offset, size;
+	uint32_t offset, size; /* both 0 in a trace that a tool has already decoded */
 	bool reliable; /* printed without "?" */
 	bool exact; /* the address of an instruction that trapped, not a return address */
 	size_t line_end; /* offset, in the report's text, of the newline after the frame */
@@ -51,7 +52,8 @@ struct console_report {
 	struct console_frame *frames; /* all that the text has, in order */
 	size_t frame_count;
 	char *release; /* the kernel's "uname -r", if the log gave it; or NULL */
-	char *version; /* likewise "uname -v": "#1 SMP ..." */
+	char *version; /* likewise "uname -v", or its first word: "#1" */
+	char *build_id; /* likewise the build id, in hexadecimal */
 };
 
 void console_report_free(struct console_report *report); /* frees what it points to */
@@ -61,7 +63,7 @@ struct console_reports {
 	size_t count;
 };
 
-/* All reports in one piece of text. Text with no report costs no allocation. */
+/* All reports in one piece of text. Text with no report costs two matches a line. */
 void console_parse(const char *text, size_t size, struct console_reports *reports);
 void console_reports_free(struct console_reports *reports);
 
