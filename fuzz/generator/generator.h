@@ -1,0 +1,31 @@
+/* Makes and changes programs for one kernel. All choices come from the rng argument. */
+#ifndef PERFIDY_GENERATOR_GENERATOR_H
+#define PERFIDY_GENERATOR_GENERATOR_H
+
+#include "harness/base/rng.h"
+#include "harness/program/facts.h"
+#include "harness/program/program.h"
+
+/* The text of a program from here is shorter than this. */
+#define GENERATED_TEXT_LIMIT (32 << 10)
+
+struct generator;
+
+/*
+ * @focus is NULL or a list such as "uprobe,bpf". An unknown area, or one that this kernel lacks,
+ * is logged and gives -EINVAL. @facts must outlive the generator.
+ */
+int generator_open(const struct facts *facts, const char *focus, struct generator **generator);
+void generator_close(struct generator *generator);
+
+/* Checks the names in @focus alone, before any guest has booted. */
+int focus_check(const char *focus);
+
+void generate_program(const struct generator *generator, struct rng *rng, struct program *program);
+
+/* Sometimes, and always for an empty program, this starts afresh. */
+void mutate_program(const struct generator *generator, struct rng *rng, struct program *program);
+void cross_programs(const struct generator *generator, struct rng *rng, struct program *program,
+		    const struct program *donor);
+
+#endif

@@ -1,0 +1,221 @@
+#include "harness/program/bpf.h"
+
+#include "harness/base/util.h"
+
+/* R6 holds the context, R7 the program's struct bpf_state and R8 the number of this run. */
+#define STATE(member) offsetof(struct bpf_state, member)
+
+/* Offsets in the contexts: struct pt_regs, bpf_perf_event_data and a syscall tracepoint's. */
+enum {
+	REGS_DI = 112,
+	REGS_IP = 128,
+	CONTEXT_PERIOD = 168,
+	CONTEXT_ADDR = 176,
+	TRACE_FIRST = 8
+};
+
+static void emit(struct bpf_code *code, int opcode, int to, int from, int offset, int32_t value)
+{
+	code->insns[code->count++] = (struct bpf_insn){ opcode, to, from, offset, value };
+}
+
+static void explain(struct bpf_code *code, const char *comment)
+{
+	code->comments[code->count] = comment;
+}
+
+static void move(struct bpf_code *code, int to, int from)
+{
+	emit(code, BPF_ALU64 | BPF_MOV | BPF_X, to, from, 0, 0);
+}
+
+static void set(struct bpf_code *code, int to, int32_t value)
+{
+	emit(code, BPF_ALU64 | BPF_MOV | BPF_K, to, 0, 0, value);
+}
+
+static void set_wide(struct bpf_code *code, int to, int meaning, int32_t low, int32_t high)
+{
+	emit(code, BPF_LD | BPF_IMM | BPF_DW, to, meaning, 0, low);
+	emit(code, 0, 0, 0, 0, high);
+}
+
+static void point(struct bpf_code *code, int to, int base, int offset)
+{
+	move(code, to, base);
+	emit(code, BPF_ALU64 | BPF_ADD | BPF_K, to, 0, 0, offset);
+}
+
+static void load(struct bpf_code *code, int to, int base, int offset)
+{
+	emit(code, BPF_LDX | BPF_MEM | BPF_DW, to, base, offset, 0);
+}
+
+static void store(struct bpf_code *code, int base, int offset, int from)
+{
+	emit(code, BPF_STX | BPF_MEM | BPF_DW, base, from, offset, 0);
+}
+
+static void call(struct bpf_code *code, enum bpf_func_id helper)
+{
+	emit(code, BPF_JMP | BPF_CALL, 0, 0, 0, helper);
+}
+
+static void keep(struct bpf_code *code, int member, int base, int offset)
+{
+	load(code, BPF_REG_1, base, offset);
+	store(code, BPF_REG_7, member, BPF_REG_1);
+}
+
+static void read_context(struct bpf_code *code, enum prog_type type)
+{
+	if (type == PROG_TRACEPOINT) {
+		explain(code, "state->addr = the tracepoint's first field");
+		emit(code, BPF_LDX | BPF_MEM | BPF_W, BPF_REG_1, BPF_REG_6, TRACE_FIRST, 0);
+		store(code, BPF_REG_7, STATE(addr), BPF_REG_1);
+		return;
+	}
+	explain(code, "state->ip = ctx->ip");
+	keep(code, STATE(ip), BPF_REG_6, REGS_IP);
+	explain(code, type == PROG_KPROBE ? "state->addr = ctx->di" : "state->addr = ctx->addr");
+	keep(code, STATE(addr), BPF_REG_6, type == PROG_KPROBE ? REGS_DI : CONTEXT_ADDR);
+	if (type == PROG_PERF_EVENT) {
+		explain(code, "state->period = ctx->sample_period");
+		keep(code, STATE(period), BPF_REG_6, CONTEXT_PERIOD);
+	}
+}
+
+static void read_cookie(struct bpf_code *code)
+{
+	explain(code, "state->cookie = bpf_get_attach_cookie(ctx)");
+	move(code, BPF_REG_1, BPF_REG_6);
+	call(code, BPF_FUNC_get_attach_cookie);
+	store(code, BPF_REG_7, STATE(cookie), BPF_REG_0);
+}
+
+static void take_stacks(struct bpf_code *code)
+{
+	explain(code, "state->stack_size = bpf_get_stack(ctx, &state->stack_top, 8, USER_STACK)");
+	move(code, BPF_REG_1, BPF_REG_6);
+	point(code, BPF_REG_2, BPF_REG_7, STATE(stack_top));
+	set(code, BPF_REG_3, sizeof(uint64_t));
+	set(code, BPF_REG_4, BPF_F_USER_STACK);
+	call(code, BPF_FUNC_get_stack);
+	store(code, BPF_REG_7, STATE(stack_size), BPF_REG_0);
+	explain(code, "bpf_get_stackid(ctx, stacks, REUSE_STACKID)");
+	move(code, BPF_REG_1, BPF_REG_6);
+	set_wide(code, BPF_REG_2, BPF_PSEUDO_MAP_FD, MAP_STACKS, 0);
+	set(code, BPF_REG_3, BPF_F_REUSE_STACKID);
+	call(code, BPF_FUNC_get_stackid);
+}
+
+static void write_output(struct bpf_code *code)
+{
+	explain(code, "state->output_result = bpf_perf_event_output(ctx, events, 0, {magic, run})");
+	set_wide(code, BPF_REG_1, 0, (uint32_t)BPF_OUTPUT_MAGIC, BPF_OUTPUT_MAGIC >> 32);
+	store(code, BPF_REG_10, -16, BPF_REG_1);
+	store(code, BPF_REG_10, -8, BPF_REG_8);
+	move(code, BPF_REG_1, BPF_REG_6);
+	set_wide(code, BPF_REG_2, BPF_PSEUDO_MAP_FD, MAP_EVENTS, 0);
+	set(code, BPF_REG_3, SLOT_OUTPUT);
+	point(code, BPF_REG_4, BPF_REG_10, -16);
+	set(code, BPF_REG_5, 16);
+	call(code, BPF_FUNC_perf_event_output);
+	store(code, BPF_REG_7, STATE(output_result), BPF_REG_0);
+}
+
+static void read_counter(struct bpf_code *code, bool with_times)
+{
+	explain(code, with_times ? "state->read_result = bpf_perf_event_read_value(events, 1, "
+				   "&state->counter, 24)" :
+				   "state->plain_counter = bpf_perf_event_read(events, 1)");
+	set_wide(code, BPF_REG_1, BPF_PSEUDO_MAP_FD, MAP_EVENTS, 0);
+	set(code, BPF_REG_2, SLOT_COUNTER);
+	if (with_times) {
+		point(code, BPF_REG_3, BPF_REG_7, STATE(counter));
+		set(code, BPF_REG_4, sizeof(struct bpf_perf_event_value));
+	}
+	call(code, with_times ? BPF_FUNC_perf_event_read_value : BPF_FUNC_perf_event_read);
+	store(code, BPF_REG_7, with_times ? STATE(read_result) : STATE(plain_counter), BPF_REG_0);
+}
+
+static void read_sample_data(struct bpf_code *code, const struct facts *facts)
+{
+	explain(code, "data = bpf_cast_to_kern_ctx(ctx)->data");
+	move(code, BPF_REG_1, BPF_REG_6);
+	emit(code, BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, facts->cast_kfunc);
+	load(code, BPF_REG_0, BPF_REG_0, sizeof(void *));
+	explain(code, "state->data_ip = data->ip");
+	keep(code, STATE(data_ip), BPF_REG_0, facts->data_ip_offset);
+	explain(code, "state->data_addr = data->addr");
+	keep(code, STATE(data_addr), BPF_REG_0, facts->data_addr_offset);
+}
+
+/* Calls a helper of the form f(buffer, size, ...) on scratch stack space. */
+static void call_with_buffer(struct bpf_code *code, enum bpf_func_id helper)
+{
+	point(code, BPF_REG_1, BPF_REG_10, -24);
+	set(code, BPF_REG_2, 8);
+	move(code, BPF_REG_3, BPF_REG_7);
+	call(code, helper);
+}
+
+/* Their results are not judged: they are here for the kernel's sanitizers. */
+static void call_helpers(struct bpf_code *code, const struct step *step)
+{
+	explain(code, "call some helpers of tracing programs and ignore their results");
+	call_with_buffer(code, BPF_FUNC_probe_read_kernel);
+	call_with_buffer(code, BPF_FUNC_probe_read_kernel_str);
+	call_with_buffer(code, step->option ? BPF_FUNC_copy_from_user : BPF_FUNC_probe_read_user);
+	call_with_buffer(code, BPF_FUNC_probe_read_user_str);
+	call(code, BPF_FUNC_get_current_task);
+	move(code, BPF_REG_1, BPF_REG_6);
+	if (step->kind == PROG_KPROBE) {
+		call(code, BPF_FUNC_get_func_ip);
+	} else if (step->kind == PROG_PERF_EVENT) {
+		point(code, BPF_REG_2, BPF_REG_10, -24);
+		set(code, BPF_REG_3, sizeof(struct bpf_perf_event_value));
+		call(code, BPF_FUNC_perf_prog_read_value);
+	}
+}
+
+void bpf_assemble(const struct step *step, const struct facts *facts, struct bpf_code *code)
+{
+	*code = (struct bpf_code){ 0 };
+	explain(code, "state = this program's slot in the array");
+	move(code, BPF_REG_6, BPF_REG_1);
+	set_wide(code, BPF_REG_7, BPF_PSEUDO_MAP_VALUE, MAP_STATE,
+		 step->prog * sizeof(struct bpf_state));
+	explain(code, "run = atomic_fetch_add(&state->runs, 1) + 1");
+	set(code, BPF_REG_8, 1);
+	emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, BPF_REG_7, BPF_REG_8, STATE(runs),
+	     BPF_ADD | BPF_FETCH);
+	emit(code, BPF_ALU64 | BPF_ADD | BPF_K, BPF_REG_8, 0, 0, 1);
+
+	if (step->flags & DOES_CONTEXT)
+		read_context(code, step->kind);
+	if (step->flags & DOES_COOKIE)
+		read_cookie(code);
+	if (step->flags & DOES_STACK)
+		take_stacks(code);
+	if (step->flags & DOES_OUTPUT)
+		write_output(code);
+	if (step->flags & DOES_READ_VALUE)
+		read_counter(code, true);
+	if (step->flags & DOES_READ)
+		read_counter(code, false);
+	if (step->flags & DOES_SAMPLE_DATA)
+		read_sample_data(code, facts);
+	if (step->flags & DOES_HELPERS)
+		call_helpers(code, step);
+
+	if (step->count == VERDICT_ODD) {
+		explain(code, "return run & 1");
+		move(code, BPF_REG_0, BPF_REG_8);
+		emit(code, BPF_ALU64 | BPF_AND | BPF_K, BPF_REG_0, 0, 0, 1);
+	} else {
+		explain(code, step->count == VERDICT_KEEP ? "return 1" : "return 0");
+		set(code, BPF_REG_0, step->count == VERDICT_KEEP);
+	}
+	emit(code, BPF_JMP | BPF_EXIT, 0, 0, 0, 0);
+}

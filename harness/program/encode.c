@@ -1,0 +1,150 @@
+#include "harness/program/encode.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/program/bpf.h"
+#include "harness/program/target.h"
+
+static bool has_source(const struct step *step, const struct facts *facts)
+{
+	if (step->task >= PID_CGROUP && !facts->has[FEATURE_CGROUP])
+		return false;
+	switch (step->attr.type) {
+	case TYPE_UPROBE:
+		return facts->has[FEATURE_UPROBE];
+	case TYPE_KPROBE:
+		return facts->has[FEATURE_KPROBE] &&
+		       (!step->by_address || symbols_address(&facts->symbols, step->text));
+	case TYPE_PMU:
+		return source_find(&facts->pmus, step->text);
+	case PERF_TYPE_TRACEPOINT:
+		return step->probe != NONE || !*step->text ||
+		       source_find(&facts->tracepoints, step->text);
+	default:
+		return true;
+	}
+}
+
+static bool has_bpf(const struct step *step, const struct facts *facts)
+{
+	return facts->has[FEATURE_BPF] && (!step->option || facts->has[FEATURE_SLEEPABLE]) &&
+	       (!(step->flags & DOES_SAMPLE_DATA) || facts->has[FEATURE_SAMPLE_DATA]) &&
+	       (step->multi != MULTI_UPROBE || facts->has[FEATURE_UPROBE_MULTI]) &&
+	       (step->multi != MULTI_KPROBE || facts->has[FEATURE_KPROBE_MULTI]);
+}
+
+bool step_is_supported(const struct step *step, const struct facts *facts)
+{
+	switch (step->op) {
+	case OP_OPEN:
+		return has_source(step, facts);
+	case OP_BPF:
+		return has_bpf(step, facts);
+	case OP_ARRAY_PUT:
+		return facts->has[FEATURE_BPF];
+	case OP_DEFINE:
+		return facts->has[step->kind == TYPE_UPROBE ? FEATURE_UPROBE : FEATURE_KPROBE];
+	case OP_FORK:
+		return step->kind != FORK_NEWPID || facts->has[FEATURE_NAMESPACES];
+	case OP_MIGRATE:
+		return step->cpu < (int)facts->cpus;
+	case OP_CGROUP:
+	case OP_MKCGROUP:
+		return facts->has[FEATURE_CGROUP];
+	case OP_SECCOMP:
+		return facts->has[FEATURE_SECCOMP];
+	case OP_HOTPLUG:
+		return facts->has[FEATURE_HOTPLUG];
+	default:
+		return true;
+	}
+}
+
+char *probe_definition(const struct step *step, const char *target_path)
+{
+	char kind = step->retprobe ? 'r' : 'p', counter[32] = "";
+
+	if (step->kind == TYPE_KPROBE)
+		return xasprintf("%c:perfidy/p%d %s+%d %s", kind, step->probe, step->text,
+				 step->count, step->fetch);
+	if (step->semaphore)
+		snprintf(counter, sizeof(counter), "(%#x)", semaphore_offset(step->semaphore));
+	return xasprintf("%c:perfidy/p%d %s:%#x%s %s", kind, step->probe,
+			 *step->text ? step->text : target_path, step->target * TARGET_SLOT,
+			 counter, step->fetch);
+}
+
+static void resolve_attr(struct wire_step *wire, const struct facts *facts)
+{
+	const struct step *step = &wire->step;
+	const struct named_source *source = NULL;
+
+	wire->type = step->attr.type;
+	wire->config = step->attr.config;
+	wire->config1 = step->attr.config1;
+	wire->config2 = step->attr.config2;
+	switch (step->attr.type) {
+	case TYPE_UPROBE:
+		source = source_find(&facts->pmus, "uprobe");
+		wire->config |= step->retprobe | (uint64_t)semaphore_offset(step->semaphore) << 32;
+		wire->config2 = step->attr.probe_offset ?: (uint64_t)step->target * TARGET_SLOT;
+		break;
+	case TYPE_KPROBE:
+		source = source_find(&facts->pmus, "kprobe");
+		wire->config |= step->retprobe;
+		if (step->by_address)
+			wire->config2 += symbols_address(&facts->symbols, step->text);
+		break;
+	case TYPE_PMU:
+		source = source_find(&facts->pmus, step->text);
+		break;
+	case PERF_TYPE_TRACEPOINT:
+		source = source_find(&facts->tracepoints, step->text);
+		wire->config = source ? source->id : wire->config;
+		return;
+	}
+	if (source)
+		wire->type = source->id;
+}
+
+static void write_step(FILE *out, const struct step *step, const struct facts *facts)
+{
+	struct wire_step wire = { *step, .request = ops[step->op].ioctl,
+				  .unsupported = !step_is_supported(step, facts) };
+	char line[4 * MAX_TEXT] = "";
+	const void *payload = line;
+	struct bpf_code code;
+
+	if (ops[step->op].has_attr) {
+		resolve_attr(&wire, facts);
+	} else if (step->op == OP_LINK_MULTI) {
+		wire.config1 = semaphore_offset(step->semaphore);
+		wire.config2 = (uint64_t)step->target * TARGET_SLOT;
+	} else if (step->op == OP_BPF) {
+		bpf_assemble(step, facts, &code);
+		payload = code.insns;
+		wire.payload_size = code.count * sizeof(*code.insns);
+	} else if (step->op == OP_DEFINE) {
+		AUTO_FREE char *definition = probe_definition(step, TARGET_PATH);
+
+		wire.payload_size = roundup(snprintf(line, sizeof(line), "%s", definition) + 1, 8);
+	}
+	fwrite(&wire, sizeof(wire), 1, out);
+	fwrite(payload, 1, wire.payload_size, out);
+}
+
+struct wire_request *program_encode(const struct program *program, const struct facts *facts,
+				    size_t *size)
+{
+	struct wire_request request = { program->count, .pause_before = NONE };
+	char *bytes;
+	FILE *out = open_memstream(&bytes, size);
+
+	memcpy(request.target_code, target_code_page, sizeof(request.target_code));
+	fwrite(&request, sizeof(request), 1, out);
+	for_each_step(step, program)
+		write_step(out, step, facts);
+	fclose(out);
+	return (struct wire_request *)bytes;
+}

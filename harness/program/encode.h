@@ -1,0 +1,19 @@
+/* Puts a program in the form that the guest runs. */
+#ifndef PERFIDY_PROGRAM_ENCODE_H
+#define PERFIDY_PROGRAM_ENCODE_H
+
+#include "harness/program/facts.h"
+#include "harness/program/program.h"
+#include "harness/program/wire.h"
+
+/* Whether this kernel has what the step needs. The guest skips a step that it does not. */
+bool step_is_supported(const struct step *step, const struct facts *facts);
+
+/* The line for uprobe_events or kprobe_events that a "define" step writes. The caller frees it. */
+char *probe_definition(const struct step *step, const char *target_path);
+
+/* A struct wire_request and its steps. The caller frees it. */
+struct wire_request *program_encode(const struct program *program, const struct facts *facts,
+				    size_t *size);
+
+#endif

@@ -1,0 +1,123 @@
+#include "harness/program/facts.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const struct feature_info features[FEATURE_COUNT] = {
+	[FEATURE_PERF] = { "perf", "perf events", "CONFIG_PERF_EVENTS" },
+	[FEATURE_BREAKPOINT] = { "breakpoint", "breakpoints", "CONFIG_HAVE_HW_BREAKPOINT" },
+	[FEATURE_TRACEPOINT] = { "tracepoint", "tracepoints", "CONFIG_EVENT_TRACING" },
+	[FEATURE_SYSCALLS] = { "syscalls", "syscall tracepoints", "CONFIG_FTRACE_SYSCALLS" },
+	[FEATURE_UPROBE] = { "uprobe", "uprobes", "CONFIG_UPROBE_EVENTS" },
+	[FEATURE_KPROBE] = { "kprobe", "kprobes", "CONFIG_KPROBE_EVENTS" },
+	[FEATURE_OPTPROBE] = { "optprobe", "optimized kprobes", "CONFIG_OPTPROBES" },
+	[FEATURE_BPF] = { "bpf", "BPF tracing programs", "CONFIG_BPF_SYSCALL, CONFIG_BPF_EVENTS" },
+	[FEATURE_SLEEPABLE] = { "sleepable", "sleepable uprobe programs", "Linux 6.0 or later" },
+	[FEATURE_UPROBE_MULTI] = { "uprobe_multi", "multi-uprobe links", "Linux 6.6 or later" },
+	[FEATURE_KPROBE_MULTI] = { "kprobe_multi", "multi-kprobe links", "CONFIG_FPROBE" },
+	[FEATURE_SAMPLE_DATA] = { "sample_data", "BPF reads of perf_sample_data",
+				  "Linux 6.2 or later with CONFIG_DEBUG_INFO_BTF" },
+	[FEATURE_CGROUP] = { "cgroup", "cgroup events", "CONFIG_CGROUP_PERF" },
+	[FEATURE_NAMESPACES] = { "namespaces", "namespaces", "CONFIG_UTS_NS, CONFIG_PID_NS" },
+	[FEATURE_SECCOMP] = { "seccomp", "seccomp filters", "CONFIG_SECCOMP_FILTER" },
+	[FEATURE_FAIL_NTH] = { "fail_nth", "allocation failures",
+			       "CONFIG_FAILSLAB, CONFIG_FAULT_INJECTION_DEBUG_FS" },
+	[FEATURE_SMP] = { "smp", "a second CPU", "--cpus 2" },
+	[FEATURE_HOTPLUG] = { "hotplug", "CPU hotplug", "--cpus 2 and CONFIG_HOTPLUG_CPU" },
+	[FEATURE_HARDWARE] = { "hardware", "a hardware PMU", "--accel kvm on a host that has one" },
+};
+
+static int compare_sources(const void *a, const void *b)
+{
+	return strcmp(((const struct named_source *)a)->name,
+		      ((const struct named_source *)b)->name);
+}
+
+const struct named_source *source_find(const struct source_list *list, const char *name)
+{
+	const struct named_source key = { name };
+
+	if (!list->count)
+		return NULL;
+	return bsearch(&key, list->items, list->count, sizeof(key), compare_sources);
+}
+
+/* "ID NAME FIELD..." */
+static void add_source(struct source_list *list, char *rest)
+{
+	uint32_t id = strtoul(strsep(&rest, " "), NULL, 10);
+	const char *name = strsep(&rest, " ");
+
+	if (name && strlen(name) < MAX_TEXT)
+		*ARRAY_APPEND(list->items, list->count) =
+			(struct named_source){ name, id, rest ?: "" };
+}
+
+static void parse_line(struct facts *facts, const char *key, char *rest)
+{
+	if (!strcmp(key, "release")) {
+		unsigned int major = strtoul(rest, NULL, 10) % 1000;
+
+		snprintf(facts->release, sizeof(facts->release), "%s", rest);
+		strsep(&rest, ".");
+		facts->version = KERNEL_VERSION(major, strtoul(rest ?: "", NULL, 10) % 1000);
+	} else if (!strcmp(key, "feature")) {
+		for (int i = 0; i < FEATURE_COUNT; i++)
+			facts->has[i] |= !strcmp(rest, features[i].name);
+	} else if (!strcmp(key, "cgroups")) {
+		for (int i = 0; i < MAX_CGROUPS; i++)
+			facts->cgroup_ids[i] = strtoull(rest, &rest, 10);
+	} else if (!strcmp(key, "btf")) {
+		facts->cast_kfunc = strtoul(rest, &rest, 10);
+		facts->data_ip_offset = strtoul(rest, &rest, 10);
+		facts->data_addr_offset = strtoul(rest, &rest, 10);
+	} else if (!strcmp(key, "pmu")) {
+		add_source(&facts->pmus, rest);
+	} else if (!strcmp(key, "tracepoint")) {
+		add_source(&facts->tracepoints, rest);
+	}
+}
+
+static void sort_sources(struct source_list *list)
+{
+	if (list->count)
+		qsort(list->items, list->count, sizeof(*list->items), compare_sources);
+}
+
+struct facts *facts_parse(const char *text, const char *kallsyms)
+{
+	struct facts *facts = xzalloc(sizeof(*facts));
+	char *lines = facts->storage = xstrdup(text);
+
+	for (char *line; (line = strsep(&lines, "\n"));) {
+		const char *key = strsep(&line, " ");
+
+		if (line)
+			parse_line(facts, key, line);
+	}
+	sort_sources(&facts->pmus);
+	sort_sources(&facts->tracepoints);
+	symbols_parse(&facts->symbols, kallsyms);
+	facts->cpus = facts->has[FEATURE_SMP] ? 2 : 1;
+	facts->emulated = true;
+	facts->has_ftrace = symbols_address(&facts->symbols, "kprobe_ftrace_handler");
+	facts->has[FEATURE_BREAKPOINT] = source_find(&facts->pmus, "breakpoint");
+	facts->has[FEATURE_UPROBE] = source_find(&facts->pmus, "uprobe");
+	facts->has[FEATURE_KPROBE] = source_find(&facts->pmus, "kprobe");
+	facts->has[FEATURE_TRACEPOINT] = facts->tracepoints.count;
+	facts->has[FEATURE_SYSCALLS] =
+		source_find(&facts->tracepoints, "syscalls:sys_enter_getpriority");
+	return facts;
+}
+
+void facts_free(struct facts *facts)
+{
+	if (!facts)
+		return;
+	symbols_free(&facts->symbols);
+	free(facts->pmus.items);
+	free(facts->tracepoints.items);
+	free(facts->storage);
+	free(facts);
+}

@@ -1,0 +1,74 @@
+/* What one booted kernel is and can do, from the "KEY VALUE..." lines that its guest wrote. */
+#ifndef PERFIDY_PROGRAM_FACTS_H
+#define PERFIDY_PROGRAM_FACTS_H
+
+#include "harness/program/step.h"
+#include "harness/program/symbols.h"
+
+enum feature {
+	FEATURE_PERF,
+	FEATURE_BREAKPOINT,
+	FEATURE_TRACEPOINT,
+	FEATURE_SYSCALLS,
+	FEATURE_UPROBE,
+	FEATURE_KPROBE,
+	FEATURE_OPTPROBE,
+	FEATURE_BPF,
+	FEATURE_SLEEPABLE,
+	FEATURE_UPROBE_MULTI,
+	FEATURE_KPROBE_MULTI,
+	FEATURE_SAMPLE_DATA,
+	FEATURE_CGROUP,
+	FEATURE_NAMESPACES,
+	FEATURE_SECCOMP,
+	FEATURE_FAIL_NTH,
+	FEATURE_SMP,
+	FEATURE_HOTPLUG,
+	FEATURE_HARDWARE,
+	FEATURE_COUNT
+};
+
+struct feature_info {
+	const char *name; /* as the guest reports it */
+	const char *description;
+	const char *remedy;
+};
+
+extern const struct feature_info features[FEATURE_COUNT];
+
+/* A PMU or a tracepoint. */
+struct named_source {
+	const char *name;
+	uint32_t id;
+	const char *fields; /* of a tracepoint: "NAME:n" or "NAME:s" (a string), space-separated */
+};
+
+struct source_list {
+	struct named_source *items; /* by name */
+	size_t count;
+};
+
+#define KERNEL_VERSION(major, minor) ((major)*1000 + (minor))
+
+struct facts {
+	char release[80];
+	unsigned int version; /* KERNEL_VERSION() */
+	unsigned int cpus;
+	bool has[FEATURE_COUNT];
+	bool emulated; /* set by the harness: QEMU, not a CPU, provides the debug registers */
+	bool has_ftrace; /* a kprobe at a function's entry is an ftrace site */
+	uint64_t cgroup_ids[MAX_CGROUPS];
+	uint32_t cast_kfunc, data_ip_offset, data_addr_offset; /* for FEATURE_SAMPLE_DATA */
+	struct source_list pmus, tracepoints;
+	struct symbols symbols;
+	char *storage;
+};
+
+/* Any text is safe: lines that make no sense are left out. */
+struct facts *facts_parse(const char *text, const char *kallsyms);
+void facts_free(struct facts *facts);
+
+/* NULL if there is none of that name. */
+const struct named_source *source_find(const struct source_list *list, const char *name);
+
+#endif

@@ -1,0 +1,138 @@
+/* What host and guest say to each other. This is the only header of the host that the guest sees.
+ */
+#ifndef PERFIDY_PROGRAM_WIRE_H
+#define PERFIDY_PROGRAM_WIRE_H
+
+#include "harness/program/step.h"
+
+/* Changes with anything in this file or in step.h: a finding's own guest must match it. */
+#define WIRE_VERSION 1
+
+#define GUEST_PAGE 4096
+
+/*
+ * The target file is a page of code, in slots, and a page that starts with the semaphores. Every
+ * address that a hit touches is fixed, so that the model and C reproducers know it.
+ */
+#define TARGET_PATH "/target"
+#define TARGET_SLOT 128
+#define TARGET_SLOTS (GUEST_PAGE / TARGET_SLOT)
+#define TARGET_SIZE (2 * GUEST_PAGE)
+#define TARGET_BASE(copy) (0x10000000UL * ((copy) + 1))
+#define WATCHED_BASE 0x30000000UL /* a page of variables for breakpoints */
+#define STACK_SIZE 0x10000UL
+#define STACK_TOP(actor) (0x31000000UL + STACK_SIZE * ((actor) + 1))
+#define FAULT_BASE 0x40000000UL /* pages that the "fault" target touches */
+#define FAULT_PAGES 64
+#define REGION_BASE 0x50000000UL /* where "region" maps a page */
+#define UNPRIVILEGED_UID 1000
+
+#define BPF_MAX_INSNS 128
+
+struct wire_request {
+	uint32_t step_count;
+	uint32_t settle; /* afterwards, wait for deferred work */
+	int32_t pause_before; /* a step at which to stop for a debugger, or NONE */
+	uint32_t unused;
+	/* The code page of the target file; only the first request after a restore needs it. */
+	uint8_t target_code[GUEST_PAGE];
+	/* step_count times: a struct wire_step and its payload */
+};
+
+/* A step, with what the host has looked up for it. */
+struct wire_step {
+	struct step step;
+	uint64_t config, config1, config2; /* for the attr; config2 is a target's file offset */
+	uint32_t type;
+	uint32_t request; /* ioctl number */
+	uint32_t unsupported; /* this kernel lacks what the step needs */
+	uint32_t payload_size; /* BPF instructions or a line for tracefs; a multiple of 8 */
+};
+
+/* In BPF instructions, the guest puts descriptors in place of these. */
+enum wire_map {
+	MAP_STATE,
+	MAP_EVENTS,
+	MAP_STACKS,
+	MAP_COUNT
+};
+
+/* Where one BPF program keeps what it saw last; element 0 of MAP_STATE has one for each. */
+struct bpf_state {
+	uint64_t runs;
+	uint64_t ip, addr,
+		period; /* DOES_CONTEXT; addr is the argument for probes and tracepoints */
+	uint64_t cookie;
+	int64_t stack_size; /* DOES_STACK: what bpf_get_stack() returned */
+	uint64_t stack_top;
+	int64_t output_result;
+	int64_t read_result;
+	uint64_t counter, enabled, running; /* DOES_READ_VALUE */
+	int64_t plain_counter; /* DOES_READ: the counter, or a negative errno */
+	uint64_t data_ip, data_addr; /* DOES_SAMPLE_DATA */
+};
+
+struct wire_reply {
+	uint32_t conductor_pid;
+	uint32_t first_actor_pid;
+	uint64_t start_ns;
+	/* a struct wire_result for each step that ended, in order */
+};
+
+enum wire_status {
+	STEP_DONE,
+	STEP_SKIPPED, /* its actor, event or program does not exist now */
+	STEP_KILLED, /* its actor got a fatal signal, whose number is the result */
+};
+
+struct wire_result {
+	uint32_t size; /* with the notes that follow */
+	uint32_t status;
+	int64_t result; /* or a negative errno; never a descriptor or an address */
+	uint64_t id; /* of the new event or BPF program; the new actor's tid */
+	uint64_t end_ns; /* CLOCK_MONOTONIC */
+};
+
+/* In a race block, all notes but NOTE_DATA follow the last step. */
+enum wire_note_kind {
+	NOTE_DATA, /* what the call wrote to its buffer; struct wire_inspection */
+	NOTE_RING, /* struct wire_ring and the new bytes; object is the mapped event */
+	NOTE_BPF, /* struct bpf_state, if it changed; object is the program */
+	NOTE_SIGIO, /* struct wire_sigio; object is the event */
+	NOTE_TRAP, /* struct wire_trap; object is the actor */
+	NOTE_FLOOD, /* too many signals or bytes to report them all */
+};
+
+struct wire_note {
+	uint16_t kind;
+	uint16_t object;
+	uint32_t size; /* of what follows; a multiple of 8 */
+};
+
+/*
+ * What was written to a ring since the last look, unwrapped, from the lowest position up. Looking
+ * consumes nothing: only "drain" moves the tail. At most a ringful is given.
+ */
+struct wire_ring {
+	uint64_t old_head, head, tail;
+};
+
+struct wire_sigio {
+	uint32_t in, hup; /* signals with each si_code */
+};
+
+struct wire_trap {
+	uint64_t count;
+	uint64_t data, type, addr; /* of the last one */
+};
+
+struct wire_inspection {
+	struct {
+		uint32_t mapped;
+		uint32_t changed; /* bit N: slot N differs from the file */
+		uint16_t semaphores[MAX_SEMAPHORES];
+		uint32_t unused;
+	} copies[MAX_COPIES];
+};
+
+#endif
