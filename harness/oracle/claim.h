@@ -1,0 +1,47 @@
+/*
+ * A broken promise in a form that a C reproducer can test by itself: on a correct kernel,
+ * "seen - base" lies between low and high, as signed 64-bit numbers.
+ */
+#ifndef PERFIDY_ORACLE_CLAIM_H
+#define PERFIDY_ORACLE_CLAIM_H
+
+#include "harness/base/util.h"
+
+/* "During the step" covers a whole race block, and runs from the end of the step before. */
+enum measure_kind {
+	MEASURE_NONE, /* zero */
+	MEASURE_RESULT, /* the step's result, as in struct wire_result */
+	MEASURE_SIGNAL, /* the signal that killed the step's actor, or 0 */
+	MEASURE_DATA, /* @size bytes at @offset of the step's NOTE_DATA; see wire.h */
+	MEASURE_RECORDS, /* how many records of @type ring @object got during the step */
+	MEASURE_RECORD, /* @size bytes at @offset of the @index'th of those, lowest position first
+			 */
+	MEASURE_MALFORMED, /* 1 if the headers of its records do not add up to the new bytes */
+	MEASURE_POKES, /* how many of its TEXT_POKE records so far are for @symbol + @offset */
+	MEASURE_POKE_BREAKS, /* TEXT_POKEs so far whose old bytes are not the last new ones there */
+	MEASURE_RUNS, /* how often BPF program @object ran during the step */
+	MEASURE_STATE, /* the word at @offset of its struct bpf_state, after the step */
+	MEASURE_SIGIO, /* @size bytes at @offset of event @object's wire_sigio for the step */
+	MEASURE_TRAP, /* the word at @offset of actor @object's wire_trap for the step */
+	MEASURE_ID, /* of event @object */
+	MEASURE_PID, /* of actor @object */
+	MEASURE_TID,
+	MEASURE_CGROUP, /* the id of cgroup @object */
+	MEASURE_SYMBOL, /* the address of @symbol in the kernel */
+};
+
+struct measure {
+	enum measure_kind kind;
+	int step; /* the value is taken just after this one */
+	int object; /* a ring goes by the number of the event that was mapped */
+	unsigned int type, index, offset, size;
+	char symbol[64];
+};
+
+struct claim {
+	struct measure seen, base; /* seen is MEASURE_NONE if only the console or a hang shows it */
+	int64_t low, high;
+	bool outside; /* the other way round: it must not lie between them */
+};
+
+#endif

@@ -1,0 +1,54 @@
+#include "harness/oracle/verdict.h"
+
+#include <string.h>
+
+const char *const rule_names[NR_RULES] = {
+	[RULE_COUNT] = "count",	      [RULE_SCOPE] = "scope",
+	[RULE_RECORD] = "record",     [RULE_READ] = "read",
+	[RULE_NOTIFY] = "notify",     [RULE_CALLCHAIN] = "callchain",
+	[RULE_SIDEBAND] = "sideband", [RULE_TEXTPOKE] = "textpoke",
+	[RULE_BPF] = "bpf",	      [RULE_RESTORE] = "restore",
+	[RULE_CONTRACT] = "contract", [RULE_TRANSPARENT] = "transparent",
+	[RULE_CONSOLE] = "console",   [RULE_HANG] = "hang",
+};
+
+const struct violation *verdict_first_new(const struct verdict *verdict)
+{
+	for (unsigned int i = 0; i < verdict->count; i++) {
+		if (!verdict->violations[i].known)
+			return &verdict->violations[i];
+	}
+	return NULL;
+}
+
+const struct violation *verdict_find(const struct verdict *verdict, enum rule rule,
+				     const char *check)
+{
+	for (unsigned int i = 0; i < verdict->count; i++) {
+		const struct violation *violation = &verdict->violations[i];
+
+		if (violation->rule == rule && !strcmp(violation->check, check))
+			return violation;
+	}
+	return NULL;
+}
+
+char *violation_title(const struct violation *violation, const char *features)
+{
+	const char *rule = rule_names[violation->rule];
+
+	if (violation->known)
+		return xstrdup(violation->known->title);
+	if (violation->rule == RULE_CONSOLE)
+		return xstrdup(violation->check);
+	features = features ?: violation->source;
+	if (!features || !*features)
+		return xasprintf("%s: %s", rule, violation->check);
+	return xasprintf("%s: %s (%s)", rule, violation->check, features);
+}
+
+void tally_add(struct tally *sum, const struct tally *more)
+{
+	for (size_t i = 0; i < sizeof(*sum) / sizeof(uint64_t); i++)
+		((uint64_t *)sum)[i] += ((const uint64_t *)more)[i];
+}

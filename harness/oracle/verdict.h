@@ -1,0 +1,89 @@
+/* What the oracle says about one run of one program. */
+#ifndef PERFIDY_ORACLE_VERDICT_H
+#define PERFIDY_ORACLE_VERDICT_H
+
+#include "harness/oracle/claim.h"
+
+enum rule {
+	RULE_COUNT,
+	RULE_SCOPE,
+	RULE_RECORD,
+	RULE_READ,
+	RULE_NOTIFY,
+	RULE_CALLCHAIN,
+	RULE_SIDEBAND,
+	RULE_TEXTPOKE,
+	RULE_BPF,
+	RULE_RESTORE,
+	RULE_CONTRACT,
+	RULE_TRANSPARENT,
+	RULE_CONSOLE,
+	RULE_HANG,
+	NR_RULES
+};
+
+extern const char *const rule_names[NR_RULES];
+
+struct known_defect {
+	char *title;
+	char *path;
+	char *explanation;
+	bool disputed; /* upstream does not agree that it is a bug */
+};
+
+struct violation {
+	enum rule rule;
+	/* What differed, without numbers; for RULE_CONSOLE, the report's whole title. */
+	char check[160];
+	const char *source; /* the kind of event, such as "uretprobe", or NULL */
+	int step; /* from 0, or -1 */
+	int event; /* or -1 */
+	char expected[96], seen[96];
+	const char *promise; /* one sentence, with where it comes from */
+	struct claim claim;
+	bool memory_safety;
+	const struct known_defect *known; /* the one that explains it, or NULL */
+};
+
+/* Counts for status displays: all are 64-bit sums. */
+struct tally {
+	uint64_t programs;
+	uint64_t syscalls; /* the program's own */
+	uint64_t opens, opens_succeeded;
+	uint64_t records;
+	uint64_t samples, samples_judged;
+	uint64_t reads, reads_judged; /* counter values */
+	uint64_t with_records, with_judged_samples, with_probes; /* programs */
+	uint64_t judged[NR_RULES], not_judged[NR_RULES]; /* checks */
+};
+
+#define MAX_VIOLATIONS 12
+#define MAX_COMBINATIONS 256
+#define COMBINATION_LIMIT (1U << 15)
+
+struct verdict {
+	/* In the order found, each check once. Later ones may be mere effects of a new one. */
+	struct violation violations[MAX_VIOLATIONS];
+	unsigned int count;
+	struct tally tally;
+	/* Numbers below COMBINATION_LIMIT for each pair of rule and features that was judged. */
+	uint32_t combinations[MAX_COMBINATIONS];
+	unsigned int combination_count;
+};
+
+/* The first violation that no known defect explains, or NULL. */
+const struct violation *verdict_first_new(const struct verdict *verdict);
+
+/* The violation of this rule and check, or NULL. */
+const struct violation *verdict_find(const struct verdict *verdict, enum rule rule,
+				     const char *check);
+
+/*
+ * "rule: check (features)"; with NULL for @features, the kind of event stands in. A console
+ * report and a known defect have their own titles. The caller frees it.
+ */
+char *violation_title(const struct violation *violation, const char *features);
+
+void tally_add(struct tally *sum, const struct tally *more);
+
+#endif
