@@ -1,0 +1,24 @@
+/* The programs that lead from a fresh guest to one violation, and what they showed. */
+#ifndef PERFIDY_TRIAGE_EXAMPLE_H
+#define PERFIDY_TRIAGE_EXAMPLE_H
+
+#include "harness/harness.h"
+
+struct example {
+	struct epoch_entry *epoch; /* the last one has the violation; mostly the only one */
+	size_t epoch_count;
+	struct violation violation;
+	char *console;
+	uint64_t digest; /* of the last program's run */
+};
+
+/* Copies what @harness has just run and seen. */
+void example_take(struct example *example, const struct harness *harness,
+		  const struct outcome *outcome, const struct violation *violation);
+void example_free(struct example *example); /* frees what it points to */
+
+/* The last program of the epoch. */
+const char *example_text(const struct example *example);
+void example_program(const struct example *example, struct program *program);
+
+#endif

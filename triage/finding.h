@@ -1,0 +1,76 @@
+/*
+ * One finding: a folder that holds all that is needed to show a failure again, on any machine.
+ * docs/triage.md lists its files.
+ */
+#ifndef PERFIDY_TRIAGE_FINDING_H
+#define PERFIDY_TRIAGE_FINDING_H
+
+#include "triage/example.h"
+
+#define FINDING_VERSION 1
+
+/* Copies for people to read, in the folder. Only the first two always exist. */
+#define FINDING_PROGRAM "program.prog"
+#define FINDING_CONSOLE "console.txt"
+#define FINDING_MINIMAL "minimal.prog"
+#define FINDING_REPORT "report.txt"
+#define FINDING_REPRO "repro.c"
+
+struct finding_guest {
+	struct vm_options options; /* initramfs and snapshot lie in the finding's folder */
+	char *release; /* the kernel's "uname -r" */
+	char *kernel_hash;
+	char *qemu_version;
+	unsigned int wire_version;
+};
+
+/* How often something showed the failure; 0 runs if that was never measured. */
+struct rate {
+	unsigned int shown, runs;
+};
+
+struct finding {
+	char *path;
+	char *id; /* the folder's name when it was made */
+	char *title;
+	char *rule; /* "count" */
+	char *check; /* what differed; a console finding's whole title */
+	bool known;
+	bool memory_safety;
+	bool fixed; /* it did not show on the last kernel that its campaign was resumed on */
+	uint64_t count; /* programs that showed it */
+	struct finding_guest guest;
+
+	/* The rest is set once it has been minimized. */
+	bool minimized;
+	bool complete; /* no further cut keeps the failure */
+	char *features; /* of the minimal program */
+	char *variant; /* those that it had before its parts were swapped for simpler ones */
+	char **symptoms; /* "RULE: CHECK" of each violation that the minimal program can show */
+	size_t symptom_count;
+	struct rate rate; /* of the minimal program, outside exact mode */
+	struct example minimal;
+
+	struct example original; /* empty in a finding from store_list() */
+};
+
+/*
+ * @path is the folder, or a file in it. A missing, damaged or newer finding gives -EINVAL, and the
+ * message names the file.
+ */
+int finding_load(const char *path, struct finding **finding);
+
+/* The same without the original example and the guest's files, which are large. */
+int finding_load_summary(const char *path, struct finding **finding);
+void finding_free(struct finding *finding); /* takes NULL */
+
+/* Whether @path is a finding's folder, sound or not, or a file in one. */
+bool is_finding(const char *path);
+
+/* The minimal example if there is one, or else the original. */
+const struct example *finding_best(const struct finding *finding);
+
+/* The caller frees the path. */
+char *finding_file(const struct finding *finding, const char *name);
+
+#endif

@@ -1,0 +1,43 @@
+/* What a campaign's worker does with violations: count repeats, record and minimize the rest. */
+#ifndef PERFIDY_TRIAGE_INTAKE_H
+#define PERFIDY_TRIAGE_INTAKE_H
+
+#include "harness/harness.h"
+
+struct intake_options {
+	const char *campaign; /* its folder */
+	/* A file name that no other live worker of the campaign has: "0" for the only one. */
+	const char *worker;
+	/*
+	 * Optional. Called before each run that intake makes, so it can serve as a heartbeat. True
+	 * ends the work early; the best result so far is kept.
+	 */
+	bool (*should_stop)(void *context);
+	/* Optional. Called for each finding that this worker adds, once its title is settled. */
+	void (*on_finding)(const char *title, const char *path, bool known, void *context);
+	void *context;
+};
+
+struct intake;
+
+/* The strings of @options must outlive the intake. */
+int intake_open(const struct intake_options *options, struct intake **intake);
+void intake_close(struct intake *intake); /* takes NULL */
+
+/*
+ * Call it straight after a harness_run() whose verdict has violations. A repeat costs one small
+ * write. Anything else is saved and then minimized on @harness, which takes seconds, ends the epoch
+ * and overwrites what @outcome points to: use the outcome's edges first. An error, such as a full
+ * disk, leaves the store sound.
+ */
+int intake_record(struct intake *intake, struct harness *harness, const struct program *program,
+		  const struct outcome *outcome);
+
+/*
+ * For one worker, when a campaign starts. Runs each finding from another kernel on this one, once,
+ * and notes whether it is fixed; then minimizes those that a killed worker left raw. It runs
+ * nothing in a new campaign.
+ */
+int intake_resume(struct intake *intake, struct harness *harness);
+
+#endif
