@@ -2,10 +2,8 @@
 #ifndef PERFIDY_TRIAGE_REPRO_H
 #define PERFIDY_TRIAGE_REPRO_H
 
-#include "harness/program/facts.h"
+#include "harness/oracle/verdict.h"
 #include "harness/program/program.h"
-
-struct violation;
 
 /* How a reproducer ends. */
 enum repro_status {
@@ -14,12 +12,16 @@ enum repro_status {
 	REPRO_UNTESTED,
 };
 
-/*
- * The C text, which the caller frees. It depends on the arguments alone, and needs no compiler or
- * guest. @facts are those of the kernel that failed; without them (NULL), no step is left out for
- * want of a kernel feature.
- */
-char *repro_text(const struct program *program, const struct violation *violation,
-		 const char *title, const struct facts *facts);
+/* A program, and what it showed. */
+struct repro_case {
+	const struct program *program;
+	const struct violation *violation;
+	const char *title;
+	const char *release; /* of the kernel that failed */
+	const char *endings; /* from endings_text() in endings.h */
+};
+
+/* The C text, which the caller frees. It depends on @failure alone: no compiler, no guest. */
+char *repro_text(const struct repro_case *failure);
 
 #endif
