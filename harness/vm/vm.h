@@ -21,6 +21,7 @@ struct vm_options {
 	const char *initramfs; /* a finding's own, in place of this build's */
 	const char *snapshot; /* a finding's own snapshot folder, in place of the cached one */
 	const char *gdb_socket; /* path of a UNIX socket for QEMU's gdb server */
+	bool standalone; /* no conductor: for standalone.h */
 };
 
 /* What a finding must remember to get the same guest again. */
@@ -66,6 +67,9 @@ int vm_restore(struct vm *vm);
 
 /* After any end but VM_DONE, only vm_restore() and vm_close() make sense. */
 int vm_run(struct vm *vm, const void *request, size_t size, struct vm_result *result);
+
+/* Sets the guest time that each later request may take, and scales the other budgets with it. */
+void vm_set_patience(struct vm *vm, unsigned int seconds);
 
 const struct vm_identity *vm_identity(const struct vm *vm);
 

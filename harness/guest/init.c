@@ -1,0 +1,117 @@
+/* The guest's first process. It forks the one that serves requests, then watches over it. */
+#include <cpuid.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/klog.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include "harness/guest/boot.h"
+#include "harness/guest/conductor.h"
+
+#define CPUID_BRAND 0x80000002
+#define SYSLOG_ACTION_CONSOLE_LEVEL 8
+#define ALL_BUT_DEBUG 7
+
+/* The programs attack the kernel that they run on, which must never be a real machine's. */
+static bool in_perfidy_guest(void)
+{
+	unsigned int brand[4];
+
+	__cpuid(CPUID_BRAND, brand[0], brand[1], brand[2], brand[3]);
+	return !memcmp(brand, LINK_CPU_BRAND, sizeof(LINK_CPU_BRAND));
+}
+
+static void mount_required(const char *type, const char *path, const char *option)
+{
+	if (mount(type, path, type, 0, NULL))
+		guest_fail("cannot mount %s: %m; the kernel needs %s=y", path, option);
+}
+
+static void prepare_system(void)
+{
+	mount_required("proc", "/proc", "CONFIG_PROC_FS");
+	mount_required("sysfs", "/sys", "CONFIG_SYSFS");
+	mount_required("devtmpfs", "/dev", "CONFIG_DEVTMPFS");
+	if (access("/proc/sys", F_OK))
+		guest_fail("no /proc/sys; the kernel needs CONFIG_PROC_SYSCTL=y");
+	if (access("/proc/sys/kernel/perf_event_paranoid", F_OK))
+		guest_fail("no perf events; the kernel needs CONFIG_PERF_EVENTS=y");
+	if (klogctl(SYSLOG_ACTION_CONSOLE_LEVEL, NULL, ALL_BUT_DEBUG))
+		guest_fail("no kernel log; the kernel needs CONFIG_PRINTK=y");
+}
+
+static void send_kallsyms(struct link *link)
+{
+	int fd = open("/proc/kallsyms", O_RDONLY);
+
+	if (fd < 0)
+		guest_fail("/proc/kallsyms: %m; the kernel needs CONFIG_KALLSYMS=y");
+	link_send(link, LINK_KALLSYMS, fd);
+}
+
+static void start_conductor(struct link *link)
+{
+	FILE *facts = fopen("/facts", "w");
+
+	if (!facts)
+		guest_fail("/facts: %m");
+	conductor_setup(facts);
+	fclose(facts);
+	link_send(link, LINK_FACTS, open("/facts", O_RDONLY));
+	unlink("/facts");
+}
+
+static _Noreturn void serve(const char *role)
+{
+	bool standalone = !strcmp(role, "standalone");
+	struct link *link = link_map();
+
+	if (standalone) {
+		standalone_setup();
+	} else {
+		send_kallsyms(link);
+		if (!strcmp(role, "kcov"))
+			kcov_setup();
+		start_conductor(link);
+	}
+	guest_pause();
+
+	for (;;) {
+		uint64_t start;
+
+		link_ring(link, LINK_DONE);
+		start = link_clock_ns();
+		link->deadline_ns = start + link->patience_ns;
+		kcov_begin();
+		if (standalone)
+			standalone_serve(link);
+		else
+			conductor_run(link->request, link->reply, LINK_REPLY_LIMIT,
+				      &link->reply_size);
+		kcov_end(link);
+		link->deadline_ns = 0;
+		link->guest_ns = link_clock_ns() - start;
+	}
+}
+
+int main(int argc, char **argv)
+{
+	pid_t server;
+
+	if (!in_perfidy_guest())
+		guest_fail("this program runs only inside a guest that perfidy has booted");
+	if (argc > 1 && !strcmp(argv[1], "actor"))
+		actor_resume(argv);
+
+	prepare_system();
+	server = fork();
+	if (server < 0)
+		guest_fail("fork: %m");
+	if (!server)
+		serve(getenv("perfidy_role") ?: "");
+	watchdog_run(server);
+}

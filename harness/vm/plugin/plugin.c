@@ -1,0 +1,215 @@
+/*
+ * The QEMU plugin of exact mode: the doorbell, a count of the guest's work, and edge coverage.
+ *
+ * QEMU splits blocks at points that depend on the host, so a block is no unit of coverage. An edge
+ * is one way out of a conditional branch (numbered by the branch's place, plus one if it was not
+ * taken), or an arrival at a function or through an indirect jump (numbered by the target's place).
+ *
+ * All vCPUs share one thread in this mode, so nothing here needs a lock.
+ */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "harness/guest/link.h"
+#include "harness/vm/plugin/api.h"
+#include "harness/vm/plugin/shared.h"
+
+#define LONGEST_INSN 15
+#define SLOW_INSN_WORK 100
+
+/* A branch is three places in one word: its own, the next instruction's and its target's. */
+#define BRANCH(own, next, target) ((own) | (uint64_t)(next) << 21 | (uint64_t)(target) << 42)
+#define BRANCH_PLACE(branch, index) ((uint32_t)((branch) >> 21 * (index)) % VM_EDGE_LIMIT)
+#define INDIRECT_JUMP BIT(63)
+#define FUNCTION_START VM_EDGE_LIMIT
+
+_Static_assert(VM_EDGE_LIMIT == 1 << 21, "three places must fit in a word");
+
+struct insn {
+	struct qemu_insn *handle;
+	size_t size;
+	uint8_t bytes[LONGEST_INSN + 1];
+};
+
+/* QEMU 9 refuses version 1, and older ones refuse anything later: see choose_version(). */
+EXPORTED int qemu_plugin_version = 1;
+
+static int running_version;
+static struct plugin_shared *shared;
+static int doorbell;
+
+static uint64_t last_branch; /* executed just before the block that is now starting, or 0 */
+static uint64_t interrupted_branch; /* one whose successor has yet to run, or 0 */
+
+__attribute__((constructor)) static void choose_version(void)
+{
+	if (!qemu_plugin_register_vcpu_tb_exec_inline)
+		qemu_plugin_version = 2;
+}
+
+static bool follow_branch(uint64_t branch, uint32_t place)
+{
+	bool taken = place == BRANCH_PLACE(branch, 2);
+
+	if (!taken && place != BRANCH_PLACE(branch, 1))
+		return false;
+	count_edge(shared, BRANCH_PLACE(branch, 0) + !taken, 1);
+	return true;
+}
+
+static void on_block(unsigned int vcpu, void *data)
+{
+	uint32_t place = (uintptr_t)data % VM_EDGE_LIMIT;
+	uint64_t branch = last_branch;
+
+	(void)vcpu;
+	last_branch = 0;
+	if ((uintptr_t)data & FUNCTION_START || branch == INDIRECT_JUMP)
+		count_edge(shared, place, 1);
+	if (branch == INDIRECT_JUMP)
+		return;
+	if (!branch) {
+		if (interrupted_branch && follow_branch(interrupted_branch, place))
+			interrupted_branch = 0;
+	} else if (!follow_branch(branch, place) && BRANCH_PLACE(branch, 2) != NO_PLACE) {
+		interrupted_branch = branch;
+	}
+}
+
+static void on_branch(unsigned int vcpu, void *branch)
+{
+	(void)vcpu;
+	last_branch = (uintptr_t)branch;
+}
+
+static void on_work(unsigned int vcpu, void *amount)
+{
+	(void)vcpu;
+	shared->work += (uintptr_t)amount;
+}
+
+static void on_doorbell(unsigned int vcpu, void *data)
+{
+	char byte = 0;
+	ssize_t done;
+
+	(void)vcpu, (void)data;
+	last_branch = interrupted_branch = 0;
+	if (write(doorbell, &byte, 1) != 1)
+		_exit(1);
+	do
+		done = read(doorbell, &byte, 1);
+	while (done < 0 && errno == EINTR);
+	if (done != 1)
+		_exit(1); /* perfidy is gone */
+}
+
+static struct insn insn_at(const struct qemu_block *block, size_t index)
+{
+	struct insn insn = { qemu_plugin_tb_get_insn(block, index) };
+	const void *bytes;
+
+	insn.size = MIN(qemu_plugin_insn_size(insn.handle), LONGEST_INSN);
+	bytes = qemu_plugin_insn_data(insn.handle, insn.bytes, insn.size);
+	if (running_version < 3)
+		memcpy(insn.bytes, bytes, insn.size);
+	return insn;
+}
+
+/* PAUSE, RDTSC and port I/O leave the translated code, and spinning kernels are full of them. */
+static bool is_slow(const struct insn *insn)
+{
+	return !memcmp(insn->bytes, "\xf3\x90", 2) || !memcmp(insn->bytes, "\x0f\x31", 2) ||
+	       (insn->bytes[0] & 0xf4) == 0xe4;
+}
+
+/* What last_branch should be once @insn has run; 0 if it is no branch of interest. */
+static uint64_t decode_branch(const struct insn *insn)
+{
+	uint64_t address = qemu_plugin_insn_vaddr(insn->handle), next = address + insn->size;
+	uint32_t place = place_of(shared, address);
+	const uint8_t *opcode = insn->bytes;
+	int32_t distance;
+
+	while (*opcode == 0x2e || *opcode == 0x3e || (*opcode & 0xf0) == 0x40)
+		opcode++; /* hint, NOTRACK and REX prefixes */
+	if (place == NO_PLACE || opcode + 6 > insn->bytes + sizeof(insn->bytes))
+		return 0;
+	if (opcode[0] == 0xff && (opcode[1] & 0x38) == 0x20)
+		return INDIRECT_JUMP;
+	if ((opcode[0] & 0xf0) == 0x70)
+		distance = opcode[1] < 0x80 ? opcode[1] : opcode[1] - 0x100;
+	else if (opcode[0] == 0x0f && (opcode[1] & 0xf0) == 0x80)
+		memcpy(&distance, opcode + 2, sizeof(distance));
+	else
+		return 0;
+	return BRANCH(place, place_of(shared, next), place_of(shared, next + distance));
+}
+
+static void watch_edges(struct qemu_block *block, const struct insn *last, uint32_t place)
+{
+	bool starts_function = shared->function_starts[place / 8] & BIT(place % 8);
+	uintptr_t data = place | (starts_function ? FUNCTION_START : 0);
+	uint64_t branch = decode_branch(last);
+
+	qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, NO_REGISTERS, (void *)data);
+	if (!branch)
+		return;
+	/* on_block() has just cleared last_branch, so an inline addition sets it. */
+	if (qemu_plugin_register_vcpu_insn_exec_inline)
+		qemu_plugin_register_vcpu_insn_exec_inline(last->handle, INLINE_ADD, &last_branch,
+							   branch);
+	else
+		qemu_plugin_register_vcpu_insn_exec_cb(last->handle, on_branch, NO_REGISTERS,
+						       (void *)branch);
+}
+
+static void watch_doorbell(struct qemu_block *block, size_t count)
+{
+	static const uint8_t pattern[] = { LINK_DOORBELL };
+
+	for (size_t i = 0; i < count; i++) {
+		struct insn insn = insn_at(block, i);
+
+		if (!memcmp(insn.bytes, pattern, sizeof(pattern)))
+			qemu_plugin_register_vcpu_insn_exec_cb(insn.handle, on_doorbell,
+							       NO_REGISTERS, NULL);
+	}
+}
+
+static void on_translate(uint64_t id, struct qemu_block *block)
+{
+	uint64_t address = qemu_plugin_tb_vaddr(block);
+	size_t count = qemu_plugin_tb_n_insns(block);
+	struct insn last = insn_at(block, count - 1);
+	uintptr_t work = count + (is_slow(&last) ? SLOW_INSN_WORK : 0);
+	uint32_t place = place_of(shared, address);
+
+	(void)id;
+	if (qemu_plugin_register_vcpu_tb_exec_inline)
+		qemu_plugin_register_vcpu_tb_exec_inline(block, INLINE_ADD, &shared->work, work);
+	else
+		qemu_plugin_register_vcpu_tb_exec_cb(block, on_work, NO_REGISTERS, (void *)work);
+	if (place != NO_PLACE)
+		watch_edges(block, &last, place);
+	else if ((int64_t)address > 0)
+		watch_doorbell(block, count);
+}
+
+EXPORTED int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, char **argv)
+{
+	int memory;
+
+	if (argc != 2 || sscanf(argv[0], "shared=%d", &memory) != 1 ||
+	    sscanf(argv[1], "doorbell=%d", &doorbell) != 1)
+		return -1;
+	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+	if (shared == MAP_FAILED)
+		return -1;
+	running_version = info->version;
+	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
+	return 0;
+}

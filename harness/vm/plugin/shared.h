@@ -1,0 +1,56 @@
+/* Memory that the plugin shares with perfidy. The guest cannot reach it. */
+#ifndef PERFIDY_VM_PLUGIN_SHARED_H
+#define PERFIDY_VM_PLUGIN_SHARED_H
+
+#include "harness/vm/vm.h"
+
+#define RANGE_LIMIT 4096
+
+/* Watched kernel text. A byte's place is its offset in all the ranges, laid end to end. */
+struct range {
+	uint64_t start;
+	uint32_t size;
+	uint32_t place;
+};
+
+struct plugin_shared {
+	/* Set before QEMU starts. */
+	uint32_t range_count;
+	struct range ranges[RANGE_LIMIT]; /* by address */
+	uint8_t function_starts[VM_EDGE_LIMIT / 8]; /* a bit for each place */
+
+	/* Counted by the plugin; perfidy clears them while the guest waits at the doorbell. */
+	uint64_t work; /* instructions, with a surcharge on those that are slow to emulate */
+	uint32_t edge_count;
+	uint32_t edges[VM_EDGE_LIMIT]; /* those with hits */
+	uint32_t hits[VM_EDGE_LIMIT];
+};
+
+#define NO_PLACE (VM_EDGE_LIMIT - 1)
+
+static inline uint32_t place_of(const struct plugin_shared *shared, uint64_t address)
+{
+	uint32_t low = 0, high = shared->range_count;
+
+	while (low < high) {
+		uint32_t middle = (low + high) / 2;
+		const struct range *range = &shared->ranges[middle];
+
+		if (address < range->start)
+			high = middle;
+		else if (address - range->start >= range->size)
+			low = middle + 1;
+		else
+			return range->place + (address - range->start);
+	}
+	return NO_PLACE;
+}
+
+static inline void count_edge(struct plugin_shared *shared, uint32_t edge, uint32_t hits)
+{
+	if (!shared->hits[edge])
+		shared->edges[shared->edge_count++ % VM_EDGE_LIMIT] = edge;
+	shared->hits[edge] += hits;
+}
+
+#endif

@@ -1,0 +1,305 @@
+#include "harness/vm/vm.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/base/file.h"
+#include "harness/base/log.h"
+#include "harness/vm/coverage.h"
+#include "harness/vm/snapshot.h"
+
+#define CPU_LIMIT 8
+#define APPEND_LIMIT 1024
+#define INITRAMFS_LIMIT (64 << 20)
+
+#define SECOND 1000000000ULL
+#define DEFAULT_PATIENCE_SECONDS 30
+#define DEFAULT_WORK 500000000 /* a few seconds of host time */
+#define STALL_SECONDS 15
+#define ENDLESS_NS (1ULL << 62)
+
+struct vm {
+	struct vm_identity identity; /* owns its strings */
+	struct qemu qemu;
+	int snapshot_lock;
+	char *facts;
+	char *kallsyms;
+	uint64_t patience_ns;
+	struct qemu_budget budget;
+	bool ready; /* the guest waits at the doorbell */
+
+	/* What the last result points to. */
+	uint8_t *reply;
+	char *console;
+	uint32_t *edges;
+};
+
+static char *absolute(const char *path)
+{
+	AUTO_FREE char *folder = NULL;
+
+	if (!path || *path == '/')
+		return xstrdup(path);
+	folder = get_current_dir_name();
+	return xasprintf("%s/%s", folder ?: ".", path);
+}
+
+static int identify(struct vm_identity *identity, const struct vm_options *given)
+{
+	const char *qemu = given->qemu ?: MACHINE_QEMU;
+	struct vm_options *options = &identity->options;
+
+	*options = (struct vm_options){
+		.vmlinux = absolute(given->vmlinux),
+		.append = xstrdup(given->append),
+		.qemu = strchr(qemu, '/') ? absolute(qemu) : xstrdup(qemu),
+		.cpus = given->cpus ?: 1,
+		.accel = given->accel,
+		.initramfs = absolute(given->initramfs),
+		.snapshot = absolute(given->snapshot),
+		.gdb_socket = absolute(given->gdb_socket),
+		.standalone = given->standalone,
+	};
+	if (options->cpus > CPU_LIMIT)
+		return log_error(EINVAL, "--cpus: at most %d", CPU_LIMIT);
+	if (options->append && strlen(options->append) > APPEND_LIMIT)
+		return log_error(EINVAL, "--append: at most %d characters", APPEND_LIMIT);
+	if (options->accel == ACCEL_KVM && access("/dev/kvm", R_OK | W_OK))
+		return log_error(ENODEV, "/dev/kvm: %m; --accel kvm needs hardware virtualization "
+					 "and membership of the kvm group");
+	return kernel_find(given->kernel, (char **)&options->kernel, (char **)&identity->kernel_hash) ?:
+		       qemu_version(options->qemu, (char **)&identity->qemu_version);
+}
+
+/* Everything that decides the state of the booted guest, and no path. */
+static char *snapshot_key(const struct vm_identity *identity, const struct blob *initramfs)
+{
+	AUTO_FREE char *initramfs_hash = hash_text(initramfs->data, initramfs->size);
+	AUTO_FREE char *boot_arguments = machine_boot_arguments(&identity->options);
+	AUTO_FREE char *text = xasprintf(SNAPSHOT_FORMAT "%s\n%s\n%s\n%s", identity->kernel_hash,
+					 initramfs_hash, identity->qemu_version, boot_arguments);
+	struct arguments machine = { 0 };
+
+	machine_describe(&identity->options, &machine);
+	for (size_t i = 0; i < machine.count; i++) {
+		AUTO_FREE char *so_far = text;
+
+		text = xasprintf("%s\n%s", so_far, machine.list[i]);
+	}
+	arguments_free(&machine);
+	return hash_text(text, strlen(text));
+}
+
+static int find_snapshot(struct vm *vm)
+{
+	struct vm_identity *identity = &vm->identity;
+	const struct vm_options *options = &identity->options;
+	struct blob initramfs = { 0 };
+	int error;
+
+	if (options->snapshot) {
+		identity->snapshot = xstrdup(options->snapshot);
+		return 0;
+	}
+	if (options->initramfs)
+		error = file_read(options->initramfs, INITRAMFS_LIMIT, &initramfs.data,
+				  &initramfs.size);
+	else
+		error = initramfs_build(&initramfs);
+	if (!error) {
+		AUTO_FREE char *key = snapshot_key(identity, &initramfs);
+		AUTO_FREE char *folder = NULL;
+
+		error = cache_get(&vm->qemu, &initramfs, key, &folder, &vm->snapshot_lock);
+		identity->snapshot = absolute(folder);
+	}
+	free(initramfs.data);
+	return error;
+}
+
+static void prepare_coverage(struct vm *vm)
+{
+	const struct vm_options *options = &vm->identity.options;
+	struct symbols symbols;
+
+	symbols_parse(&symbols, vm->kallsyms);
+	coverage_choose(vm->qemu.shared, &symbols);
+	symbols_free(&symbols);
+	(void)options;
+}
+
+int vm_open(const struct vm_options *options, struct vm **opened)
+{
+	struct vm *vm = xzalloc(sizeof(*vm));
+	int error;
+
+	vm->snapshot_lock = -1;
+	error = identify(&vm->identity, options);
+	error = error ?: qemu_init(&vm->qemu, &vm->identity.options);
+	error = error ?: find_snapshot(vm);
+	error = error ?: snapshot_read(vm->identity.snapshot, "facts", &vm->facts);
+	error = error ?: snapshot_read(vm->identity.snapshot, "kallsyms", &vm->kallsyms);
+	if (error) {
+		vm_close(vm);
+		return error;
+	}
+	vm->identity.initramfs = xasprintf("%s/initramfs", vm->identity.snapshot);
+	vm->reply = xzalloc(LINK_REPLY_LIMIT);
+	vm->edges = xreallocarray(NULL, VM_EDGE_LIMIT, sizeof(*vm->edges));
+	vm_set_patience(vm, DEFAULT_PATIENCE_SECONDS);
+	vm->budget.work = MIN(vm->budget.work, DEFAULT_WORK);
+	prepare_coverage(vm);
+	*opened = vm;
+	return 0;
+}
+
+static void identity_free(const struct vm_identity *identity)
+{
+	const struct vm_options *options = &identity->options;
+	const char *const strings[] = {
+		options->kernel,     options->vmlinux,	    options->append,
+		options->qemu,	     options->initramfs,    options->snapshot,
+		options->gdb_socket, identity->kernel_hash, identity->qemu_version,
+		identity->initramfs, identity->snapshot,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
+		free((char *)strings[i]);
+}
+
+void vm_close(struct vm *vm)
+{
+	if (!vm)
+		return;
+	qemu_destroy(&vm->qemu);
+	if (vm->snapshot_lock >= 0)
+		close(vm->snapshot_lock);
+	identity_free(&vm->identity);
+	free(vm->facts);
+	free(vm->kallsyms);
+	free(vm->reply);
+	free(vm->console);
+	free(vm->edges);
+	free(vm);
+}
+
+void vm_set_patience(struct vm *vm, unsigned int seconds)
+{
+	const struct vm_options *options = &vm->identity.options;
+
+	if (options->gdb_socket) {
+		vm->patience_ns = ENDLESS_NS;
+		return;
+	}
+	vm->patience_ns = seconds * SECOND;
+	vm->budget.work = vm->patience_ns;
+	vm->budget.seconds = STALL_SECONDS + (options->accel == ACCEL_EXACT ? 0 : seconds);
+}
+
+static enum vm_end wait_for_reply(struct vm *vm)
+{
+	enum qemu_event event;
+
+	/* Only a debugger's guest pauses, and the debugger lets it go on. */
+	while ((event = qemu_wait(&vm->qemu, vm->budget)) == QEMU_PAUSED)
+		;
+	switch (event) {
+	case QEMU_RANG:
+		break;
+	case QEMU_OVERRAN:
+		return VM_STUCK;
+	case QEMU_RESET:
+		return VM_PANIC;
+	default:
+		return VM_DIED;
+	}
+	switch (vm->qemu.link->message) {
+	case LINK_DONE:
+		return VM_DONE;
+	case LINK_STUCK:
+		return VM_STUCK;
+	default:
+		return VM_DIED;
+	}
+}
+
+int vm_restore(struct vm *vm)
+{
+	int error = snapshot_load(&vm->qemu, vm->identity.snapshot);
+	uint64_t hash;
+
+	vm->ready = false;
+	error = error ?: qemu_continue(&vm->qemu);
+	if (error)
+		return error;
+	if (wait_for_reply(vm) != VM_DONE)
+		return qemu_failure(&vm->qemu, "resume the guest from its snapshot");
+	coverage_take(vm->qemu.shared, vm->edges, &hash);
+	vm->ready = true;
+	return 0;
+}
+
+static void collect(struct vm *vm, struct vm_result *result)
+{
+	const volatile struct link *link = vm->qemu.link;
+	uint32_t reply_size = link->reply_size;
+
+	result->reply_size = MIN(reply_size, LINK_REPLY_LIMIT);
+	result->reply = memcpy(vm->reply, vm->qemu.link->reply, result->reply_size);
+	free(vm->console);
+	result->console = vm->console = qemu_take_console(&vm->qemu, &result->console_size);
+	if (vm->identity.options.accel != ACCEL_EXACT)
+		coverage_add_sites(vm->qemu.shared, vm->qemu.link);
+	result->edges = vm->edges;
+	result->edge_count = coverage_take(vm->qemu.shared, vm->edges, &result->coverage_hash);
+	if (result->end == VM_DONE)
+		result->guest_ns = link->guest_ns;
+	/* The host stopped such a guest at a moment of its own, which no replay would repeat. */
+	if (result->end == VM_STUCK)
+		result->edge_count = result->coverage_hash = 0;
+}
+
+int vm_run(struct vm *vm, const void *request, size_t size, struct vm_result *result)
+{
+	struct link *link = vm->qemu.link;
+
+	if (size > LINK_REQUEST_LIMIT)
+		return log_error(EINVAL, "the program takes %zu bytes; a guest accepts %u", size,
+				 LINK_REQUEST_LIMIT);
+	if (!vm->ready)
+		return log_error(ESRCH, "no guest is running");
+	memcpy(link->request, request, size);
+	link->request_size = size;
+	link->patience_ns = vm->patience_ns;
+	link->reply_size = link->site_count = link->message = 0;
+	vm->qemu.shared->work = 0;
+	qemu_answer(&vm->qemu);
+
+	*result = (struct vm_result){ .end = wait_for_reply(vm) };
+	vm->ready = result->end == VM_DONE;
+	if (!vm->ready)
+		qemu_stop(&vm->qemu);
+	collect(vm, result);
+	return 0;
+}
+
+const struct vm_identity *vm_identity(const struct vm *vm)
+{
+	return &vm->identity;
+}
+
+const char *vm_facts(const struct vm *vm)
+{
+	return vm->facts;
+}
+
+const char *vm_kallsyms(const struct vm *vm)
+{
+	return vm->kallsyms;
+}
+
+uint64_t vm_edge_address(const struct vm *vm, uint32_t edge)
+{
+	return coverage_address(vm->qemu.shared, edge);
+}

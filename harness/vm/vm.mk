@@ -1,0 +1,6 @@
+# QEMU loads the plugin, so it takes no sanitizer or user flags.
+RUNTIME += $(B)/perfidy-plugin.so
+
+$(B)/perfidy-plugin.so: $(wildcard harness/vm/plugin/*) harness/guest/link.h harness/vm/vm.h
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) -O2 -g -shared -fPIC $(filter %.c,$^) -o $@
