@@ -1,0 +1,177 @@
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/options.h"
+#include "harness/base/file.h"
+#include "harness/base/json.h"
+#include "triage/junit.h"
+#include "triage/logs.h"
+#include "triage/symbolizer.h"
+
+struct request {
+	bool json, full;
+	const char *junit, *vmlinux;
+	struct operands inputs;
+};
+
+static json_t *describe_logged(const struct log_finding *finding, struct symbolizer *symbolizer)
+{
+	const struct console_report *report = &finding->report;
+	AUTO_FREE char *annotated = symbolizer ? symbolizer_annotate(symbolizer, report) : NULL;
+
+	return json_pack("{so ss sI sb so sI ss sb sb so}", "title", json_from_text(report->title),
+			 "rule", "console", "count", (json_int_t)finding->count, "known", false,
+			 "path", json_from_text(finding->path), "line", (json_int_t)report->line,
+			 "kind", console_kind_name(report->kind), "memory_safety",
+			 finding->memory_safety, "truncated", report->truncated, "report",
+			 json_from_text(annotated ?: report->text));
+}
+
+static int describe_logs(const struct log_findings *findings, struct symbolizer *symbolizer,
+			 json_t *rows)
+{
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct log_finding *finding = &findings->list[i];
+		AUTO_FREE char *origin = xasprintf("%s:%zu", finding->path, finding->report.line);
+
+		if (symbolizer && symbolizer_check_report(symbolizer, &finding->report, origin))
+			return -EINVAL;
+		json_array_append_new(rows, describe_logged(finding, symbolizer));
+	}
+	return 0;
+}
+
+static int gather(const struct request *request, json_t *rows)
+{
+	struct log_findings findings = { 0 };
+	struct symbolizer *symbolizer = NULL;
+	int error = request->vmlinux ? symbolizer_open(request->vmlinux, &symbolizer) : 0;
+
+	for (size_t i = 0; !error && i < request->inputs.count; i++)
+		error = log_findings_read(&findings, request->inputs.list[i]);
+	error = error ?: describe_logs(&findings, symbolizer, rows);
+	log_findings_free(&findings);
+	symbolizer_close(symbolizer);
+	return error;
+}
+
+static const char *text_of(const json_t *row, const char *key)
+{
+	return json_string_value(json_object_get(row, key));
+}
+
+static bool is_set(const json_t *row, const char *key)
+{
+	return json_is_true(json_object_get(row, key));
+}
+
+static void print_row(const json_t *row, bool full)
+{
+	const json_t *line = json_object_get(row, "line");
+
+	print_safely(stdout, "%6" JSON_INTEGER_FORMAT "  %s\n        %s",
+		     json_integer_value(json_object_get(row, "count")), text_of(row, "title"),
+		     text_of(row, "path"));
+	if (line)
+		printf(":%" JSON_INTEGER_FORMAT, json_integer_value(line));
+	printf("%s%s%s\n", is_set(row, "known") ? " (known)" : "",
+	       is_set(row, "truncated") ? " (truncated)" : "",
+	       is_set(row, "memory_safety") ? " (memory safety)" : "");
+	if (full && text_of(row, "report"))
+		print_safely(stdout, "\n%s\n", text_of(row, "report"));
+}
+
+static size_t count_set(const json_t *rows, const char *key)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		count += is_set(json_array_get(rows, i), key);
+	return count;
+}
+
+static void print_rows(const struct request *request, const json_t *rows)
+{
+	size_t count = json_array_size(rows), known = count_set(rows, "known");
+
+	if (!count) {
+		puts(is_folder(request->inputs.list[0]) ? "No findings." :
+							  "No kernel report found.");
+		return;
+	}
+	puts(" COUNT  TITLE");
+	for (size_t i = 0; i < count; i++)
+		print_row(json_array_get(rows, i), request->full || request->vmlinux);
+	printf("\n%zu distinct finding%s", count, count == 1 ? "" : "s");
+	if (known)
+		printf(", %zu known", known);
+	puts(".");
+	if (count_set(rows, "memory_safety"))
+		puts("A memory-safety finding may be a security bug. Before you post it, read the\n"
+		     "kernel's Documentation/process/security-bugs.rst.");
+}
+
+static int triage(const struct request *request)
+{
+	json_t *rows = json_array();
+	int result = gather(request, rows);
+
+	if (!result) {
+		if (request->json)
+			output_json(json_incref(rows));
+		else
+			print_rows(request, rows);
+		result = request->junit ? junit_write(request->junit, rows) : 0;
+	}
+	if (!result && count_set(rows, "known") < json_array_size(rows))
+		result = EXIT_FINDING;
+	json_decref(rows);
+	return result;
+}
+
+static int triage_main(int argc, char **argv)
+{
+	struct request request = { 0 };
+	const struct flag flags[] = {
+		{ "full", .help = "show each finding's whole report", .boolean = &request.full },
+		{ "vmlinux", 0, "FILE", "add files, lines and inlined callers; implies --full",
+		  .string = &request.vmlinux },
+		{ "json", .help = "print one JSON document", .boolean = &request.json },
+		{ "junit", 0, "FILE", "also write the findings as JUnit XML",
+		  .string = &request.junit },
+		{ 0 },
+	};
+	const struct usage usage = {
+		.synopsis = "[FLAG...] [DIR|FINDING|LOG]...",
+		.about =
+			"List the distinct findings of a campaign, or of any kernel log: a serial\n"
+			"capture, dmesg, /dev/kmsg, a system log or a mail. With \"-\" or no "
+			"argument,\n"
+			"read standard input. Exit with 1 if a finding is not a known defect.\n",
+		.examples = "perfidy triage campaign\n"
+			    "perfidy triage campaign --junit findings.xml\n"
+			    "dmesg | perfidy triage\n"
+			    "perfidy triage --vmlinux vmlinux serial.log\n",
+		.flags = flags,
+		.max_operands = ANY_NUMBER,
+	};
+	char *standard_input = "-";
+	int error = options_parse(&usage, argc, argv, &request.inputs);
+
+	if (error)
+		return error;
+	if (!request.inputs.count) {
+		request.inputs = (struct operands){ &standard_input, 1 };
+		if (isatty(STDIN_FILENO))
+			log_note("reading a log from the terminal; end it with Ctrl-D");
+	}
+	return triage(&request);
+}
+
+const struct command triage_command = {
+	.name = "triage",
+	.summary = "list the distinct findings of a campaign or of any kernel log",
+	.main = triage_main,
+};

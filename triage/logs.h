@@ -1,0 +1,33 @@
+/* The distinct reports in any number of kernel logs. */
+#ifndef PERFIDY_TRIAGE_LOGS_H
+#define PERFIDY_TRIAGE_LOGS_H
+
+#include <jansson.h>
+
+#include "harness/oracle/console/console.h"
+
+#define LOG_TITLE_LIMIT 10000
+
+struct log_finding {
+	struct console_report report; /* the first whole one with this title, or else the first */
+	const char *path; /* of the log that has that one */
+	size_t count;
+	bool memory_safety; /* true of any of them */
+};
+
+/* Start from a zeroed struct. */
+struct log_findings {
+	struct log_finding *list; /* in the order in which they were met */
+	size_t count;
+	json_t *index; /* title to position */
+	size_t kept_bytes;
+};
+
+/*
+ * Streams the log at @path, which must outlast @findings; "-" is standard input. It may be
+ * compressed. Gives -EINVAL if it is unreadable or makes more than LOG_TITLE_LIMIT titles.
+ */
+int log_findings_read(struct log_findings *findings, const char *path);
+void log_findings_free(struct log_findings *findings);
+
+#endif

@@ -1,0 +1,326 @@
+#include "triage/symbolizer.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/base/log.h"
+#include "triage/vmlinux.h"
+
+#define MAX_INLINE_DEPTH 32
+
+struct unit_range {
+	Dwarf_Addr start, end;
+	Dwarf_Die unit;
+};
+
+struct symbolizer {
+	struct vmlinux vmlinux;
+	Dwarf *dwarf;
+	struct unit_range
+		*ranges; /* by address; clang emits no .debug_aranges for libdw to search */
+	size_t range_count;
+	char *source_top, *build_top; /* what precedes a path in the tree; each may be NULL */
+};
+
+static const char *string_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? 0 : number;
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct unit_range *a = left, *b = right;
+
+	return a->end <= b->start ? -1 : a->start >= b->end;
+}
+
+static void index_units(struct symbolizer *symbolizer)
+{
+	static const char landmark[] = "init/main.c";
+	struct unit_range range;
+	Dwarf_Addr base;
+
+	for (Dwarf_CU *cu = NULL;
+	     !dwarf_get_units(symbolizer->dwarf, cu, &cu, NULL, NULL, &range.unit, NULL);) {
+		const char *name = dwarf_diename(&range.unit);
+
+		if (!symbolizer->source_top && name && ends_with(name, landmark)) {
+			symbolizer->source_top = xmemdup(name, strlen(name) - strlen(landmark));
+			symbolizer->build_top =
+				xasprintf("%s/", string_of(&range.unit, DW_AT_comp_dir) ?: ".");
+		}
+		for (ptrdiff_t at = 0;
+		     (at = dwarf_ranges(&range.unit, at, &base, &range.start, &range.end)) > 0;) {
+			/* Code that the linker discarded keeps its ranges, near address 0. */
+			if (range.start < range.end &&
+			    vmlinux_code_at(&symbolizer->vmlinux, range.start))
+				*ARRAY_APPEND(symbolizer->ranges, symbolizer->range_count) = range;
+		}
+	}
+	if (symbolizer->range_count)
+		qsort(symbolizer->ranges, symbolizer->range_count, sizeof(range), compare_ranges);
+}
+
+int symbolizer_open(const char *vmlinux, struct symbolizer **result)
+{
+	struct symbolizer *symbolizer = xzalloc(sizeof(*symbolizer));
+	int error = vmlinux_open(&symbolizer->vmlinux, vmlinux);
+
+	if (!error)
+		symbolizer->dwarf = dwarf_begin_elf(symbolizer->vmlinux.elf, DWARF_C_READ, NULL);
+	if (symbolizer->dwarf)
+		index_units(symbolizer);
+	if (!error && !symbolizer->range_count)
+		error = log_error(EINVAL, "%s: no debug information; build with CONFIG_DEBUG_INFO",
+				  vmlinux);
+	if (error)
+		symbolizer_close(symbolizer);
+	*result = error ? NULL : symbolizer;
+	return error;
+}
+
+void symbolizer_close(struct symbolizer *symbolizer)
+{
+	if (!symbolizer)
+		return;
+	dwarf_end(symbolizer->dwarf);
+	vmlinux_close(&symbolizer->vmlinux);
+	free(symbolizer->ranges);
+	free(symbolizer->source_top);
+	free(symbolizer->build_top);
+	free(symbolizer);
+}
+
+static const char *without(const char *path, const char *prefix)
+{
+	return path && prefix && starts_with(path, prefix) ? path + strlen(prefix) : path;
+}
+
+static const char *in_tree(const struct symbolizer *symbolizer, const char *path)
+{
+	/* The build folder may lie inside the source tree, and the source path may be relative. */
+	const char *built = without(path, symbolizer->build_top);
+	const char *source = without(path, symbolizer->source_top);
+
+	if (source > built)
+		return without(source, "./");
+	return without(without(built, symbolizer->source_top), "./");
+}
+
+/* Fills @chain with the functions that hold @address, the outermost first. */
+static size_t functions_at(Dwarf_Die *unit, uint64_t address, Dwarf_Die *chain)
+{
+	size_t depth = 0;
+	Dwarf_Die die;
+
+	for (bool more = !dwarf_child(unit, &die); more && depth < MAX_INLINE_DEPTH;) {
+		int tag = dwarf_tag(&die);
+		bool function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+
+		if ((!function && tag != DW_TAG_lexical_block) || dwarf_haspc(&die, address) != 1) {
+			more = !dwarf_siblingof(&die, &die);
+			continue;
+		}
+		if (function)
+			chain[depth++] = die;
+		more = !dwarf_child(&die, &die);
+	}
+	return depth;
+}
+
+size_t symbolizer_locate(struct symbolizer *symbolizer, uint64_t address,
+			 struct source_place *places, size_t limit)
+{
+	const struct vmlinux_symbol *symbol = vmlinux_code_at(&symbolizer->vmlinux, address);
+	struct unit_range key = { address, address + 1 }, *range;
+	Dwarf_Die chain[MAX_INLINE_DEPTH];
+	struct source_place place = { 0 };
+	size_t depth = 0, count = 0;
+	Dwarf_Files *files = NULL;
+
+	if (!symbol || !limit)
+		return 0;
+	range = bsearch(&key, symbolizer->ranges, symbolizer->range_count, sizeof(key),
+			compare_ranges);
+	if (range) {
+		Dwarf_Line *line = dwarf_getsrc_die(&range->unit, address);
+
+		place.file = in_tree(symbolizer, dwarf_linesrc(line, NULL, NULL));
+		dwarf_lineno(line, &place.line);
+		dwarf_getsrcfiles(&range->unit, &files, NULL);
+		depth = functions_at(&range->unit, address, chain);
+	}
+	/* Each inlined function tells where its caller called it. */
+	for (; depth > 1 && count < limit; depth--) {
+		Dwarf_Die *inlined = &chain[depth - 1];
+		Dwarf_Word file = number_of(inlined, DW_AT_call_file);
+
+		place.function = string_of(inlined, DW_AT_name) ?: "?";
+		places[count++] = place;
+		place.file = in_tree(symbolizer, dwarf_filesrc(files, file, NULL, NULL));
+		place.line = number_of(inlined, DW_AT_call_line);
+	}
+	place.function = (depth ? string_of(&chain[0], DW_AT_name) : NULL) ?: symbol->name;
+	if (count < limit)
+		places[count++] = place;
+	return count;
+}
+
+enum frame_match {
+	FRAME_UNKNOWN,
+	FRAME_DIFFERS,
+	FRAME_AMBIGUOUS,
+	FRAME_FOUND
+};
+
+/* Goes by name, size and offset, so that a randomized kernel base does not matter. */
+static enum frame_match find_frame(const struct vmlinux *vmlinux, const struct console_frame *frame,
+				   uint64_t *address)
+{
+	const struct vmlinux_symbol *const *named;
+	enum frame_match match = FRAME_UNKNOWN;
+	size_t count = vmlinux_named(vmlinux, frame->function, &named), found = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!named[i]->code)
+			continue;
+		match = FRAME_DIFFERS;
+		if (!vmlinux_has_size(vmlinux, named[i], frame->size))
+			continue;
+		/* A return address lies just past the call, which may be in another line. */
+		*address = named[i]->address + frame->offset - (!frame->exact && frame->offset);
+		found++;
+	}
+	return !found ? match : found > 1 ? FRAME_AMBIGUOUS : FRAME_FOUND;
+}
+
+static bool in_image(const struct console_frame *frame)
+{
+	return !frame->module && frame->size && frame->offset <= frame->size;
+}
+
+#define mismatch(vmlinux, origin, format, ...)                                            \
+	log_error(EINVAL, "%s is not the kernel of %s: " format, (vmlinux)->path, origin, \
+		  __VA_ARGS__)
+
+static int check_frames(const struct vmlinux *vmlinux, const struct console_report *report,
+			const char *origin)
+{
+	size_t known = 0, unknown = 0;
+	const char *stranger = NULL;
+	uint64_t address;
+
+	for (size_t i = 0; i < report->frame_count; i++) {
+		const struct console_frame *frame = &report->frames[i];
+		/* A log that is cut short may end in the middle of a size. */
+		bool doubtful = report->truncated && i + 1 == report->frame_count;
+		enum frame_match match = find_frame(vmlinux, frame, &address);
+
+		if (!in_image(frame) || doubtful || starts_with(frame->function, "bpf_prog_"))
+			continue;
+		if (match == FRAME_DIFFERS)
+			return mismatch(vmlinux, origin, "its %s is not %#x bytes long",
+					frame->function, frame->size);
+		if (match == FRAME_UNKNOWN && !unknown++)
+			stranger = frame->function;
+		known += match != FRAME_UNKNOWN;
+	}
+	/* A few names may be data, generated code, or garbled on the way. */
+	return unknown > known ? mismatch(vmlinux, origin, "it has no function %s", stranger) : 0;
+}
+
+int symbolizer_check_report(struct symbolizer *symbolizer, const struct console_report *report,
+			    const char *origin)
+{
+	const struct vmlinux *vmlinux = &symbolizer->vmlinux;
+
+	if (report->release) {
+		AUTO_FREE char *ours = xasprintf("%s %s ", vmlinux->release, vmlinux->version);
+		AUTO_FREE char *theirs = xasprintf("%s %s ", report->release, report->version);
+
+		if (!starts_with(ours, theirs))
+			return mismatch(vmlinux, origin, "it is \"%s %s\", not \"%s %s\"",
+					vmlinux->release, vmlinux->version, report->release,
+					report->version);
+	}
+	if (report->build_id && vmlinux->build_id &&
+	    !starts_with(report->build_id, vmlinux->build_id))
+		return mismatch(vmlinux, origin, "its build id is %s, not %s", vmlinux->build_id,
+				report->build_id);
+	return check_frames(vmlinux, report, origin);
+}
+
+int symbolizer_check_symbols(struct symbolizer *symbolizer, const struct symbols *guest,
+			     const char *origin)
+{
+	const struct vmlinux *vmlinux = &symbolizer->vmlinux;
+
+	if (!guest->count)
+		return log_error(EINVAL, "%s: no symbols to check %s against", origin,
+				 vmlinux->path);
+	for (const struct symbol *symbol = guest->list; symbol < guest->list + guest->count;
+	     symbol++) {
+		const struct vmlinux_symbol *const *named;
+		size_t left = vmlinux_named(vmlinux, symbol->name, &named);
+
+		while (left && named[left - 1]->address != symbol->address)
+			left--;
+		if (!left)
+			return mismatch(vmlinux, origin, "it has no %s at %#" PRIx64, symbol->name,
+					symbol->address);
+	}
+	return 0;
+}
+
+static void annotate_line(struct symbolizer *symbolizer, const struct console_frame *frame,
+			  const char *line, int length, FILE *out)
+{
+	struct source_place places[MAX_INLINE_DEPTH];
+	size_t count = 0;
+	uint64_t address;
+
+	/* What the unwinder marks with "?" is a stale word on the stack, and would mislead. */
+	if (frame->reliable && in_image(frame) &&
+	    find_frame(&symbolizer->vmlinux, frame, &address) == FRAME_FOUND)
+		count = symbolizer_locate(symbolizer, address, places, ARRAY_SIZE(places));
+	for (size_t i = 0; i + 1 < count; i++)
+		fprintf(out, "%*s%s %s:%d [inline]\n", MAX((int)strspn(line, " "), 1), "",
+			places[i].function, places[i].file ?: "?", places[i].line);
+	fprintf(out, "%.*s", length, line);
+	if (count && places[count - 1].file)
+		fprintf(out, " %s:%d", places[count - 1].file, places[count - 1].line);
+}
+
+char *symbolizer_annotate(struct symbolizer *symbolizer, const struct console_report *report)
+{
+	const char *rest = report->text;
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	for (size_t i = 0; i < report->frame_count; i++) {
+		const char *end = report->text + report->frames[i].line_end, *line = end;
+
+		while (line > rest && line[-1] != '\n')
+			line--;
+		fwrite(rest, 1, line - rest, out);
+		annotate_line(symbolizer, &report->frames[i], line, end - line, out);
+		rest = end;
+	}
+	fputs(rest, out);
+	fclose(out);
+	return text;
+}
