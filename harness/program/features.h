@@ -10,7 +10,11 @@
  */
 char *program_features(const struct program *program);
 
-/* Whether the list @all holds every word of the list @some. */
+/* Whether the list @all holds every word of the list @some. A return probe is also a probe. */
 bool features_include(const char *all, const char *some);
+size_t features_count(const char *list);
+
+/* Whether @step opens a clock event, whose period is a time and not a number of hits. */
+bool step_is_clock(const struct step *step);
 
 #endif
