@@ -215,6 +215,14 @@ static int refuse(const struct parser *parser, const char *word)
 			 optopt ? (char[]){ '-', optopt, '\0' } : word, parser->command);
 }
 
+/* getopt_long() accepts any unique start of a name, which a later release's flag could break. */
+static const char *abbreviation(const struct flag *flag, char **argv)
+{
+	const char *word = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
+
+	return strcspn(word + 2, "=") == strlen(flag->name) ? NULL : word;
+}
+
 static int read_flags(struct parser *parser, int argc, char **argv)
 {
 	struct option options[MAX_FLAGS + 1] = { 0 };
@@ -234,6 +242,9 @@ static int read_flags(struct parser *parser, int argc, char **argv)
 
 		if (!flag)
 			return refuse(parser, argv[optind - 1]);
+		if (code >= LONG_CODE && abbreviation(flag, argv))
+			return log_error(EINVAL, "unknown flag \"%s\"; did you mean --%s?",
+					 abbreviation(flag, argv), flag->name);
 		parser->seen[flag - parser->flags] = true;
 		error = set_flag(flag, optarg);
 	}

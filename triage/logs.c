@@ -122,6 +122,9 @@ static int parse(struct reading *reading, struct archive *archive)
 			console_parser_feed(parser, block, size);
 	}
 	console_parser_finish(parser);
+	/* As when dmesg, earlier in the pipe, was not permitted. */
+	if (status == ARCHIVE_EOF && !archive_filter_bytes(archive, 0))
+		log_note("%s is empty", reading->name);
 	if (status < 0)
 		return log_error(EINVAL, "%s: %s", reading->name,
 				 archive_error_string(archive) ?: "damaged compressed data");

@@ -100,6 +100,7 @@ static struct draft *stall_awaiting_stack(struct console_parser *parser)
 	return NULL;
 }
 
+/* A stall's panic comes from the CPU that detected it, after the stalled one has had its say. */
 static struct draft *cause_of_panic(struct console_parser *parser, const struct format *format,
 				    const struct log_line *line)
 {
@@ -118,10 +119,10 @@ static void take_header(struct console_parser *parser, const struct format *form
 {
 	struct draft *own = draft_of_caller(parser, line->caller), *draft = NULL;
 
-	if (format->flags & (AFTER_ANY | AFTER_DIE))
-		draft = cause_of_panic(parser, format, line);
-	else if (own && draft_continues_with(own, format))
+	if (own && draft_continues_with(own, format))
 		draft = own;
+	else if (format->flags & (AFTER_ANY | AFTER_DIE))
+		draft = cause_of_panic(parser, format, line);
 	if (draft) {
 		draft_add_header(draft, format, line);
 		if (own && own != draft)

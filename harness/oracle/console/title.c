@@ -9,12 +9,14 @@
 static struct pattern machinery = {
 	"^_*+(?:"
 	/* Reporting. */
-	"dump_stack\\w*|dump_backtrace|show_(?:stack|regs|trace)\\w*|sched_show_task|print_\\w+|"
+	"dump_stack\\w*|dump_backtrace|show_(?:stack|regs|trace_log)\\w*|sched_show_task|"
+	"print_(?:report|address_description|trailer|\\w*(?:bug|stall|bad_)\\w*)|"
 	"v?printk\\w*|v?panic|nmi_panic|check_panic_on_warn|warn|warn_slowpath\\w*|warn_printk|"
-	"report_bug\\w*|handle_bug|die\\w*|oops_\\w+|stack_chk_fail|fortify_\\w+|stack_trace_\\w+|"
+	"report_bug\\w*|handle_bug|die\\w*|oops_(?:begin|end)|stack_chk_fail|fortify_\\w+|stack_trace_\\w+|"
 	"arch_stack_walk|(?:kasan|asan|hwasan|kmsan|msan|kcsan|tsan|kfence|ubsan|sanitizer)_\\w+|"
 	"handle_overflow|check_memory_region\\w*|check_slab_allocation|end_report|"
-	"list_(?:add|del)\\w*|refcount_\\w+|usercopy_abort|check_(?:heap_object|object_size)|"
+	"list_(?:add|del)(?:_entry|_valid\\w*|_or_report|_rcu|_init|_tail)*|refcount_\\w+|"
+	"usercopy_abort|check_(?:heap_object|object_size)|"
 	"debug_(?:print_object|object_\\w+|check_no_\\w+|smp_processor_id)|check_preemption_disabled|"
 	"this_cpu_preempt_check|bad_page|"
 	/* Taking the exception or the interrupt that reports. */

@@ -1,0 +1,166 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/base/file.h"
+#include "harness/base/log.h"
+#include "tests/support/cli.h"
+#include "triage/junit.h"
+#include "triage/logs.h"
+
+#define CRASHES "tests/data/logs/crashes.log"
+#define CLEAN "tests/data/logs/clean-boot.log"
+
+static void reports_are_counted_by_title_across_logs(void **state)
+{
+	struct cli_result result =
+		PERFIDY("triage", CRASHES, "tests/data/logs/warn-panic.log", "--json");
+	json_t *rows = cli_json(result);
+	const char *title, *rule, *path;
+	int count, known, line;
+
+	(void)state;
+	assert_status(result, EXIT_FINDING);
+	assert_int_equal(json_array_size(rows), 10);
+	assert_int_equal(json_unpack(rows, "[{ss ss si sb ss si}]", "title", &title, "rule", &rule,
+				     "count", &count, "known", &known, "path", &path, "line",
+				     &line),
+			 0);
+	assert_string_equal(title, "WARNING in lkdtm_WARNING");
+	assert_string_equal(rule, "console");
+	assert_string_equal(path, CRASHES);
+	assert_true(count == 3 && !known && line == 3);
+	json_decref(rows);
+}
+
+static void the_list_is_short_unless_asked(void **state)
+{
+	struct cli_result result = PERFIDY("triage", CRASHES);
+
+	(void)state;
+	assert_contains(result.out, "     2  WARNING in lkdtm_WARNING\n        " CRASHES ":3\n");
+	assert_contains(result.out, "security-bugs.rst");
+	assert_lacks(result.out, "Call Trace:");
+	assert_contains(PERFIDY("triage", "--full", CRASHES).out, "\nCall Trace:\n <TASK>\n");
+}
+
+static void a_log_with_no_report_says_so(void **state)
+{
+	struct cli_result result = PERFIDY("triage", CLEAN);
+
+	(void)state;
+	assert_status(result, EXIT_CLEAN);
+	assert_string_equal(result.out, "No kernel report found.\n");
+	assert_string_equal(result.err, "");
+	result = PERFIDY("triage", "--json");
+	assert_status(result, EXIT_CLEAN);
+	assert_string_equal(result.out, "[]\n");
+	assert_contains(result.err, "standard input is empty");
+}
+
+static void standard_input_may_be_compressed(void **state)
+{
+	struct cli_streams plain = { .in = CRASHES }, packed = { .in = scratch_path("log.gz") };
+	AUTO_FREE char *command = xasprintf("gzip <" CRASHES " >'%s'", packed.in);
+	struct cli_result result = cli_wait(cli_start(plain, CLI_ARGS("triage")));
+
+	(void)state;
+	assert_status(result, EXIT_FINDING);
+	assert_int_equal(system(command), 0);
+	assert_string_equal(cli_wait(cli_start(packed, CLI_ARGS("triage", "-"))).out, result.out);
+}
+
+static void a_whole_report_replaces_a_truncated_one(void **state)
+{
+	const char *log = scratch_file("twice", "WARNING: CPU: 0 PID: 1 at a.c:1 f+0x1/0x2\n"
+						"Call Trace:\n"
+						"WARNING: CPU: 0 PID: 2 at a.c:1 f+0x1/0x2\n"
+						"Call Trace:\n"
+						"---[ end trace 0000000000000000 ]---\n");
+
+	(void)state;
+	assert_contains(PERFIDY("triage", log).out, "2  WARNING in f\n");
+	assert_contains(PERFIDY("triage", log).out, "twice:3\n");
+}
+
+static void assert_refused(const char *path, const char *cause)
+{
+	struct cli_result result = PERFIDY("triage", CRASHES, path);
+
+	assert_status(result, EXIT_USAGE);
+	assert_contains(result.err, path);
+	assert_contains(result.err, cause);
+}
+
+static void what_is_no_log_is_refused(void **state)
+{
+	AUTO_FREE char *titles = NULL;
+	size_t size;
+	FILE *out = open_memstream(&titles, &size);
+
+	(void)state;
+	assert_refused(scratch_path("missing"), "No such file");
+	assert_refused(scratch_file("vmlinux", "\177ELF"), "--vmlinux");
+	assert_refused(scratch_file("journal", "{\"__CURSOR\":\"s=1\"}\n"), "journalctl");
+	for (int i = 0; i < LOG_TITLE_LIMIT; i++)
+		fprintf(out, "WARNING: CPU: 0 PID: 1 at a.c:1 f%d+0x1/0x2\nCall Trace:\n", i);
+	fclose(out);
+	assert_refused(scratch_file("flood", titles), "distinct titles");
+}
+
+static void hostile_text_stays_text(void **state)
+{
+	const char *log = scratch_file(
+		"hostile",
+		"Kernel panic - not syncing: <b a=\"&\">\033[2J\xff\x01\nx\xc2\x9b\xc0\n");
+	const char *xml_path = scratch_path("out.xml");
+	struct cli_result result = PERFIDY("triage", "--full", "--junit", xml_path, log);
+	json_t *rows = cli_json(PERFIDY("triage", "--json", log));
+	AUTO_FREE char *xml = NULL;
+
+	(void)state;
+	assert_status(result, EXIT_FINDING);
+	assert_null(strpbrk(result.out, "\033\x01\x9b"));
+	assert_string_equal(json_string_value(json_object_get(json_array_get(rows, 0), "title")),
+			    "kernel panic: <b a=\"&\">");
+	assert_int_equal(file_read(xml_path, 4096, &xml, NULL), 0);
+	assert_contains(xml, "name=\"kernel panic: &#60;b a=&#34;&#38;&#34;&#62;\"");
+	assert_null(strpbrk(xml, "\033\x01\xff\xc0"));
+	json_decref(rows);
+}
+
+static void assert_junit(const char *findings, const char *totals, const char *element)
+{
+	json_t *rows = json_loads(findings, 0, NULL);
+	AUTO_FREE char *xml = NULL;
+
+	assert_int_equal(junit_write(scratch_path("junit.xml"), rows), 0);
+	assert_int_equal(file_read(scratch_path("junit.xml"), 4096, &xml, NULL), 0);
+	assert_contains(xml, totals);
+	assert_contains(xml, element);
+	json_decref(rows);
+}
+
+static void junit_fails_only_new_findings(void **state)
+{
+	(void)state;
+	assert_junit("[]", "tests=\"1\" failures=\"0\"", "name=\"no findings\"/>");
+	assert_junit("[{\"known\": true}]", "tests=\"1\" failures=\"0\"", "<skipped ");
+	assert_junit("[{\"known\": true}, {}]", "tests=\"2\" failures=\"1\"", "<failure ");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(reports_are_counted_by_title_across_logs),
+		cmocka_unit_test(the_list_is_short_unless_asked),
+		cmocka_unit_test(a_log_with_no_report_says_so),
+		cmocka_unit_test(standard_input_may_be_compressed),
+		cmocka_unit_test(a_whole_report_replaces_a_truncated_one),
+		cmocka_unit_test(what_is_no_log_is_refused),
+		cmocka_unit_test(hostile_text_stays_text),
+		cmocka_unit_test(junit_fails_only_new_findings),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
