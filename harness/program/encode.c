@@ -121,6 +121,8 @@ static void write_step(FILE *out, const struct step *step, const struct facts *f
 	} else if (step->op == OP_LINK_MULTI) {
 		wire.config1 = semaphore_offset(step->semaphore);
 		wire.config2 = (uint64_t)step->target * TARGET_SLOT;
+	} else if (step->op == OP_HIT) {
+		wire.config = step->target == TARGET_FAULT;
 	} else if (step->op == OP_BPF) {
 		bpf_assemble(step, facts, &code);
 		payload = code.insns;

@@ -105,6 +105,12 @@ struct facts *facts_parse(const char *text, const char *kallsyms)
 	facts->has[FEATURE_BREAKPOINT] = source_find(&facts->pmus, "breakpoint");
 	facts->has[FEATURE_UPROBE] = source_find(&facts->pmus, "uprobe");
 	facts->has[FEATURE_KPROBE] = source_find(&facts->pmus, "kprobe");
+	facts->has[FEATURE_HARDWARE] =
+		source_find(&facts->pmus, "cpu") || source_find(&facts->pmus, "cpu_core");
+	facts->has[FEATURE_UPROBE_MULTI] =
+		symbols_address(&facts->symbols, "bpf_uprobe_multi_link_release");
+	facts->has[FEATURE_KPROBE_MULTI] =
+		symbols_address(&facts->symbols, "bpf_kprobe_multi_link_release");
 	facts->has[FEATURE_TRACEPOINT] = facts->tracepoints.count;
 	facts->has[FEATURE_SYSCALLS] =
 		source_find(&facts->tracepoints, "syscalls:sys_enter_getpriority");

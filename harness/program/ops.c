@@ -142,7 +142,7 @@ const struct op_info ops[OP_COUNT] = {
 		SUBJECT("target", target, hit_target_names), NUMBER("count", count, 1, 1, 1000),
 		NUMBER("arg", value, 0, 0, 1000000), NUMBER("depth", depth, 0, 0, 100), COPY,
 		SWITCH("in_handler", option) }, .no_syscall = true },
-	[OP_INSPECT] = { "inspect", BY_ANYONE, .no_syscall = true },
+	[OP_INSPECT] = { "inspect", BY_ACTOR, .no_syscall = true },
 	[OP_MAP] = { "map", BY_ACTOR, { COPY } },
 	[OP_UNMAP] = { "unmap", BY_ACTOR, { COPY } },
 	[OP_REGION] = { "region", BY_ACTOR, {

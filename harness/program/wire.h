@@ -42,7 +42,11 @@ struct wire_request {
 /* A step, with what the host has looked up for it. */
 struct wire_step {
 	struct step step;
-	uint64_t config, config1, config2; /* for the attr; config2 is a target's file offset */
+	/*
+	 * For the attr. For link_multi, config1 and config2 are the file offsets of the semaphore
+	 * and the target; for hit, config says whether to drop a page before each call.
+	 */
+	uint64_t config, config1, config2;
 	uint32_t type;
 	uint32_t request; /* ioctl number */
 	uint32_t unsupported; /* this kernel lacks what the step needs */
@@ -76,6 +80,7 @@ struct wire_reply {
 	uint32_t conductor_pid;
 	uint32_t first_actor_pid;
 	uint64_t start_ns;
+	uint64_t busy_ns; /* CPU time of the conductor and the actors; set at the end */
 	/* a struct wire_result for each step that ended, in order */
 };
 

@@ -1,0 +1,175 @@
+#include "harness/guest/actor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include "harness/guest/boot.h"
+#include "harness/guest/conductor.h"
+#include "harness/guest/handlers.h"
+#include "harness/guest/sys.h"
+
+#define TRAP_PERF_CODE 6
+
+/* A SIGTRAP handler causes hits of its own on some events, which would never end. */
+#define TRAP_LIMIT 300
+
+/* The lower half of an actor's stack area is for C code; hits run on the upper half. */
+#define C_STACK(index) ((char *)STACK_TOP(index) - STACK_SIZE / 2)
+
+struct perf_siginfo {
+	int signal, error, code;
+	uint64_t addr, data;
+	uint32_t type;
+};
+
+int actor_self(void)
+{
+	return ((uintptr_t)__builtin_frame_address(0) - STACK_TOP(-1)) / STACK_SIZE;
+}
+
+static void on_trap(int number, siginfo_t *generic, void *context)
+{
+	const struct perf_siginfo *info = (const void *)generic;
+	struct mailbox *mailbox = &stage->mailboxes[actor_self()];
+
+	if (info->code != TRAP_PERF_CODE) {
+		signal(number, SIG_DFL);
+		sys(tkill, sys(gettid, 0), number);
+		return;
+	}
+	mailbox->trap =
+		(struct wire_trap){ mailbox->trap.count + 1, info->data, info->type, info->addr };
+	if (mailbox->trap.count >= TRAP_LIMIT) {
+		mailbox->flooded = true;
+		sigaddset(&((ucontext_t *)context)->uc_sigmask, number);
+	}
+}
+
+void actor_prepare_process(void)
+{
+	const struct sigaction trap = { .sa_sigaction = on_trap,
+					.sa_flags = SA_SIGINFO | SA_RESTART };
+	long fd = sys(open, STAGE_PATH, O_RDWR | O_CREAT, 0666);
+
+	sys(ftruncate, fd, sizeof(*stage));
+	sys(mmap, stage, sizeof(*stage), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0);
+	sys(close, fd);
+	target_map_scratch();
+	sigaction(SIGTRAP, &trap, NULL);
+	signal(SIGUSR1, target_on_signal);
+}
+
+void mailbox_post(struct mailbox *mailbox)
+{
+	__atomic_store_n(&mailbox->busy, 1, __ATOMIC_SEQ_CST);
+	sys(futex, &mailbox->busy, FUTEX_WAKE, 1);
+}
+
+bool mailbox_wait(struct mailbox *mailbox)
+{
+	static const struct timespec patience = { .tv_nsec = 500000000 };
+	long result = 0;
+
+	/* Ordered before the load, as the actor's store is before its look at this flag. */
+	__atomic_store_n(&mailbox->conductor_waits, 1, __ATOMIC_SEQ_CST);
+	while (__atomic_load_n(&mailbox->busy, __ATOMIC_SEQ_CST) && result != -ETIMEDOUT)
+		result = sys(futex, &mailbox->busy, FUTEX_WAIT, 1, &patience);
+	mailbox->conductor_waits = 0;
+	return !mailbox->busy;
+}
+
+static void answer(struct mailbox *mailbox)
+{
+	__atomic_store_n(&mailbox->busy, 0, __ATOMIC_SEQ_CST);
+	/* A vfork parent may be back on this futex too. */
+	if (__atomic_load_n(&mailbox->conductor_waits, __ATOMIC_SEQ_CST))
+		sys(futex, &mailbox->busy, FUTEX_WAKE, 2);
+}
+
+static _Noreturn void serve(struct mailbox *mailbox)
+{
+	answer(mailbox);
+	for (;;) {
+		while (!__atomic_load_n(&mailbox->busy, __ATOMIC_SEQ_CST))
+			sys(futex, &mailbox->busy, FUTEX_WAIT, 0);
+		if (call_perform(&mailbox->call))
+			answer(mailbox);
+	}
+}
+
+/* @parent is the mailbox of the task that a vfork has suspended, or NULL. */
+static int begin(void *parent)
+{
+	static const struct sched_param priority = { ACTOR_PRIORITY };
+	struct mailbox *suspended = parent;
+	int self = actor_self();
+
+	kcov_join();
+	if (!self) {
+		sys(sched_setscheduler, 0, SCHED_FIFO, &priority);
+		target_map(0);
+	}
+	if (suspended) {
+		suspended->call.result = sys(gettid, 0);
+		answer(suspended);
+	}
+	serve(&stage->mailboxes[self]);
+}
+
+long actor_spawn(int index, unsigned long flags)
+{
+	void *parent = flags & CLONE_VFORK ? &stage->mailboxes[actor_self()] : NULL;
+	int tid = clone(begin, C_STACK(index), flags, parent);
+
+	if (tid < 0)
+		return -errno;
+	return parent ? ANSWERED : tid;
+}
+
+static void mask_traps(int how)
+{
+	uint64_t mask = 1ULL << (SIGTRAP - 1);
+
+	sys(rt_sigprocmask, how, &mask, NULL, sizeof(mask));
+}
+
+long actor_exec(void)
+{
+	const char index[] = { '0' + actor_self(), '\0' };
+	const char *const argv[] = { "/init", "actor", index, NULL };
+	long error;
+
+	/* The new image has no handler at first. */
+	mask_traps(SIG_BLOCK);
+	error = sys(execve, argv[0], argv, &argv[3]);
+	mask_traps(SIG_UNBLOCK);
+	return error;
+}
+
+static void continue_after_exec(void)
+{
+	mask_traps(SIG_UNBLOCK);
+	serve(&stage->mailboxes[actor_self()]);
+}
+
+void actor_resume(char **argv)
+{
+	static ucontext_t context;
+
+	/* The table is a private copy now, which would keep every event alive. */
+	sys(close_range, 3, ~0U);
+	actor_prepare_process();
+	target_map(0);
+	getcontext(&context);
+	context.uc_stack.ss_sp = C_STACK(*argv[2] - '0') - STACK_SIZE / 2;
+	context.uc_stack.ss_size = STACK_SIZE / 2;
+	makecontext(&context, continue_after_exec, 0);
+	setcontext(&context);
+	abort();
+}

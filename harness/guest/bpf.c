@@ -1,0 +1,289 @@
+/* Loading and linking BPF programs. Each is loaded at most once in a program. */
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "harness/guest/cast.h"
+#include "harness/guest/handlers.h"
+#include "harness/guest/reply.h"
+#include "harness/guest/sys.h"
+
+/* Descriptors here are 0 for none. */
+static struct prog {
+	bool used;
+	int fd, link, multi;
+	uint64_t runs; /* at the last look */
+} progs[MAX_PROGS];
+
+static int maps[MAP_COUNT];
+static struct bpf_state *states;
+static int array_member; /* an event that has been in MAP_EVENTS */
+
+int prog_descriptor(int prog)
+{
+	return progs[prog].fd ?: -1;
+}
+
+/* The state lives as long as the guest; the others are made when a program first needs them. */
+static int map_descriptor(enum wire_map map)
+{
+	if (maps[map] <= 0 && map == MAP_EVENTS)
+		maps[map] =
+			bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, NULL, 4, 4, SLOT_COUNT, NULL);
+	else if (maps[map] <= 0)
+		maps[map] = bpf_map_create(BPF_MAP_TYPE_STACK_TRACE, NULL, 4, 4 * 8, 2, NULL);
+	return maps[map];
+}
+
+static bool admit_load(struct call *call)
+{
+	return !progs[call->wire.step.prog].used;
+}
+
+static long perform_load(struct call *call)
+{
+	const struct step *step = &call->wire.step;
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = step->multi,
+		    .prog_flags = step->option ? BPF_F_SLEEPABLE : 0);
+	size_t count = call->wire.payload_size / sizeof(struct bpf_insn);
+	struct bpf_insn insns[BPF_MAX_INSNS];
+
+	memcpy(insns, call->payload, call->wire.payload_size);
+	for (size_t i = 0; i < count; i++) {
+		if (insns[i].code == (BPF_LD | BPF_IMM | BPF_DW) && insns[i].src_reg)
+			insns[i].imm = map_descriptor(insns[i].imm);
+	}
+	memset(&states[step->prog], 0, sizeof(*states));
+	return bpf_prog_load(step->kind, "perfidy", "GPL", insns, count, &options);
+}
+
+static void finish_load(struct call *call)
+{
+	struct bpf_prog_info info = { 0 };
+	uint32_t size = offsetof(struct bpf_prog_info, tag);
+
+	if (call->result < 0)
+		return;
+	progs[call->wire.step.prog] = (struct prog){ true, call->result, 0, call->wire.step.multi };
+	bpf_obj_get_info_by_fd(call->result, &info, &size);
+	call->id = info.id;
+	call->result = 0;
+}
+
+static long close_and_forget(int *fd)
+{
+	long result = sys(close, *fd);
+
+	*fd = 0;
+	return result;
+}
+
+static bool admit_unload(struct call *call)
+{
+	return progs[call->wire.step.prog].fd;
+}
+
+static long perform_unload(struct call *call)
+{
+	return close_and_forget(&progs[call->wire.step.prog].fd);
+}
+
+static bool is_linkable(const struct call *call)
+{
+	return progs[call->wire.step.prog].fd && !progs[call->wire.step.prog].link;
+}
+
+static bool admit_link(struct call *call)
+{
+	return is_linkable(call) && admit_event(call);
+}
+
+static long perform_link(struct call *call)
+{
+	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = call->wire.step.value);
+
+	return bpf_link_create(progs[call->wire.step.prog].fd, call->fd, BPF_PERF_EVENT, &options);
+}
+
+static bool admit_link_multi(struct call *call)
+{
+	int task = call->wire.step.task;
+
+	call->pid = task == PID_ALL ? 0 : cast[task].tgid;
+	return is_linkable(call) && progs[call->wire.step.prog].multi &&
+	       (task == PID_ALL || role_is_alive(task));
+}
+
+/* libbpf 1.1 and its headers know nothing of these. */
+static long link_uprobes(const struct call *call, int prog)
+{
+	const struct step *step = &call->wire.step;
+	const struct {
+		uint32_t prog, target, attach_type, link_flags;
+		const char *path;
+		const uint64_t *offsets, *ref_ctr_offsets, *cookies;
+		uint32_t count, flags, pid, unused;
+	} attr = {
+		.prog = prog,
+		.attach_type = MULTI_UPROBE,
+		.path = *step->text ? step->text : TARGET_PATH,
+		.offsets = &call->wire.config2,
+		.ref_ctr_offsets = &call->wire.config1,
+		.cookies = &step->value,
+		.count = 1,
+		.flags = step->retprobe,
+		.pid = call->pid,
+	};
+
+	return sys(bpf, BPF_LINK_CREATE, &attr, sizeof(attr));
+}
+
+static long perform_link_multi(struct call *call)
+{
+	const struct step *step = &call->wire.step;
+	const struct prog *prog = &progs[step->prog];
+	const char *symbol = step->text;
+	LIBBPF_OPTS(bpf_link_create_opts, options,
+		    .kprobe_multi = { .flags = step->retprobe,
+				      .cnt = 1,
+				      .syms = &symbol,
+				      .cookies = (const __u64 *)&step->value });
+
+	if (prog->multi == MULTI_UPROBE)
+		return link_uprobes(call, prog->fd);
+	return bpf_link_create(prog->fd, 0, BPF_TRACE_KPROBE_MULTI, &options);
+}
+
+static void finish_link(struct call *call)
+{
+	if (call->result > 0)
+		progs[call->wire.step.prog].link = call->result;
+	call->result = success_or(call->result);
+}
+
+static bool admit_unlink(struct call *call)
+{
+	return progs[call->wire.step.prog].link;
+}
+
+static long perform_unlink(struct call *call)
+{
+	return close_and_forget(&progs[call->wire.step.prog].link);
+}
+
+/* The array lets go of an event only some time later, so the last close could not be placed. */
+static bool admit_array_put(struct call *call)
+{
+	if (call->wire.step.race || !admit_event(call))
+		return false;
+	event_keep_open(call->wire.step.event);
+	return true;
+}
+
+static long perform_array_put(struct call *call)
+{
+	array_member = call->wire.step.event + 1;
+	return bpf_map_update_elem(map_descriptor(MAP_EVENTS), &call->wire.step.kind, &call->fd, 0);
+}
+
+/*
+ * The array drops its references from RCU callbacks, which run in order. So queue one more behind
+ * them, for a marker event that holds a lock on the inode that all events share, and take the lock.
+ */
+static void empty_array(void)
+{
+	const struct event_attr attr = { PERF_TYPE_SOFTWARE, PERF_ATTR_SIZE_VER0,
+					 PERF_COUNT_SW_DUMMY, .disabled = 1 };
+	int marker = sys(perf_event_open, &attr, 0, -1, -1, 0), slot;
+
+	for (slot = 0; slot < SLOT_COUNT; slot++)
+		bpf_map_delete_elem(maps[MAP_EVENTS], &slot);
+	slot = 0;
+	flock(marker, LOCK_EX);
+	bpf_map_update_elem(maps[MAP_EVENTS], &slot, &marker, 0);
+	bpf_map_delete_elem(maps[MAP_EVENTS], &slot);
+	close(marker);
+	flock(event_descriptor(array_member - 1), LOCK_EX);
+}
+
+void bpf_observe(void)
+{
+	for (int i = 0; i < MAX_PROGS; i++) {
+		struct bpf_state state;
+
+		if (!progs[i].used || states[i].runs == progs[i].runs)
+			continue;
+		state = states[i];
+		progs[i].runs = state.runs;
+		reply_note(NOTE_BPF, i, &state, sizeof(state));
+	}
+}
+
+void bpf_reset(void)
+{
+	if (array_member)
+		empty_array();
+	array_member = maps[MAP_EVENTS] = maps[MAP_STACKS] = 0;
+	memset(progs, 0, sizeof(progs));
+}
+
+static bool can_load(unsigned int flags)
+{
+	const struct bpf_insn insns[] = { { BPF_ALU64 | BPF_MOV }, { BPF_JMP | BPF_EXIT } };
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .prog_flags = flags);
+	int fd = bpf_prog_load(BPF_PROG_TYPE_KPROBE, "perfidy", "GPL", insns, 2, &options);
+
+	return fd >= 0 && !close(fd);
+}
+
+static int member_offset(const struct btf *btf, const struct btf_type *type, const char *name)
+{
+	for (int i = 0; i < btf_vlen(type); i++) {
+		if (!strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off), name))
+			return btf_member_bit_offset(type, i) / 8;
+	}
+	return 0;
+}
+
+static void survey_btf(FILE *facts)
+{
+	struct btf *btf = btf__parse_raw("/sys/kernel/btf/vmlinux");
+	int cast_id = btf ? btf__find_by_name_kind(btf, "bpf_cast_to_kern_ctx", BTF_KIND_FUNC) : -1;
+	int data_id = btf ? btf__find_by_name_kind(btf, "perf_sample_data", BTF_KIND_STRUCT) : -1;
+
+	if (cast_id > 0 && data_id > 0)
+		fprintf(facts, "feature sample_data\nbtf %d %d %d\n", cast_id,
+			member_offset(btf, btf__type_by_id(btf, data_id), "ip"),
+			member_offset(btf, btf__type_by_id(btf, data_id), "addr"));
+	btf__free(btf);
+}
+
+void bpf_setup(FILE *facts)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
+
+	libbpf_set_print(NULL);
+	maps[MAP_STATE] = bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, 4, MAX_PROGS * sizeof(*states),
+					 1, &options);
+	states = mmap(NULL, GUEST_PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, maps[MAP_STATE], 0);
+	if (states == MAP_FAILED || !can_load(0))
+		return;
+	madvise(states, GUEST_PAGE, MADV_DONTFORK);
+	fputs("feature bpf\n", facts);
+	if (can_load(BPF_F_SLEEPABLE))
+		fputs("feature sleepable\n", facts);
+	survey_btf(facts);
+}
+
+const struct handler bpf_handlers[OP_COUNT] = {
+	[OP_BPF] = { admit_load, perform_load, finish_load },
+	[OP_UNLOAD] = { admit_unload, perform_unload },
+	[OP_LINK] = { admit_link, perform_link, finish_link },
+	[OP_LINK_MULTI] = { admit_link_multi, perform_link_multi, finish_link },
+	[OP_UNLINK] = { admit_unlink, perform_unlink },
+	[OP_ARRAY_PUT] = { admit_array_put, perform_array_put },
+};

@@ -1,0 +1,47 @@
+/*
+ * The operations, by subject. Each subject has its handlers, a way to note what changed during a
+ * step, and a way to undo whatever a program left behind.
+ */
+#ifndef PERFIDY_GUEST_HANDLERS_H
+#define PERFIDY_GUEST_HANDLERS_H
+
+#include <stdio.h>
+
+#include "harness/guest/stage.h"
+
+extern const struct handler event_handlers[OP_COUNT];
+int event_descriptor(int event); /* negative if it has none */
+bool admit_event(struct call *call);
+bool event_writes_backward(int event);
+void event_keep_open(int event); /* from now on, "close" is skipped */
+void events_observe(void);
+void events_reset(void); /* after their descriptors were closed */
+
+extern const struct handler ring_handlers[OP_COUNT];
+void rings_observe(void);
+void rings_reset(void);
+
+extern const struct handler bpf_handlers[OP_COUNT];
+void bpf_setup(FILE *facts);
+int prog_descriptor(int prog); /* negative if it has none */
+void bpf_observe(void);
+void bpf_reset(void); /* before any descriptor is closed */
+
+extern const struct handler task_handlers[OP_COUNT];
+
+extern const struct handler target_handlers[OP_COUNT];
+void target_install(const uint8_t *code);
+void target_map_scratch(void); /* the fixed stacks and variables, which a fork copies */
+long target_map(int copy);
+void target_on_signal(int signal); /* the handler that "hit ... in_handler" needs for SIGUSR1 */
+
+extern const struct handler system_handlers[OP_COUNT];
+void system_setup(FILE *facts);
+int cgroup_descriptor(int cgroup);
+long probe_id(int probe); /* negative if it is not defined */
+void system_reset(void); /* after all events are gone */
+
+/* Writes the lines about the release, the PMUs and the tracepoints. */
+void survey_kernel(FILE *facts);
+
+#endif

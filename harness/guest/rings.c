@@ -1,0 +1,190 @@
+/* Operations on ring buffers, which only the conductor maps. */
+#include <string.h>
+#include <sys/mman.h>
+
+#include "harness/guest/handlers.h"
+#include "harness/guest/reply.h"
+#include "harness/guest/sys.h"
+
+#define MOVED_RING(event) (0x80000000UL + (event)*0x1000000UL)
+
+static struct ring {
+	char *base, *aux;
+	size_t size, aux_size; /* of the data, without the control page */
+	bool overwrite;
+	uint64_t head; /* at the last look */
+} rings[MAX_EVENTS];
+
+static uint64_t *control(const struct ring *ring, enum control_field field)
+{
+	return (uint64_t *)(ring->base + field);
+}
+
+static uint64_t load_head(const struct ring *ring)
+{
+	/* Pairs with the kernel's barrier between writing records and publishing the head. */
+	return __atomic_load_n(control(ring, CONTROL_DATA_HEAD), __ATOMIC_ACQUIRE);
+}
+
+static struct ring *ring_of(const struct call *call)
+{
+	return &rings[call->wire.step.event];
+}
+
+static bool admit_mapped(struct call *call)
+{
+	return ring_of(call)->base;
+}
+
+/* An overwrite ring is mapped read-only. */
+static bool admit_writable(struct call *call)
+{
+	return admit_mapped(call) && !ring_of(call)->overwrite;
+}
+
+static long map_event(const struct call *call, size_t size, size_t offset)
+{
+	const struct step *step = &call->wire.step;
+
+	return sys(mmap, 0, size, step->option ? PROT_READ : PROT_READ | PROT_WRITE,
+		   step->kind ? MAP_PRIVATE : MAP_SHARED, call->fd, offset);
+}
+
+/* A second mapping is made and dropped at once. */
+static long perform_mmap(struct call *call)
+{
+	size_t size = call->wire.step.count * GUEST_PAGE;
+	long address = map_event(call, size + GUEST_PAGE, 0);
+	struct ring *ring = ring_of(call);
+
+	if (address < 0)
+		return address;
+	if (ring->base)
+		return sys(munmap, address, size + GUEST_PAGE);
+	*ring = (struct ring){ (char *)address, .size = size, .overwrite = call->wire.step.option };
+	return 0;
+}
+
+static bool admit_aux(struct call *call)
+{
+	return admit_writable(call) && admit_event(call) && !ring_of(call)->aux;
+}
+
+static long perform_mmap_aux(struct call *call)
+{
+	struct ring *ring = ring_of(call);
+	long address;
+
+	ring->aux_size = call->wire.step.count * GUEST_PAGE;
+	*control(ring, CONTROL_AUX_OFFSET) = GUEST_PAGE + ring->size;
+	*control(ring, CONTROL_AUX_SIZE) = ring->aux_size;
+	address = map_event(call, ring->aux_size, GUEST_PAGE + ring->size);
+	if (address >= 0)
+		ring->aux = (char *)address;
+	return success_or(address);
+}
+
+static long unmap(struct ring *ring)
+{
+	long result;
+
+	if (ring->aux)
+		sys(munmap, ring->aux, ring->aux_size);
+	ring->aux = NULL;
+	result = sys(munmap, ring->base, ring->size + GUEST_PAGE);
+	if (!result)
+		ring->base = NULL;
+	return result;
+}
+
+/* With "split", the control page goes first, if the kernel allows that. */
+static long perform_munmap(struct call *call)
+{
+	struct ring *ring = ring_of(call);
+
+	return (call->wire.step.option ? sys(munmap, ring->base, GUEST_PAGE) : 0) ?: unmap(ring);
+}
+
+static long perform_mremap(struct call *call)
+{
+	const struct step *step = &call->wire.step;
+	struct ring *ring = ring_of(call);
+	size_t size = ring->size + GUEST_PAGE;
+	uint64_t to = MOVED_RING(step->event);
+	long address;
+
+	if (ring->base == (char *)to)
+		to += 0x800000;
+	address = sys(mremap, ring->base, size, step->option ? 2 * size : size,
+		      MREMAP_MAYMOVE | MREMAP_FIXED, to);
+	if (address >= 0)
+		ring->base = (char *)address;
+	return success_or(address);
+}
+
+/* Consumes what has been looked at, and no more. */
+static long perform_drain(struct call *call)
+{
+	struct ring *ring = ring_of(call);
+
+	/* Orders our reads of the records before the kernel's reuse of their space. */
+	__atomic_store_n(control(ring, CONTROL_DATA_TAIL), ring->head, __ATOMIC_RELEASE);
+	*control(ring, CONTROL_AUX_TAIL) = *control(ring, CONTROL_AUX_HEAD);
+	return 0;
+}
+
+static long perform_control(struct call *call)
+{
+	*control(ring_of(call), call->wire.step.kind) = call->wire.step.value;
+	return 0;
+}
+
+static void look_at(int event, struct ring *ring, uint64_t head)
+{
+	bool backward = event_writes_backward(event);
+	uint64_t fresh = backward ? ring->head - head : head - ring->head, moved;
+	size_t size = fresh < ring->size ? fresh : ring->size;
+	size_t offset = (backward ? head : head - size) & (ring->size - 1);
+	size_t first = size < ring->size - offset ? size : ring->size - offset;
+	struct wire_ring *note = reply_reserve(NOTE_RING, event, sizeof(*note) + size);
+
+	if (!note)
+		return;
+	*note = (struct wire_ring){ ring->head, head, *control(ring, CONTROL_DATA_TAIL) };
+	memcpy(note + 1, ring->base + GUEST_PAGE + offset, first);
+	memcpy((char *)(note + 1) + first, ring->base + GUEST_PAGE, size - first);
+
+	/* An event on the conductor's own CPU may have overwritten what we were copying. */
+	moved = backward ? head - load_head(ring) : load_head(ring) - head;
+	if (ring->overwrite && moved > ring->size - size)
+		reply_shrink(sizeof(*note));
+}
+
+void rings_observe(void)
+{
+	for (int event = 0; event < MAX_EVENTS; event++) {
+		struct ring *ring = &rings[event];
+		uint64_t head = ring->base && ring->size ? load_head(ring) : ring->head;
+
+		if (head != ring->head)
+			look_at(event, ring, head);
+		ring->head = head;
+	}
+}
+
+void rings_reset(void)
+{
+	for (int event = 0; event < MAX_EVENTS; event++) {
+		if (rings[event].base)
+			unmap(&rings[event]);
+	}
+}
+
+const struct handler ring_handlers[OP_COUNT] = {
+	[OP_MMAP] = { admit_event, perform_mmap },
+	[OP_MMAP_AUX] = { admit_aux, perform_mmap_aux },
+	[OP_MUNMAP] = { admit_mapped, perform_munmap },
+	[OP_MREMAP] = { admit_mapped, perform_mremap },
+	[OP_DRAIN] = { admit_writable, perform_drain },
+	[OP_CONTROL] = { admit_writable, perform_control },
+};

@@ -1,0 +1,211 @@
+/* Operations on the whole system: tracefs probes, cgroups, sysctls and CPUs. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "harness/guest/cast.h"
+#include "harness/guest/handlers.h"
+#include "harness/guest/sys.h"
+
+#define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
+#define FAILSLAB "/sys/kernel/debug/failslab/"
+
+static const char *const cgroup_paths[MAX_CGROUPS] = { CGROUPS, CGROUPS "/1", CGROUPS "/1/2",
+						       CGROUPS "/3" };
+static int cgroups[MAX_CGROUPS];
+
+static struct sysctl_state {
+	const char *path;
+	char original[16];
+	bool changed;
+} sysctls[] = {
+	[SYSCTL_PARANOID] = { "/proc/sys/kernel/perf_event_paranoid" },
+	[SYSCTL_RATE] = { "/proc/sys/kernel/perf_event_max_sample_rate" },
+	[SYSCTL_STACK] = { "/proc/sys/kernel/perf_event_max_stack" },
+	[SYSCTL_CPU_TIME] = { "/proc/sys/kernel/perf_cpu_time_max_percent" },
+	[SYSCTL_OPTIMIZE] = { "/proc/sys/debug/kprobes-optimization" },
+};
+
+/* Each is defined at most once in a program. */
+static struct probe {
+	bool used;
+	const char *file; /* where it is defined now, or NULL */
+	long id;
+} probes[MAX_PROBES];
+
+static bool went_offline;
+
+int cgroup_descriptor(int cgroup)
+{
+	return cgroups[cgroup];
+}
+
+long probe_id(int probe)
+{
+	return probes[probe].file ? probes[probe].id : -1;
+}
+
+static const char *definitions_file(const struct step *step)
+{
+	return step->kind == TYPE_UPROBE ? TRACEFS "/uprobe_events" : TRACEFS "/kprobe_events";
+}
+
+static bool admit_define(struct call *call)
+{
+	return !probes[call->wire.step.probe].used;
+}
+
+static long perform_define(struct call *call)
+{
+	return write_text(definitions_file(&call->wire.step), call->payload);
+}
+
+static void finish_define(struct call *call)
+{
+	const struct step *step = &call->wire.step;
+	char path[64], id[16];
+
+	if (call->result)
+		return;
+	snprintf(path, sizeof(path), TRACEFS "/events/perfidy/p%d/id", step->probe);
+	probes[step->probe] = (struct probe){ true, definitions_file(step), -1 };
+	if (read_text(path, id, sizeof(id)) > 0)
+		call->id = probes[step->probe].id = strtol(id, NULL, 10);
+}
+
+static bool admit_undefine(struct call *call)
+{
+	return probes[call->wire.step.probe].file;
+}
+
+static long undefine(int probe)
+{
+	char line[32];
+	long error;
+
+	snprintf(line, sizeof(line), "-:perfidy/p%d", probe);
+	error = write_text(probes[probe].file, line);
+	if (!error)
+		probes[probe].file = NULL;
+	return error;
+}
+
+static long perform_undefine(struct call *call)
+{
+	return undefine(call->wire.step.probe);
+}
+
+static long perform_cgroup(struct call *call)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "%s/tasks", cgroup_paths[call->wire.step.kind]);
+	return write_text(path, "0");
+}
+
+static long perform_mkcgroup(struct call *call)
+{
+	long error = sys(mkdir, CGROUPS "/new", 0755);
+
+	(void)call;
+	sys(rmdir, CGROUPS "/new");
+	return error;
+}
+
+static long perform_sysctl(struct call *call)
+{
+	struct sysctl_state *sysctl = &sysctls[call->wire.step.kind];
+	char value[16];
+
+	snprintf(value, sizeof(value), "%d", call->wire.step.count);
+	sysctl->changed = true;
+	return write_text(sysctl->path, value);
+}
+
+static long perform_hotplug(struct call *call)
+{
+	went_offline = true;
+	return write_text(CPU1_ONLINE, call->wire.step.kind ? "1" : "0");
+}
+
+/* The kernel has let these actors loose; the model wants to know where they are. */
+static void finish_hotplug(struct call *call)
+{
+	for (int actor = 0; actor < MAX_ACTORS; actor++) {
+		if (!call->result && !call->wire.step.kind && role_is_alive(actor))
+			pin_to_cpu(cast[actor].tid, cast[actor].cpu = 0);
+	}
+}
+
+void system_reset(void)
+{
+	for (int probe = 0; probe < MAX_PROBES; probe++) {
+		if (probes[probe].file)
+			undefine(probe);
+	}
+	memset(probes, 0, sizeof(probes));
+
+	/* Backwards, as the CPU time limit can lock the rate. BPF objects hold the stack limit. */
+	for (int i = SYSCTL_OPTIMIZE; i >= 0; i--) {
+		while (sysctls[i].changed &&
+		       write_text(sysctls[i].path, sysctls[i].original) == -EBUSY)
+			sleep_ns(10000000);
+		sysctls[i].changed = false;
+	}
+	if (went_offline)
+		write_text(CPU1_ONLINE, "1");
+	went_offline = false;
+}
+
+/* A hierarchy of its own, whose "tasks" files move single threads. */
+static void make_cgroups(FILE *facts)
+{
+	if (mkdir(CGROUPS, 0755) || mount("none", CGROUPS, "cgroup", 0, "perf_event"))
+		return;
+	fputs("feature cgroup\ncgroups", facts);
+	for (int i = 0; i < MAX_CGROUPS; i++) {
+		struct stat status = { 0 };
+
+		mkdir(cgroup_paths[i], 0755);
+		cgroups[i] = open(cgroup_paths[i], O_RDONLY);
+		fchmodat(cgroups[i], "tasks", 0666, 0);
+		fstat(cgroups[i], &status);
+		fprintf(facts, " %lu", status.st_ino);
+	}
+	fputc('\n', facts);
+}
+
+void system_setup(FILE *facts)
+{
+	mount("none", TRACEFS, "tracefs", 0, NULL);
+	mount("none", "/sys/kernel/debug", "debugfs", 0, NULL);
+	make_cgroups(facts);
+
+	/* The upstream default, which Debian raises. */
+	if (!write_text(sysctls[SYSCTL_PARANOID].path, "2"))
+		fputs("feature perf\n", facts);
+	for (int i = 0; i <= SYSCTL_OPTIMIZE; i++)
+		read_text(sysctls[i].path, sysctls[i].original, sizeof(sysctls[i].original));
+	if (*sysctls[SYSCTL_OPTIMIZE].original)
+		fputs("feature optprobe\n", facts);
+	if (!write_text(FAILSLAB "ignore-gfp-wait", "N") && !write_text(FAILSLAB "verbose", "0"))
+		fputs("feature fail_nth\n", facts);
+	if (!pin_to_cpu(0, 1))
+		fputs(access(CPU1_ONLINE, W_OK) ? "feature smp\n" :
+						  "feature smp\nfeature hotplug\n",
+		      facts);
+	pin_to_cpu(0, 0);
+}
+
+const struct handler system_handlers[OP_COUNT] = {
+	[OP_DEFINE] = { admit_define, perform_define, finish_define },
+	[OP_UNDEFINE] = { admit_undefine, perform_undefine },
+	[OP_CGROUP] = { NULL, perform_cgroup },
+	[OP_MKCGROUP] = { NULL, perform_mkcgroup },
+	[OP_SYSCTL] = { NULL, perform_sysctl },
+	[OP_HOTPLUG] = { NULL, perform_hotplug, finish_hotplug },
+};
