@@ -15,6 +15,7 @@
 #define CPUID_BRAND 0x80000002
 #define SYSLOG_ACTION_CONSOLE_LEVEL 8
 #define ALL_BUT_DEBUG 7
+#define SETTLE_SECONDS 3
 
 /* The programs attack the kernel that they run on, which must never be a real machine's. */
 static bool in_perfidy_guest(void)
@@ -78,6 +79,8 @@ static _Noreturn void serve(const char *role)
 			kcov_setup();
 		start_conductor(link);
 	}
+	/* The kernel finishes booting in the background, and must not do so in every epoch. */
+	sleep(SETTLE_SECONDS);
 	guest_pause();
 
 	for (;;) {

@@ -12,16 +12,34 @@
  */
 #define LONGEST_GAP 24 /* functions */
 
+/* Leading underscores do not count. */
+/* clang-format off */
 static const char *const watched_names[] = {
-	"perf_*",	   "*_perf_*",	    "*swevent*",	  "*callchain*",
-	"*hw_breakpoint*", "*bp_slot*",	    "*uprobe*",		  "*uretprobe*",
-	"*kprobe*",	   "*kretprobe*",   "rethook_*",	  "trace_probe_*",
-	"traceprobe_*",	   "filter_pred_*", "filter_match_preds", "unwind_*",
+	/* kernel/events and its architecture half */
+	"perf_*", "*sys_perf_event_open", "*swevent*", "*callchain*", "*hw_breakpoint*", "??code_dr7",
+	"rb_free_aux", "x86_pmu_*", "intel_pmu_*",
+	/* probes */
+	"*uprobe*", "*uretprobe*", "*xol_*", "*kprobe*", "*kretprobe*", "*rethook_*", "*optprobe*",
+	"synthesize_rel*", "*_optimized_instructions", "setup_detour_execution",
+	"trace_probe_*", "traceprobe_*", "print_type_*",
+	/* event filters */
+	"regex_match_*", "filter_match_preds", "filter_parse_regex", "predicate_parse", "parse_pred",
+	"*_event_filter", "ftrace_profile_*",
+	/* BPF tracing */
+	"trace_call_bpf", "bpf_*perf_event*", "bpf_probe_*", "bpf_get_attach_cookie*",
+	"bpf_get_current_task*", "bpf_send_signal*", "bpf_trace_run*", "*_prog_is_valid_access",
+	"bpf_get_stack*",
+	/* unwinders */
+	"unwind_*", "orc_find",
 };
 
 static const char *const unwatched_names[] = {
+	"SC[TK]_*", "*_text_start", "*_text_end", "traceiter_*", "probestub_*", "bpf_lsm_*",
+	"trace_event_*", "trace_raw_*", "bpf_trace_[!r]*",
+	/* There is one of these for every tracepoint, all over the kernel. */
 	"perf_trace_*",
 };
+/* clang-format on */
 
 static bool matches(const char *name, const char *const *patterns, size_t count)
 {

@@ -114,5 +114,10 @@ int qmp_save(struct qmp *qmp, int fd)
 
 int qmp_load(struct qmp *qmp, int fd)
 {
-	return migrate(qmp, "migrate-incoming", fd);
+	/*
+	 * After a load QEMU announces the guest to the network for a second, from a real-time
+	 * timer. That timer would end the turn of a vCPU at a moment that depends on the host.
+	 */
+	return qmp_command(qmp, "{'execute': 'migrate-set-parameters', 'arguments': {'announce-rounds': 0}}", -1) ?:
+		       migrate(qmp, "migrate-incoming", fd);
 }

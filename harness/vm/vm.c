@@ -15,7 +15,7 @@
 
 #define SECOND 1000000000ULL
 #define DEFAULT_PATIENCE_SECONDS 30
-#define DEFAULT_WORK 500000000 /* a few seconds of host time */
+#define DEFAULT_WORK 700000000 /* a few seconds of host time */
 #define STALL_SECONDS 15
 #define ENDLESS_NS (1ULL << 62)
 
@@ -122,11 +122,16 @@ static void prepare_coverage(struct vm *vm)
 {
 	const struct vm_options *options = &vm->identity.options;
 	struct symbols symbols;
+	bool has_kcov;
 
 	symbols_parse(&symbols, vm->kallsyms);
 	coverage_choose(vm->qemu.shared, &symbols);
+	has_kcov = symbols_address(&symbols, "kcov_ioctl");
 	symbols_free(&symbols);
-	(void)options;
+	if (options->accel != ACCEL_EXACT && !options->standalone && !has_kcov)
+		log_note("%s has no KCOV, so this mode gets no coverage feedback; build it with "
+			 "CONFIG_KCOV=y, or use --accel exact",
+			 options->kernel);
 }
 
 int vm_open(const struct vm_options *options, struct vm **opened)

@@ -3,4 +3,4 @@ RUNTIME += $(B)/perfidy-plugin.so
 
 $(B)/perfidy-plugin.so: $(wildcard harness/vm/plugin/*) harness/guest/link.h harness/vm/vm.h
 	@mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) -O2 -g -shared -fPIC $(filter %.c,$^) -o $@
+	$(CC) $(BASE_CFLAGS) -O2 -g -shared -fPIC -fvisibility=hidden $(filter %.c,$^) -o $@

@@ -16,8 +16,12 @@
 #include "harness/guest/link.h"
 #include "harness/vm/plugin/api.h"
 #include "harness/vm/plugin/shared.h"
+#include "harness/vm/plugin/turns.h"
 
 #define LONGEST_INSN 15
+
+/* Surcharges, so that work follows host time more closely than instructions do. */
+#define BLOCK_WORK 3
 #define SLOW_INSN_WORK 100
 
 /* A branch is three places in one word: its own, the next instruction's and its target's. */
@@ -185,7 +189,7 @@ static void on_translate(uint64_t id, struct qemu_block *block)
 	uint64_t address = qemu_plugin_tb_vaddr(block);
 	size_t count = qemu_plugin_tb_n_insns(block);
 	struct insn last = insn_at(block, count - 1);
-	uintptr_t work = count + (is_slow(&last) ? SLOW_INSN_WORK : 0);
+	uintptr_t work = count + BLOCK_WORK + (is_slow(&last) ? SLOW_INSN_WORK : 0);
 	uint32_t place = place_of(shared, address);
 
 	(void)id;
@@ -210,6 +214,7 @@ EXPORTED int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int 
 	if (shared == MAP_FAILED)
 		return -1;
 	running_version = info->version;
+	turns_install(info->vcpus);
 	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
 	return 0;
 }
