@@ -227,7 +227,7 @@ bool draft_continues_with(const struct draft *draft, const struct format *format
 	unsigned int before = draft->latest->flags;
 
 	if (format->flags & AFTER_DIE)
-		return before & (DIE | FAULT);
+		return before & (DIE | FAULT | HEADLESS);
 	if (format->flags & AFTER_ANY)
 		return !(before & CUT) && draft->latest->end != END_PANIC;
 	if (draft->complete || draft->stack != BEFORE_STACK)
@@ -243,7 +243,7 @@ static bool is_report(const struct draft *draft)
 	unsigned int flags = draft->format->flags;
 
 	if (flags & HEADLESS)
-		return draft->complete;
+		return draft->complete || draft->latest != draft->format;
 	if (flags & VAGUE)
 		return draft->stamped || draft->stack != BEFORE_STACK;
 	return !(flags & CUT);
