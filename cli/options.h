@@ -33,7 +33,7 @@ struct flag_strings {
 	size_t count;
 };
 
-struct flag {
+struct flag { /* NOLINT(clang-analyzer-optin.performance.Padding): ordered for its tables */
 	const char *name; /* without the dashes; NULL ends a table */
 	char letter; /* the short form, if any */
 	const char *value; /* what --help calls the value: "FILE" */
