@@ -65,11 +65,11 @@ static void durations_take_units(void **state)
 
 static void bad_values_are_refused(void **state)
 {
-	static char *const words[] = {
-		"--time=",	"--time=0", "--time=-5s", "--time=5ms", "--time=1h30", "--time=1e3",
-		"--time=nan",	"--jobs=0", "--jobs=65",  "--jobs=-1",	"--jobs=2x",   "--jobs=",
-		"--accel=fast", "--cpus=0", "--quiet=1",  "--what",	"-x",	       "--kernel",
-	};
+	static char *const words[] = { "--time=",      "--time=0",   "--time=-5s", "--time=5ms",
+				       "--time=1h30",  "--time=1e3", "--time=nan", "--jobs=0",
+				       "--jobs=65",    "--jobs=-1",  "--jobs=2x",  "--jobs=",
+				       "--accel=fast", "--cpus=0",   "--quiet=1",  "--what",
+				       "-x",	       "--kernel" };
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)

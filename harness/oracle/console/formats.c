@@ -26,12 +26,12 @@ static const struct format formats[] = {
 	  CONSOLE_PANIC, END_PANIC, IN_FUNCTION | UNSAFE },
 	{ PANIC "(corrupted (?:shadow )?stack.*)", "kernel panic: $1",
 	  CONSOLE_PANIC, END_PANIC, UNSAFE },
-	{ PANIC "(Fatal exception.*|Attempted to kill (?:init|the idle task)!|Aiee, .*|Oopsed too often|"
-	  "kernel stack overflow|Machine halted\\.)", "kernel panic: $1",
+	{ PANIC "(Fatal exception.*|Attempted to kill (?:init|the idle task)!|Aiee, .*|"
+	  "Oopsed too often|kernel stack overflow|Machine halted\\.)", "kernel panic: $1",
 	  CONSOLE_PANIC, END_PANIC, AFTER_DIE },
-	{ PANIC "(?:[\\w ]+: (?=panic_on))?(panic_on_\\w+ set|.*system warned too often|kasan\\.\\w+=.*|"
-	  "kmsan\\.panic.*|softlockup: .*|hung_task: .*|Hard LOCKUP|RCU Stall)", "kernel panic: $1",
-	  CONSOLE_PANIC, END_PANIC, AFTER_ANY },
+	{ PANIC "(?:[\\w ]+: (?=panic_on))?(panic_on_\\w+ set|.*system warned too often|"
+	  "kasan\\.\\w+=.*|kmsan\\.panic.*|softlockup: .*|hung_task: .*|Hard LOCKUP|RCU Stall)",
+	  "kernel panic: $1", CONSOLE_PANIC, END_PANIC, AFTER_ANY },
 	{ PANIC "(.*)", "kernel panic: $1", CONSOLE_PANIC, END_PANIC },
 
 	/* arch/x86/mm/fault.c, arch/x86/kernel/{traps,dumpstack}.c, arch/arm64/mm/fault.c */
@@ -47,13 +47,14 @@ static const struct format formats[] = {
 	  CONSOLE_OOPS, END_MARKER, IN_FUNCTION | FAULT | UNSAFE },
 	{ "(?:traps: )?PANIC: double fault, error_code", "PANIC: double fault",
 	  CONSOLE_OOPS, END_MARKER, IN_FUNCTION | FAULT },
-	{ "(?:Oops: )?general protection fault, probably for non-canonical", "general protection fault",
-	  CONSOLE_OOPS, END_MARKER, IN_FUNCTION | DIE | UNSAFE },
+	{ "(?:Oops: )?general protection fault, probably for non-canonical",
+	  "general protection fault", CONSOLE_OOPS, END_MARKER, IN_FUNCTION | DIE | UNSAFE },
 	{ "(?:Oops: )?stack segment" DIE_COUNT, "stack segment fault",
 	  CONSOLE_OOPS, END_MARKER, IN_FUNCTION | DIE | UNSAFE },
 	{ "(?:Oops: |Internal error: )?+([\\w #-]++)(?:,[^:]*+|: [A-Za-z ]+)?" DIE_COUNT, "$1",
 	  CONSOLE_OOPS, END_MARKER, IN_FUNCTION | DIE },
-	{ "(?:Internal error: )?Oops" DIE_COUNT, "Oops", CONSOLE_OOPS, END_MARKER, IN_FUNCTION | DIE },
+	{ "(?:Internal error: )?Oops" DIE_COUNT, "Oops",
+	  CONSOLE_OOPS, END_MARKER, IN_FUNCTION | DIE },
 
 	/* mm/{kasan,kfence,kmsan}/report.c, kernel/kcsan/report.c, lib/ubsan.c */
 	{ "BUG: KASAN: (null-ptr-deref)", "KASAN: $1", CONSOLE_KASAN, END_MARKER, IN_FUNCTION },
@@ -64,9 +65,10 @@ static const struct format formats[] = {
 	{ "BUG: KCSAN: ([a-z :-]+?) in\\b", "KCSAN: $1", CONSOLE_KCSAN, END_MARKER, IN_FUNCTION },
 	{ "UBSAN: (array-index-out-of-bounds|object-size-mismatch) in(?: \\S+:\\d|$)", "UBSAN: $1",
 	  CONSOLE_UBSAN, END_MARKER, IN_FUNCTION | UNSAFE },
-	{ "UBSAN: ([\\w -]+) in(?: \\S+:\\d|$)", "UBSAN: $1", CONSOLE_UBSAN, END_MARKER, IN_FUNCTION },
+	{ "UBSAN: ([\\w -]+) in(?: \\S+:\\d|$)", "UBSAN: $1",
+	  CONSOLE_UBSAN, END_MARKER, IN_FUNCTION },
 
-	/* lib/{list_debug,refcount,string_helpers,debugobjects}.c, mm/{usercopy,slub,page_alloc}.c */
+	/* lib/{list_debug,refcount,string_helpers,debugobjects}.c, mm/{usercopy,slub}.c */
 	{ "list_(?:add|del) (?:corruption[.,]|double add:)", "BUG: corrupted list",
 	  CONSOLE_LIST, END_MARKER, IN_FUNCTION | MESSAGE | UNSAFE },
 	{ "refcount_t: [\\w ]+; use-after-free", "WARNING: refcount bug",
@@ -75,8 +77,10 @@ static const struct format formats[] = {
 	  CONSOLE_REFCOUNT, END_MARKER, IN_FUNCTION | MESSAGE },
 	{ "usercopy: Kernel memory \\w+ attempt detected", "BUG: bad usercopy",
 	  CONSOLE_BUG, END_MARKER, IN_FUNCTION | MESSAGE | UNSAFE },
-	{ "\\w+: detected (?:buffer overflow:|field-spanning write)|detected buffer overflow in \\w+$",
-	  "BUG: fortified buffer overflow", CONSOLE_BUG, END_MARKER, IN_FUNCTION | MESSAGE | UNSAFE },
+	{ "\\w+: detected (?:buffer overflow:|field-spanning write)|"
+	  "detected buffer overflow in \\w+$",
+	  "BUG: fortified buffer overflow",
+	  CONSOLE_BUG, END_MARKER, IN_FUNCTION | MESSAGE | UNSAFE },
 	{ "ODEBUG: \\w+ [\\w ]+ \\(active state", "WARNING: ODEBUG bug",
 	  CONSOLE_WARNING, END_MARKER, IN_FUNCTION | MESSAGE | UNSAFE },
 	{ "BUG \\S+ \\((?:Not tainted|Tainted: [A-Z ]+)\\): ((?: ?[A-Za-z]++)*)", "BUG: slab: $1",
@@ -90,8 +94,8 @@ static const struct format formats[] = {
 	  "possible deadlock", CONSOLE_LOCKDEP, END_STACK, IN_FUNCTION },
 	{ "WARNING: inconsistent lock state$", "inconsistent lock state",
 	  CONSOLE_LOCKDEP, END_STACK, IN_FUNCTION },
-	{ "WARNING: (suspicious RCU usage|bad unlock balance|bad contention|Nested lock was not taken|"
-	  "chain_key collision)(?: detected!)?$", "WARNING: $1",
+	{ "WARNING: (suspicious RCU usage|bad unlock balance|bad contention|"
+	  "Nested lock was not taken|chain_key collision)(?: detected!)?$", "WARNING: $1",
 	  CONSOLE_LOCKDEP, END_STACK, IN_FUNCTION },
 	{ "WARNING: held lock freed!", "WARNING: held lock freed",
 	  CONSOLE_LOCKDEP, END_STACK, IN_FUNCTION | UNSAFE },
@@ -102,7 +106,8 @@ static const struct format formats[] = {
 	{ "(INFO: trying to register non-static key)\\.", "$1",
 	  CONSOLE_LOCKDEP, END_STACK, IN_FUNCTION },
 	{ "(BUG: MAX_\\w+ too low)!", "$1", CONSOLE_LOCKDEP, END_STACK, STACKLESS },
-	{ "BUG: (looking up invalid subclass):", "BUG: $1", CONSOLE_LOCKDEP, END_STACK, IN_FUNCTION },
+	{ "BUG: (looking up invalid subclass):", "BUG: $1",
+	  CONSOLE_LOCKDEP, END_STACK, IN_FUNCTION },
 	{ "BUG: key \\S+ has not been registered!|DEBUG_(?:LOCKS|RWSEMS)_WARN_ON\\(",
 	  "WARNING: locking bug", CONSOLE_LOCKDEP, END_MARKER, IN_FUNCTION | MESSAGE },
 	{ "BUG: ((?:spinlock|rwlock) [a-zA-Z ]+) on CPU#", "BUG: $1",
@@ -115,14 +120,15 @@ static const struct format formats[] = {
 	  CONSOLE_LOCKDEP, END_STACK, IN_FUNCTION },
 
 	/* kernel/rcu/{tree_stall,tree_exp,tasks}.h, kernel/{hung_task,watchdog,workqueue,fork}.c */
-	{ "(?:rcu: )?INFO: rcu_\\w+ (?:self-detected stall on|detected (?:expedited )?stalls?[ ,?])",
+	{ "(?:rcu: )?INFO: rcu_\\w+ (?:self-detected stall on|"
+	  "detected (?:expedited )?stalls?[ ,?])",
 	  "INFO: rcu detected stall", CONSOLE_RCU_STALL, END_STACK, IN_FUNCTION | STALL },
 	{ "INFO: task .*:\\d+ blocked (?:in I/O wait )?for more than", "INFO: task hung",
 	  CONSOLE_HUNG_TASK, END_STACK, IN_FUNCTION },
 	{ "(?:(?:NMI )?watchdog: )?BUG: soft lockup - CPU#", "BUG: soft lockup",
 	  CONSOLE_LOCKUP, END_STACK, IN_FUNCTION | STALL },
-	{ "(?:(?:NMI )?watchdog: )?(?:CPU\\d+: )?Watchdog detected hard LOCKUP on", "BUG: hard lockup",
-	  CONSOLE_LOCKUP, END_STACK, IN_FUNCTION | STALL },
+	{ "(?:(?:NMI )?watchdog: )?(?:CPU\\d+: )?Watchdog detected hard LOCKUP on",
+	  "BUG: hard lockup", CONSOLE_LOCKUP, END_STACK, IN_FUNCTION | STALL },
 	{ "(BUG: workqueue lockup) - pool", "$1", CONSOLE_LOCKUP, END_LINE },
 	{ "(BUG: Bad rss-counter state) mm:|(BUG: non-zero pgtables_bytes on freeing mm):", "$1",
 	  CONSOLE_BUG, END_LINE },
@@ -132,7 +138,8 @@ static const struct format formats[] = {
 	 * a sample happened to land, so its function would give one bug many titles.
 	 */
 	{ "WARNING: (can't (?:access|dereference) (?:iret )?registers|"
-	  "stack going in the wrong direction\\?) (?:at|ip=)", "WARNING: $1", CONSOLE_UNWINDER, END_LINE },
+	  "stack going in the wrong direction\\?) (?:at|ip=)", "WARNING: $1",
+	  CONSOLE_UNWINDER, END_LINE },
 	{ "WARNING: missing \\w+ value at ", "WARNING: missing register value",
 	  CONSOLE_UNWINDER, END_LINE },
 	{ "WARNING: (unknown (?:[SB]P base reg|\\.orc_unwind entry type)) -?\\d", "WARNING: $1",
@@ -144,8 +151,10 @@ static const struct format formats[] = {
 	{ "WARNING: (stack recursion) on stack type", "WARNING: $1", CONSOLE_UNWINDER, END_LINE },
 
 	/* kernel/events/uprobes.c, arch/x86/kernel/uprobes.c */
-	{ "(?:uprobes?: )?(ref_ctr going negative)\\. vaddr", "uprobe: $1", CONSOLE_UPROBE, END_LINE },
-	{ "(?:uprobes?: )?(return address clobbered): pid", "uprobe: $1", CONSOLE_UPROBE, END_LINE },
+	{ "(?:uprobes?: )?(ref_ctr going negative)\\. vaddr", "uprobe: $1",
+	  CONSOLE_UPROBE, END_LINE },
+	{ "(?:uprobes?: )?(return address clobbered): pid", "uprobe: $1",
+	  CONSOLE_UPROBE, END_LINE },
 	{ "(?:uprobes?: )?(ref_ctr \\w+ failed) for inode", "uprobe: $1",
 	  CONSOLE_UPROBE_FAILED, END_LINE },
 	{ "uprobe: .*:\\d+ (failed to [^.]+)", "uprobe: $1", CONSOLE_UPROBE_FAILED, END_LINE },
