@@ -126,7 +126,7 @@ static void prepare_coverage(struct vm *vm)
 
 	symbols_parse(&symbols, vm->kallsyms);
 	coverage_choose(vm->qemu.shared, &symbols);
-	has_kcov = symbols_address(&symbols, "kcov_ioctl");
+	has_kcov = symbols_address(&symbols, KCOV_SYMBOL);
 	symbols_free(&symbols);
 	if (options->accel != ACCEL_EXACT && !options->standalone && !has_kcov)
 		log_note("%s has no KCOV, so this mode gets no coverage feedback; build it with "

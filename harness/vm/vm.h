@@ -43,6 +43,9 @@ enum vm_end {
 /* Edge numbers are below this, and depend only on the kernel image. */
 #define VM_EDGE_LIMIT (1U << 21)
 
+/* Outside exact mode, only a kernel that has this symbol gives any edges. */
+#define KCOV_SYMBOL "kcov_ioctl"
+
 /* The pointers are to host-private copies, which last until the next call on the vm. */
 struct vm_result {
 	enum vm_end end;

@@ -1,0 +1,184 @@
+/* Says what this host and kernel can do, and the remedy for what they cannot. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/options.h"
+#include "harness/base/file.h"
+#include "harness/base/json.h"
+#include "harness/program/facts.h"
+#include "harness/vm/image.h"
+#include "harness/vm/qemu.h"
+
+#define REBUILD "run make, or install perfidy again"
+
+struct check {
+	const char *name;
+	bool required; /* for the default campaign */
+	bool ok;
+	const char *detail;
+	const char *remedy;
+};
+
+struct checkup {
+	json_t *document; /* NULL when the output is text */
+	const char *section;
+	bool broken;
+};
+
+static void begin_section(struct checkup *checkup, const char *name, const char *title)
+{
+	checkup->section = name;
+	if (checkup->document)
+		json_object_set_new(checkup->document, name, json_array());
+	else
+		puts(title);
+}
+
+static bool report(struct checkup *checkup, struct check check)
+{
+	const char *state = check.ok ? "ok" : check.required ? "MISSING" : "absent";
+
+	checkup->broken |= check.required && !check.ok;
+	if (checkup->document) {
+		json_array_append_new(json_object_get(checkup->document, checkup->section),
+				      json_pack("{ss sb sb so so}", "name", check.name, "ok",
+						check.ok, "required", check.required, "detail",
+						json_from_text(check.detail), "remedy",
+						json_from_text(check.ok ? NULL : check.remedy)));
+		return check.ok;
+	}
+	print_safely(stdout, "  %-8s %-13s %s%s%s\n", state, check.name, check.detail,
+		     check.ok ? "" : ": ", check.ok ? "" : check.remedy);
+	fflush(stdout); /* the next check may explain itself on standard error */
+	return check.ok;
+}
+
+static bool built(const char *name)
+{
+	AUTO_FREE char *path = runtime_path(name);
+
+	return file_exists(path);
+}
+
+static bool on_path(const char *program)
+{
+	AUTO_FREE char *folders = xstrdup(getenv("PATH") ?: "");
+	char *rest = folders;
+
+	for (const char *folder; (folder = strsep(&rest, ":"));) {
+		AUTO_FREE char *path = xasprintf("%s/%s", folder, program);
+
+		if (!access(path, X_OK))
+			return true;
+	}
+	return false;
+}
+
+/* Returns whether a boot is worth trying. */
+static bool check_host(struct checkup *checkup, const struct vm_options *options)
+{
+	const char *qemu = options->qemu ?: MACHINE_QEMU;
+	AUTO_FREE char *version = NULL, *kernel = NULL, *hash = NULL;
+	bool bootable, found;
+
+	begin_section(checkup, "host", "This host");
+	found = !qemu_version(qemu, &version);
+	report(checkup,
+	       (struct check){ "qemu", true, found, version ?: qemu, "install qemu-system-x86" });
+	found = !kernel_find(options->kernel, &kernel, &hash);
+	report(checkup, (struct check){ "kernel", true, found,
+					kernel			?:
+						options->kernel ?:
+								  "Debian's " DEFAULT_KERNEL,
+					"run \"perfidy fetch\", or give --kernel a bzImage" });
+	report(checkup, (struct check){ "init", true, built("perfidy-guest"),
+					"the guest's side of perfidy", REBUILD });
+	report(checkup, (struct check){ "plugin", options->accel == ACCEL_EXACT,
+					built("perfidy-plugin.so"), "for --accel exact", REBUILD });
+	report(checkup, (struct check){ "kvm", options->accel == ACCEL_KVM,
+					!access("/dev/kvm", R_OK | W_OK), "for --accel kvm",
+					"needs hardware virtualization and access to /dev/kvm" });
+	bootable = !checkup->broken;
+	report(checkup,
+	       (struct check){ "libfuzzer", true, built("perfidy-libfuzzer"), "the default engine",
+			       "install clang and libclang-rt-dev, then " REBUILD });
+	report(checkup,
+	       (struct check){ "afl", false, on_path("afl-fuzz") && built("perfidy-afl-mutator.so"),
+			       "for --engine afl", "install afl++, then " REBUILD });
+	return bootable;
+}
+
+static void check_features(struct checkup *checkup, const struct facts *facts, enum vm_accel accel)
+{
+	for (size_t i = 0; i < FEATURE_COUNT; i++) {
+		AUTO_FREE char *remedy = xasprintf("needs %s", features[i].remedy);
+
+		report(checkup, (struct check){ features[i].name, i == FEATURE_PERF, facts->has[i],
+						features[i].description, remedy });
+	}
+	report(checkup,
+	       (struct check){ "coverage", false,
+			       accel == ACCEL_EXACT ||
+				       symbols_address(&facts->symbols, KCOV_SYMBOL),
+			       "feedback for the engines", "needs CONFIG_KCOV, or --accel exact" });
+}
+
+static void check_kernel(struct checkup *checkup, const struct vm_options *options)
+{
+	struct vm *vm = NULL;
+	struct facts *facts;
+
+	begin_section(checkup, "kernel", "The kernel");
+	if (vm_open(options, &vm) || vm_restore(vm)) {
+		report(checkup, (struct check){ "boot", true, false, "no guest came up",
+						"see the message on standard error" });
+	} else {
+		facts = facts_parse(vm_facts(vm), vm_kallsyms(vm));
+		report(checkup, (struct check){ "boot", true, true, facts->release });
+		check_features(checkup, facts, options->accel);
+		facts_free(facts);
+	}
+	vm_close(vm);
+}
+
+static int doctor_main(int argc, char **argv)
+{
+	struct guest_flags guest = { 0 };
+	struct checkup checkup = { 0 };
+	bool json = false;
+	const struct flag flags[] = {
+		{ "json", .help = "print one JSON document", .boolean = &json },
+		{ 0 },
+	};
+	const struct usage usage = {
+		.synopsis = "[FLAG...]",
+		.about = "Check this host, boot the kernel, and list what it can do. Campaigns "
+			 "skip\n"
+			 "what is absent. The exit status is 125 if something required is "
+			 "missing.\n",
+		.examples = "perfidy doctor\n"
+			    "perfidy doctor --kernel arch/x86/boot/bzImage --cpus 2\n",
+		.flags = flags,
+		.guest = &guest,
+	};
+	int error = options_parse(&usage, argc, argv, NULL);
+
+	if (error)
+		return error;
+	checkup.document = json ? json_pack("{s[] s[]}", "host", "kernel") : NULL;
+	if (check_host(&checkup, &guest.options))
+		check_kernel(&checkup, &guest.options);
+	if (json) {
+		json_object_set_new(checkup.document, "ok", json_boolean(!checkup.broken));
+		output_json(checkup.document);
+	}
+	return checkup.broken ? EXIT_UNTESTED : EXIT_CLEAN;
+}
+
+const struct command doctor_command = {
+	"doctor",
+	"say what this host and kernel can do, and how to fix the rest",
+	doctor_main,
+};
