@@ -134,8 +134,8 @@ static const struct format formats[] = {
 	  CONSOLE_BUG, END_LINE },
 
 	/*
-	 * arch/x86/kernel/{unwind_orc,unwind_frame,dumpstack_64}.c. The address in these is wherever
-	 * a sample happened to land, so its function would give one bug many titles.
+	 * arch/x86/kernel/{unwind_orc,unwind_frame,dumpstack_64}.c. The address in these is
+	 * where a sample happened to land, so its function would give one bug many titles.
 	 */
 	{ "WARNING: (can't (?:access|dereference) (?:iret )?registers|"
 	  "stack going in the wrong direction\\?) (?:at|ip=)", "WARNING: $1",
