@@ -1,6 +1,4 @@
 /* The guest's first process. It forks the one that serves requests, then watches over it. */
-#include <cpuid.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -10,21 +8,12 @@
 #include <unistd.h>
 
 #include "harness/guest/boot.h"
+#include "harness/guest/brand.h"
 #include "harness/guest/conductor.h"
 
-#define CPUID_BRAND 0x80000002
 #define SYSLOG_ACTION_CONSOLE_LEVEL 8
 #define ALL_BUT_DEBUG 7
 #define SETTLE_SECONDS 3
-
-/* The programs attack the kernel that they run on, which must never be a real machine's. */
-static bool in_perfidy_guest(void)
-{
-	unsigned int brand[4];
-
-	__cpuid(CPUID_BRAND, brand[0], brand[1], brand[2], brand[3]);
-	return !memcmp(brand, LINK_CPU_BRAND, sizeof(LINK_CPU_BRAND));
-}
 
 static void mount_required(const char *type, const char *path, const char *option)
 {
@@ -81,6 +70,7 @@ static _Noreturn void serve(const char *role)
 	}
 	/* The kernel finishes booting in the background, and must not do so in every epoch. */
 	sleep(SETTLE_SECONDS);
+	link->message = LINK_BOOTED;
 	guest_pause();
 
 	for (;;) {

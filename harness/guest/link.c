@@ -12,9 +12,6 @@
 #define PVPANIC_PORT 0x505
 #define POLL_MICROSECONDS 100
 
-#define TEXT(...) #__VA_ARGS__
-#define EXPANDED_TEXT(...) TEXT(__VA_ARGS__)
-
 void guest_fail(const char *format, ...)
 {
 	char cause[256];
@@ -58,7 +55,7 @@ void link_ring(struct link *link, enum link_message message)
 
 	link->message = message;
 	rings = ++link->rings;
-	__asm__ volatile(".byte " EXPANDED_TEXT(LINK_DOORBELL)::: "memory");
+	link_doorbell();
 	while (link->answered != rings)
 		usleep(POLL_MICROSECONDS);
 }

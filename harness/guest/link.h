@@ -19,7 +19,12 @@
 #define LINK_SITE_LIMIT (1U << 16)
 
 /* An 8-byte NOP whose displacement spells "PRFD". */
-#define LINK_DOORBELL 0x0f, 0x1f, 0x84, 0x00, 0x50, 0x52, 0x46, 0x44
+#define LINK_DOORBELL 0x4446525000841f0fULL
+
+static inline void link_doorbell(void)
+{
+	__asm__ volatile(".quad %P0" : : "i"(LINK_DOORBELL) : "memory");
+}
 
 /* The CPUID brand string, by which the guest binary knows where it is. */
 #define LINK_CPU_BRAND "perfidy guest"
@@ -30,6 +35,7 @@
 enum link_message {
 	LINK_KALLSYMS = 1, /* the reply is the next part of /proc/kallsyms */
 	LINK_FACTS, /* the reply is the next part of the conductor's facts */
+	LINK_BOOTED, /* comes with the pause for the snapshot, instead of a ring */
 	LINK_DONE, /* the reply is complete, and the guest awaits a request */
 	LINK_STUCK,
 	LINK_DIED,

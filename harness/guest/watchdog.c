@@ -1,6 +1,8 @@
 /* What PID 1 does after boot: reap orphans, and tell the host if a request will never end. */
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/wait.h>
 
 #include "harness/guest/boot.h"
@@ -14,6 +16,13 @@ static _Noreturn void report(struct link *link, enum link_message message)
 {
 	for (;;)
 		link_ring(link, message);
+}
+
+static _Noreturn void report_stuck(struct link *link)
+{
+	/* Where the kernel has SysRq, the stacks of the blocked tasks go to the console. */
+	dprintf(open("/proc/sysrq-trigger", O_WRONLY), "w");
+	report(link, LINK_STUCK);
 }
 
 void watchdog_run(pid_t server)
@@ -36,7 +45,7 @@ void watchdog_run(pid_t server)
 				report(link, LINK_DIED);
 		}
 		if (deadline && deadline <= now)
-			report(link, LINK_STUCK);
+			report_stuck(link);
 		if (deadline && deadline - now < sleep)
 			sleep = deadline - now;
 		sigtimedwait(&child_ended, NULL,

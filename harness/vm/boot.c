@@ -11,7 +11,7 @@
 
 #define CONFIG_REMEDY "check it against kernel/required.config"
 
-static const struct qemu_budget exact_budget = { .work = 8000000000, .seconds = 20 };
+static const struct qemu_budget exact_budget = { .work = 8000000000, .seconds = 15 };
 static const struct qemu_budget free_budget = { .seconds = 45 };
 
 static const char *last_lines(const char *text, size_t size)
@@ -70,7 +70,7 @@ static int take_reports(struct qemu *qemu, struct blob *kallsyms, struct blob *f
 		enum qemu_event event = qemu_wait(qemu, exact ? exact_budget : free_budget);
 		uint32_t message = qemu->link->message;
 
-		if (event == QEMU_PAUSED && (message == LINK_FACTS || qemu->options->standalone))
+		if (event == QEMU_PAUSED && message == LINK_BOOTED)
 			return 0;
 		if (event != QEMU_RANG || (message != LINK_KALLSYMS && message != LINK_FACTS) ||
 		    !take_part(message == LINK_FACTS ? facts : kallsyms, qemu->link))

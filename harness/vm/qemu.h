@@ -55,7 +55,7 @@ int qemu_failure(struct qemu *qemu, const char *what);
 
 enum qemu_event qemu_wait(struct qemu *qemu, struct qemu_budget budget);
 
-/* Lets the guest go on after QEMU_RANG. */
+/* Lets the guest go on after QEMU_RANG, and starts a new count of its work. */
 void qemu_answer(struct qemu *qemu);
 
 /* Takes what the guest has printed, without CRs or NULs. The caller frees it. */

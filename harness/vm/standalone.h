@@ -16,7 +16,7 @@ struct standalone_job {
 };
 
 struct standalone_run {
-	enum vm_end end; /* VM_STUCK if the run could not even be killed */
+	enum vm_end end; /* VM_STUCK if the run could not be killed, or spun in exact mode */
 	bool timed_out; /* killed after job->seconds */
 	int status; /* if VM_DONE: the exit status, or 128 plus the fatal signal */
 	char *output; /* standard output and error, untrusted; the middle of a long one is cut */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "harness/base/file.h"
@@ -15,7 +16,8 @@
 
 #define SECOND 1000000000ULL
 #define DEFAULT_PATIENCE_SECONDS 30
-#define DEFAULT_WORK 700000000 /* a few seconds of host time */
+#define WORK_PER_SECOND 150000000ULL /* roughly what a host core gets through */
+#define DEFAULT_WORK (5 * WORK_PER_SECOND)
 #define STALL_SECONDS 15
 #define ENDLESS_NS (1ULL << 62)
 
@@ -173,11 +175,20 @@ static void identity_free(const struct vm_identity *identity)
 		free((char *)strings[i]);
 }
 
+static void remove_socket(const char *path)
+{
+	struct stat status;
+
+	if (path && !lstat(path, &status) && S_ISSOCK(status.st_mode))
+		unlink(path);
+}
+
 void vm_close(struct vm *vm)
 {
 	if (!vm)
 		return;
 	qemu_destroy(&vm->qemu);
+	remove_socket(vm->identity.options.gdb_socket);
 	if (vm->snapshot_lock >= 0)
 		close(vm->snapshot_lock);
 	identity_free(&vm->identity);
@@ -198,17 +209,22 @@ void vm_set_patience(struct vm *vm, unsigned int seconds)
 		return;
 	}
 	vm->patience_ns = seconds * SECOND;
-	vm->budget.work = vm->patience_ns;
+	vm->budget.work = seconds * WORK_PER_SECOND;
 	vm->budget.seconds = STALL_SECONDS + (options->accel == ACCEL_EXACT ? 0 : seconds);
 }
 
 static enum vm_end wait_for_reply(struct vm *vm)
 {
+	const char *gdb_socket = vm->identity.options.gdb_socket;
+	bool announced = false;
 	enum qemu_event event;
 
 	/* Only a debugger's guest pauses, and the debugger lets it go on. */
-	while ((event = qemu_wait(&vm->qemu, vm->budget)) == QEMU_PAUSED)
-		;
+	while ((event = qemu_wait(&vm->qemu, vm->budget)) == QEMU_PAUSED) {
+		if (gdb_socket && !announced)
+			log_note("the guest has stopped, and waits for gdb on %s", gdb_socket);
+		announced = true;
+	}
 	switch (event) {
 	case QEMU_RANG:
 		break;
@@ -278,7 +294,6 @@ int vm_run(struct vm *vm, const void *request, size_t size, struct vm_result *re
 	link->request_size = size;
 	link->patience_ns = vm->patience_ns;
 	link->reply_size = link->site_count = link->message = 0;
-	vm->qemu.shared->work = 0;
 	qemu_answer(&vm->qemu);
 
 	*result = (struct vm_result){ .end = wait_for_reply(vm) };

@@ -71,7 +71,10 @@ int vm_restore(struct vm *vm);
 /* After any end but VM_DONE, only vm_restore() and vm_close() make sense. */
 int vm_run(struct vm *vm, const void *request, size_t size, struct vm_result *result);
 
-/* Sets the guest time that each later request may take, and scales the other budgets with it. */
+/*
+ * Lets each later request take @seconds of guest time, or about that much host time if the guest
+ * is busy. The default is 30 and 5. A guest with a debugger has no limit.
+ */
 void vm_set_patience(struct vm *vm, unsigned int seconds);
 
 const struct vm_identity *vm_identity(const struct vm *vm);

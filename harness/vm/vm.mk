@@ -4,3 +4,9 @@ RUNTIME += $(B)/perfidy-plugin.so
 $(B)/perfidy-plugin.so: $(wildcard harness/vm/plugin/*) harness/guest/link.h harness/vm/vm.h
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) -O2 -g -shared -fPIC -fvisibility=hidden $(filter %.c,$^) -o $@
+
+$(B)/san/standalone_test: | $(B)/san/mischief
+
+$(B)/san/mischief: tests/guest/mischief.c harness/guest/link.h
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) -O2 -static -s $< -o $@

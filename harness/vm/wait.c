@@ -81,6 +81,7 @@ enum qemu_event qemu_wait(struct qemu *qemu, struct qemu_budget budget)
 
 void qemu_answer(struct qemu *qemu)
 {
+	qemu->shared->work = 0;
 	qemu->link->answered = qemu->rings;
 	/* If QEMU is gone, the next wait finds out. */
 	if (qemu->options->accel == ACCEL_EXACT)

@@ -173,12 +173,12 @@ static void watch_edges(struct qemu_block *block, const struct insn *last, uint3
 
 static void watch_doorbell(struct qemu_block *block, size_t count)
 {
-	static const uint8_t pattern[] = { LINK_DOORBELL };
+	static const uint64_t pattern = LINK_DOORBELL;
 
 	for (size_t i = 0; i < count; i++) {
 		struct insn insn = insn_at(block, i);
 
-		if (!memcmp(insn.bytes, pattern, sizeof(pattern)))
+		if (!memcmp(insn.bytes, &pattern, sizeof(pattern)))
 			qemu_plugin_register_vcpu_insn_exec_cb(insn.handle, on_doorbell,
 							       NO_REGISTERS, NULL);
 	}
