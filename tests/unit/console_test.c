@@ -204,6 +204,15 @@ static void callers_keep_interleaved_reports_apart(void **state)
 	}
 }
 
+static void first_lines_alone_are_each_a_report(void **state)
+{
+	(void)state;
+	assert_summary("WARNING: CPU: 0 PID: 1 at a.c:1 f+0x1/0x2\n"
+		       "WARNING: CPU: 1 PID: 2 at a.c:9 g+0x1/0x2\n",
+		       TITLES,
+		       "warning truncated: WARNING in f\nwarning truncated: WARNING in g\n");
+}
+
 #define NULL_TITLE "BUG: unable to handle kernel NULL pointer dereference"
 
 static void a_cut_report_is_marked_and_keeps_what_it_can(void **state)
@@ -341,6 +350,7 @@ int main(void)
 		cmocka_unit_test(every_form_of_a_log_gives_the_same_reports),
 		cmocka_unit_test(a_title_above_the_log_is_no_report),
 		cmocka_unit_test(callers_keep_interleaved_reports_apart),
+		cmocka_unit_test(first_lines_alone_are_each_a_report),
 		cmocka_unit_test(a_cut_report_is_marked_and_keeps_what_it_can),
 		cmocka_unit_test(nul_bytes_and_huge_lines_hide_nothing),
 		cmocka_unit_test(an_endless_report_is_bounded),

@@ -19,7 +19,7 @@ struct console_parser {
 	/* Oldest first, at most one for each caller. A complete one waits here for its panic. */
 	struct draft drafts[MAX_DRAFTS];
 	size_t draft_count;
-	bool seen_header;
+	size_t header_count;
 	char *release, *version; /* from the banner of the current boot */
 };
 
@@ -136,17 +136,22 @@ static void take_header(struct console_parser *parser, const struct format *form
 	draft_add_header(&parser->drafts[parser->draft_count++], format, line);
 }
 
-/* People put a report's first line above the log, as its title. It is not a second report. */
+/*
+ * People put a report's first line above the log, as its title. It shows itself when the log
+ * proper begins at @line, the second one with a format, and is then no report of its own.
+ */
 static void drop_heading(struct console_parser *parser, const struct format *format,
 			 const struct log_line *line)
 {
 	struct draft *first = parser->drafts;
+	const char *heading = first->report.text;
 
-	if (parser->draft_count != 1 || first->stamped || first->has_body ||
-	    (first->caller == line->caller && draft_continues_with(first, format) &&
-	     !(format->flags & CUT && line->stamped)))
+	if (!parser->draft_count || first->stamped || first->has_body)
 		return;
-	if (line->stamped || format->kind == first->format->kind || format->flags & CUT)
+	if (!line->stamped && draft_continues_with(first, format))
+		return;
+	if (line->stamped || format->flags & (CUT | BANNER) ||
+	    !strncmp(heading, line->text, strcspn(heading, "\n")))
 		close_draft(parser, first, false);
 }
 
@@ -173,12 +178,12 @@ static void take_line(const struct log_line *line, void *context)
 	const struct format *format = format_of(line->words);
 	struct console_parser *parser = context;
 
-	if (!format || (format->flags & HEADLESS && parser->seen_header)) {
+	if (!format || (format->flags & HEADLESS && parser->header_count)) {
 		take_body(parser, line);
 		return;
 	}
-	parser->seen_header = true;
-	drop_heading(parser, format, line);
+	if (++parser->header_count == 2)
+		drop_heading(parser, format, line);
 	if (format->flags & BANNER) {
 		begin_boot(parser, line->words);
 	} else if (format->end == END_LINE) {

@@ -63,9 +63,9 @@ static const struct format formats[] = {
 	{ "BUG: KCSAN: ([a-z :-]+) in " SYMBOL " / " SYMBOL, "KCSAN: $1 in $2 / $3",
 	  CONSOLE_KCSAN, END_MARKER },
 	{ "BUG: KCSAN: ([a-z :-]+?) in\\b", "KCSAN: $1", CONSOLE_KCSAN, END_MARKER, IN_FUNCTION },
-	{ "UBSAN: (array-index-out-of-bounds|object-size-mismatch) in(?: \\S+:\\d|$)", "UBSAN: $1",
+	{ "UBSAN: (array-index-out-of-bounds|object-size-mismatch) in(?: .+:\\d|$)", "UBSAN: $1",
 	  CONSOLE_UBSAN, END_MARKER, IN_FUNCTION | UNSAFE },
-	{ "UBSAN: ([\\w -]+) in(?: \\S+:\\d|$)", "UBSAN: $1",
+	{ "UBSAN: ([\\w -]+) in(?: .+:\\d|$)", "UBSAN: $1",
 	  CONSOLE_UBSAN, END_MARKER, IN_FUNCTION },
 
 	/* lib/{list_debug,refcount,string_helpers,debugobjects}.c, mm/{usercopy,slub}.c */
