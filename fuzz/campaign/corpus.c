@@ -79,31 +79,38 @@ char *corpus_name(const char *text)
 	return xasprintf("%016" PRIx64 PROGRAM_SUFFIX, XXH3_64bits(text, strlen(text)));
 }
 
-int corpus_plant(const struct campaign *campaign, const char *text)
+static int save_program(const struct campaign *campaign, const char *name, const char *text)
 {
-	AUTO_FREE char *name = corpus_name(text);
 	AUTO_FREE char *path = campaign_path(campaign, "corpus/%s", name);
 
 	return file_write(path, text, strlen(text));
+}
+
+int corpus_plant(const struct campaign *campaign, const char *text)
+{
+	AUTO_FREE char *name = corpus_name(text);
+
+	return save_program(campaign, name, text);
 }
 
 int corpus_offer(struct corpus *corpus, const char *name, const char *text,
 		 const struct footprint *footprint)
 {
 	bool gains = reach_gains(&corpus->reach, footprint);
-	AUTO_FREE char *own_name = NULL;
+	AUTO_FREE char *new_name = NULL;
 	int error = 0;
 
 	if (!name && !gains)
 		return 0;
-	if (!name) {
-		name = own_name = corpus_name(text);
-		error = corpus_plant(corpus->campaign, text);
-	}
+	if (!name)
+		name = new_name = corpus_name(text);
+	/* Even a named one: another worker may have run and distilled it in the meantime. */
+	if (gains)
+		error = save_program(corpus->campaign, name, text);
 	error = error ?: footprint_save(corpus->campaign, name, footprint);
 	if (error)
 		return error == -EEXIST ? 0 : error;
-	corpus->size += !!own_name;
+	corpus->size += !!new_name;
 	return reach_add(&corpus->reach, footprint);
 }
 

@@ -1,0 +1,21 @@
+/* A campaign's state as text for people. Colour goes only to a terminal, and not under NO_COLOR. */
+#ifndef PERFIDY_CAMPAIGN_DISPLAY_H
+#define PERFIDY_CAMPAIGN_DISPLAY_H
+
+#include <stdio.h>
+
+#include "fuzz/campaign/campaign.h"
+
+/* Whether @out is a terminal that can redraw a line. */
+bool is_terminal(FILE *out);
+
+/* "45s", "12m03s", "8h05m" or "3d04h". The caller frees it. */
+char *duration_text(double seconds);
+
+void print_finding(FILE *out, const struct finding *finding);
+
+/* @details adds the share that each rule judged, and each worker. */
+void print_summary(FILE *out, const struct campaign *campaign, const struct summary *summary,
+		   bool details);
+
+#endif

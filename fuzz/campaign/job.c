@@ -1,0 +1,200 @@
+#include "fuzz/campaign/job.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "fuzz/campaign/launch.h"
+#include "fuzz/campaign/name.h"
+#include "harness/base/log.h"
+#include "harness/base/rng.h"
+
+#define MAX_STRIKES 5
+#define HEALTHY_RUNS 100 /* a death before this many is a strike */
+#define HUNG_SECONDS 900
+#define SPEED_SECONDS 10
+
+int job_open(struct job *job, const struct campaign *campaign)
+{
+	const struct fuzz_request *request = job->request;
+	char name[WORKER_NAME_LIMIT];
+
+	job->output = -1;
+	job->member = &job->crew->members[job->index];
+	job->claim = name_claim(campaign->path, name);
+	if (job->claim < 0)
+		return job->claim;
+	job->folder = campaign_path(campaign, "workers/%s", name);
+	job->journal.path = xasprintf("%s/log", job->folder);
+	stats_load(job->folder, &job->member->stats);
+	snprintf(job->member->stats.engine, sizeof(job->member->stats.engine), "%s",
+		 engine_names[request->engines[job->index % request->engine_count]]);
+	job->member->runs_left = UINT64_MAX;
+	if (request->runs)
+		job->member->runs_left = request->runs / request->jobs +
+					 (job->index < request->runs % request->jobs);
+	job->speed_since = clock_seconds();
+	job->speed_runs = job->member->stats.counts.runs;
+	return folder_make(job->folder);
+}
+
+void job_close(struct job *job)
+{
+	if (job->claim >= 0)
+		close(job->claim);
+	free(job->journal.path);
+	free(job->folder);
+}
+
+pid_t fork_bound(void)
+{
+	pid_t parent = getpid(), child = fork();
+	sigset_t none;
+
+	if (child)
+		return child;
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent || setsid() < 0)
+		_exit(EXIT_UNTESTED);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	return 0;
+}
+
+static int become_worker(const struct job *job, int output)
+{
+	const struct fuzz_request *request = job->request;
+
+	if (dup2(output, STDOUT_FILENO) < 0 || dup2(output, STDERR_FILENO) < 0 ||
+	    dup2(job->crew_fd, CREW_FD) < 0 || !freopen("/dev/null", "r", stdin))
+		return log_errno("a worker's descriptors");
+	return launch_engine(request, request->engines[job->index % request->engine_count],
+			     job->crew, job->index);
+}
+
+/* The same in equal campaigns, but new for each worker of one, and at each of its starts. */
+static uint64_t start_seed(const struct job *job)
+{
+	const struct worker_stats *stats = &job->member->stats;
+	const uint64_t parts[] = { name_number(stats->name), stats->starts, job->crew->runs };
+	uint64_t seed = job->request->seed;
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		seed = rng_next(&(struct rng){ seed }) + parts[i];
+	return rng_next(&(struct rng){ seed });
+}
+
+static int save_totals(struct job *job)
+{
+	struct worker_stats *stats = &job->member->stats;
+	double window = clock_seconds() - job->speed_since;
+	uint64_t runs = stats->counts.runs;
+
+	stats->seconds = crew_clock(job->crew);
+	stats->running = !job->done;
+	stats->speed = (double)(runs - job->speed_runs) / MAX(window, 0.1);
+	if (window > SPEED_SECONDS) { /* forget the older half */
+		job->speed_since += window / 2;
+		job->speed_runs += (runs - job->speed_runs) / 2;
+	}
+	return stats_save(job->folder, stats);
+}
+
+int job_start(struct job *job)
+{
+	struct member *member = job->member;
+	int ends[2], error;
+
+	member->seed = start_seed(job);
+	member->stats.starts++;
+	member->end = MEMBER_DIED;
+	member->heartbeat = clock_seconds();
+	job->runs_at_start = member->stats.counts.runs;
+	job->journal.tail_size = 0;
+	error = save_totals(job);
+	if (error)
+		return error;
+	if (pipe2(ends, O_CLOEXEC))
+		return log_errno("a pipe for a worker");
+	job->pid = fork_bound();
+	if (!job->pid)
+		_exit(exit_status_of(become_worker(job, ends[1])));
+	if (job->pid < 0) {
+		error = log_errno("a process for a worker");
+		job->pid = 0;
+		close(ends[0]);
+	} else {
+		job->output = ends[0];
+		fcntl(job->output, F_SETFL, O_NONBLOCK);
+	}
+	close(ends[1]);
+	return error;
+}
+
+static void close_output(struct job *job)
+{
+	if (job->output >= 0)
+		close(job->output);
+	job->output = -1;
+}
+
+void job_read_output(struct job *job)
+{
+	static char data[64 << 10]; /* all that a pipe holds */
+	ssize_t size = read(job->output, data, sizeof(data));
+
+	if (size > 0)
+		journal_add(&job->journal, data, size);
+	else if (!size)
+		close_output(job);
+}
+
+static int count_death(struct job *job, int status)
+{
+	struct worker_stats *stats = &job->member->stats;
+	AUTO_FREE char *cause =
+		WIFSIGNALED(status) ?
+			xasprintf("signal %s", sigabbrev_np(WTERMSIG(status)) ?: "?") :
+			xasprintf("exit status %d", WEXITSTATUS(status));
+
+	stats->counts.deaths++;
+	job->strikes =
+		stats->counts.runs - job->runs_at_start < HEALTHY_RUNS ? job->strikes + 1 : 0;
+	job->restart_at = clock_seconds() + 0.1 * (1 << job->strikes);
+	if (job->strikes < MAX_STRIKES) {
+		log_note("worker %s died (%s) and will restart; see %s", stats->name, cause,
+			 job->journal.path);
+		return 0;
+	}
+	log_note("worker %s keeps dying (%s), so the campaign stops. It last said:", stats->name,
+		 cause);
+	journal_print_tail(&job->journal, stderr);
+	job->done = true;
+	return -ECHILD;
+}
+
+int job_ended(struct job *job, int wait_status)
+{
+	enum member_end end = job->member->end;
+
+	job->pid = 0;
+	job_read_output(job);
+	close_output(job);
+	job->done = end == MEMBER_DONE || job->crew->stop;
+	if (job->done || end == MEMBER_RETIRED)
+		return 0;
+	return count_death(job, wait_status);
+}
+
+int job_check(struct job *job)
+{
+	if (job->pid && clock_seconds() > job->member->heartbeat + HUNG_SECONDS) {
+		log_note("worker %s has been silent for %d s", job->member->stats.name,
+			 HUNG_SECONDS);
+		kill(job->pid, SIGKILL);
+	}
+	return save_totals(job);
+}

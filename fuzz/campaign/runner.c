@@ -1,0 +1,189 @@
+#include "fuzz/campaign/runner.h"
+
+#include <stdlib.h>
+
+#include "fuzz/campaign/document.h"
+#include "fuzz/campaign/edges.h"
+#include "harness/base/log.h"
+
+#define EPOCH_PROGRAMS 1500
+#define FIRST_DISTILLING 1000 /* inputs */
+#define LISTING_SECONDS 1
+#define SCAN_SECONDS 3
+#define SCAN_SHARE 0.005 /* of a worker's time, at most, on a large or slow folder */
+
+static bool should_stop(void *context)
+{
+	struct runner *runner = context;
+
+	runner->self->heartbeat = clock_seconds();
+	return runner->crew->stop;
+}
+
+static void on_finding(const char *title, const char *path, bool known, void *context)
+{
+	struct runner *runner = context;
+
+	log_note("%s finding: %s: %s", known ? "known" : "new", path, title);
+	if (!known && runner->crew->stop_on_finding)
+		runner->crew->stop = true;
+}
+
+int runner_open(struct runner *runner, struct crew *crew, unsigned int index)
+{
+	const struct intake_options intake = {
+		.campaign = crew->folder,
+		.worker = crew->members[index].stats.name,
+		.should_stop = should_stop,
+		.on_finding = on_finding,
+		.context = runner,
+	};
+	struct vm_options guest;
+	int error;
+
+	runner->crew = crew;
+	runner->self = &crew->members[index];
+	runner->settled = true;
+	runner->distill_at = FIRST_DISTILLING;
+	runner->guest = json_loads(crew->guest, 0, NULL);
+	guest = guest_from_json(runner->guest);
+	error = campaign_open(crew->folder, &runner->campaign);
+	error = error ?: harness_open(&guest, &runner->harness);
+	error = error ?: intake_open(&intake, &runner->intake);
+	if (error)
+		return error;
+	runner->corpus = corpus_open(runner->campaign);
+	return index ? 0 : intake_resume(runner->intake, runner->harness);
+}
+
+void runner_close(struct runner *runner)
+{
+	corpus_close(runner->corpus);
+	intake_close(runner->intake);
+	if (runner->harness)
+		harness_close(runner->harness);
+	campaign_close(runner->campaign);
+	json_decref(runner->guest);
+}
+
+int runner_flush(struct runner *runner)
+{
+	const struct reach *reach = corpus_reach(runner->corpus);
+	const struct vm *vm = harness_vm(runner->harness);
+	AUTO_FREE struct saved_edge *edges = NULL;
+	size_t count = 0;
+
+	if (reach->edges == runner->listed_edges)
+		return 0;
+	edges = xreallocarray(NULL, reach->edges, sizeof(*edges));
+	for (uint32_t edge = 0; count < reach->edges; edge++) {
+		if (reach->levels[edge])
+			edges[count++] = (struct saved_edge){ edge, vm_edge_address(vm, edge) };
+	}
+	runner->listed_edges = count;
+	runner->next_listing = clock_seconds() + LISTING_SECONDS;
+	return edges_save(runner->campaign, runner->self->stats.name, edges, count);
+}
+
+int runner_share(struct runner *runner, uint64_t turn)
+{
+	double now = clock_seconds();
+
+	runner->self->heartbeat = now;
+	if (now >= runner->next_scan) {
+		int queued = corpus_scan(runner->corpus, turn);
+		double took = 0;
+
+		if (queued < 0)
+			return queued;
+		if (runner->next_scan) { /* the first scan reads all that earlier runs saved */
+			runner->self->stats.counts.imported += queued;
+			took = clock_seconds() - now;
+		}
+		runner->next_scan = now + MAX(SCAN_SECONDS, took / SCAN_SHARE);
+	}
+	return now >= runner->next_listing ? runner_flush(runner) : 0;
+}
+
+bool runner_is_done(const struct runner *runner)
+{
+	return !runner->self->runs_left || (runner->crew->stop && runner->settled);
+}
+
+static void count_run(struct runner *runner, const struct outcome *outcome)
+{
+	struct counts *counts = &runner->self->stats.counts;
+	uint64_t campaign_runs = ++runner->crew->runs;
+
+	runner->self->runs_left--;
+	counts->runs++;
+	counts->busy_ns += outcome->busy_ns;
+	counts->costly += !budget_allows(&runner->budget, outcome->busy_ns);
+	tally_add(&counts->tally, &outcome->verdict.tally);
+	if (!counts->first_finding_runs && verdict_first_new(&outcome->verdict)) {
+		counts->first_finding = crew_clock(runner->crew);
+		counts->first_finding_runs = campaign_runs;
+	}
+}
+
+static int save_input(struct runner *runner, const struct candidate *candidate,
+		      const struct footprint *footprint)
+{
+	struct counts *counts = &runner->self->stats.counts;
+	size_t edges = corpus_reach(runner->corpus)->edges;
+	int saved = corpus_offer(runner->corpus, candidate->name, candidate->text, footprint);
+
+	if (saved <= 0)
+		return saved;
+	counts->saved++;
+	if (corpus_reach(runner->corpus)->edges > edges)
+		counts->last_edge = crew_clock(runner->crew);
+	return 0;
+}
+
+/* Counts alone decide when, so that a campaign repeats. */
+static int distill_if_due(struct runner *runner)
+{
+	int error;
+
+	if (runner->self->stats.counts.runs % EPOCH_PROGRAMS ||
+	    corpus_size(runner->corpus) < runner->distill_at)
+		return 0;
+	error = corpus_distill(runner->corpus);
+	runner->distill_at = MAX(FIRST_DISTILLING, corpus_size(runner->corpus) * 5 / 4);
+	return error;
+}
+
+int runner_run(struct runner *runner, const struct candidate *candidate,
+	       struct footprint **footprint)
+{
+	const struct run_options options = {
+		.settle = runner->epoch_length + 1 >= EPOCH_PROGRAMS ||
+			  runner->self->runs_left == 1 || runner->crew->stop,
+	};
+	struct outcome outcome;
+	bool breeds;
+	int error = harness_run(runner->harness, &candidate->program, &options, &outcome);
+
+	if (error)
+		return error;
+	harness_epoch(runner->harness, &runner->epoch_length);
+	runner->settled = options.settle;
+	if (candidate->fresh)
+		budget_sample(&runner->budget, outcome.busy_ns);
+	count_run(runner, &outcome);
+
+	/* The children of a program that fails would mostly fail alike, and each ends an epoch. */
+	breeds = budget_allows(&runner->budget, outcome.busy_ns) && outcome.end == VM_DONE &&
+		 !verdict_first_new(&outcome.verdict);
+	*footprint = footprint_of(&outcome, breeds);
+	error = save_input(runner, candidate, *footprint);
+	if (!error && outcome.verdict.count)
+		error = intake_record(runner->intake, runner->harness, &candidate->program,
+				      &outcome);
+	if (options.settle) {
+		harness_end_epoch(runner->harness);
+		runner->epoch_length = 0;
+	}
+	return error ?: distill_if_due(runner);
+}

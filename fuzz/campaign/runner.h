@@ -1,0 +1,50 @@
+/* Runs a worker's programs in its guest, and saves what they reach and find. */
+#ifndef PERFIDY_CAMPAIGN_RUNNER_H
+#define PERFIDY_CAMPAIGN_RUNNER_H
+
+#include "fuzz/campaign/budget.h"
+#include "fuzz/campaign/corpus.h"
+#include "fuzz/campaign/crew.h"
+#include "triage/intake.h"
+
+struct runner {
+	struct crew *crew;
+	struct member *self;
+	struct campaign *campaign;
+	json_t *guest;
+	struct harness *harness;
+	struct intake *intake;
+	struct corpus *corpus;
+	struct budget budget;
+	size_t epoch_length;
+	bool settled; /* no deferred kernel work is left unjudged */
+	size_t distill_at; /* the corpus size */
+	size_t listed_edges;
+	double next_listing, next_scan;
+};
+
+/* @runner must be zeroed, and must not move. Close it even if this fails. */
+int runner_open(struct runner *runner, struct crew *crew, unsigned int index);
+void runner_close(struct runner *runner);
+
+struct candidate {
+	struct program program;
+	char *text;
+	const char *name; /* of its file, if it comes from the corpus */
+	bool fresh; /* generated, not bred */
+};
+
+/* The caller frees @footprint. */
+int runner_run(struct runner *runner, const struct candidate *candidate,
+	       struct footprint **footprint);
+
+/* When it is time, looks for other workers' inputs and lists this one's edges. */
+int runner_share(struct runner *runner, uint64_t turn);
+
+/* Whether the campaign has no further run for this worker. */
+bool runner_is_done(const struct runner *runner);
+
+/* Lists the edges that are still unlisted. */
+int runner_flush(struct runner *runner);
+
+#endif

@@ -1,0 +1,168 @@
+#include "fuzz/campaign/setup.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "fuzz/campaign/document.h"
+#include "fuzz/campaign/seeds.h"
+#include "fuzz/generator/generator.h"
+#include "harness/base/json.h"
+#include "harness/base/log.h"
+#include "harness/harness.h"
+
+static bool holds_other_files(DIR *folder)
+{
+	for (struct dirent *entry; (entry = readdir(folder));) {
+		const char *name = entry->d_name;
+
+		if (strcmp(name, ".") && strcmp(name, "..") && strcmp(name, "lost+found") &&
+		    !starts_with(name, "." CAMPAIGN_FILE "."))
+			return true;
+	}
+	return false;
+}
+
+int campaign_find(const char *path, struct campaign **campaign)
+{
+	DIR *folder = opendir(path);
+	bool used;
+
+	*campaign = NULL;
+	if (!*path)
+		return log_error(EINVAL, "the campaign folder's name is empty");
+	if (!folder)
+		return errno == ENOENT ? 0 : log_error(EINVAL, "%s: %m", path);
+	/* In this order, as another machine may be making the campaign right now. */
+	used = holds_other_files(folder);
+	closedir(folder);
+	if (is_campaign(path))
+		return campaign_open(path, campaign);
+	if (used)
+		return log_error(EINVAL, "%s: neither empty nor a campaign; name a new folder",
+				 path);
+	return 0;
+}
+
+/* Names all that decides what an edge's or a combination's number means. */
+static char *coverage_key(const struct vm *vm)
+{
+	const struct vm_identity *identity = vm_identity(vm);
+	AUTO_FREE char *text = xasprintf("%s %d " PERFIDY_VERSION, identity->kernel_hash,
+					 identity->options.accel == ACCEL_EXACT);
+	uint64_t hash = XXH3_64bits(text, strlen(text));
+
+	for (uint32_t edge = 0; edge < VM_EDGE_LIMIT; edge += 1024) {
+		uint64_t address = vm_edge_address(vm, edge);
+
+		hash = XXH3_64bits_withSeed(&address, sizeof(address), hash);
+	}
+	return xasprintf("%016" PRIx64, hash);
+}
+
+/* A later start may be from another folder. Names such as "6.12" and "qemu-kvm" stay names. */
+static void make_absolute(json_t *guest, const char *key, bool on_path)
+{
+	const char *path = document_string(guest, key);
+	AUTO_FREE char *here = get_current_dir_name();
+	AUTO_FREE char *absolute = NULL;
+
+	if (!path || !here || *path == '/' || !file_exists(path) || (on_path && !strchr(path, '/')))
+		return;
+	absolute = xasprintf("%s/%s", here, path);
+	json_object_set_new(guest, key, json_from_text(absolute));
+}
+
+static int describe(const struct fuzz_request *request, struct harness *harness, json_t **document)
+{
+	AUTO_FREE char *key = coverage_key(harness_vm(harness));
+	json_t *guest = guest_to_json(&request->guest);
+
+	if (!guest)
+		return log_error(EINVAL, "a campaign's guest flags must be UTF-8 text");
+	make_absolute(guest, "kernel", false);
+	make_absolute(guest, "vmlinux", false);
+	make_absolute(guest, "qemu", true);
+	*document = json_pack("{s:i, s:s, s:o, s:o, s:s, s:s}", "format", CAMPAIGN_FORMAT,
+			      "perfidy", PERFIDY_VERSION, "guest", guest, "release",
+			      json_from_text(harness_facts(harness)->release), "kernel_hash",
+			      vm_identity(harness_vm(harness))->kernel_hash, "coverage", key);
+	return 0;
+}
+
+/* This also makes the boot snapshot once, for all the workers. */
+static int try_guest(const struct fuzz_request *request, json_t **document)
+{
+	struct generator *generator;
+	struct harness *harness;
+	int error = harness_open(&request->guest, &harness);
+
+	if (error)
+		return error;
+	error = generator_open(harness_facts(harness), request->focus, &generator);
+	if (!error) {
+		generator_close(generator);
+		error = describe(request, harness, document);
+	}
+	harness_close(harness);
+	return error;
+}
+
+static int record(const char *folder, json_t *document)
+{
+	AUTO_FREE char *path = xasprintf("%s/" CAMPAIGN_FILE, folder);
+	struct campaign *old;
+	int error = campaign_find(folder, &old);
+
+	if (!error && old && strcmp(old->coverage_key, document_string(document, "coverage")))
+		log_note("the kernel, --accel or perfidy has changed: edges start from 0, and the "
+			 "corpus and findings will run again");
+	if (!error && !(old && json_equal(old->document, document)))
+		error = folder_make(folder) ?: document_write(path, json_incref(document));
+	campaign_close(old);
+	return error;
+}
+
+static int lay_out(const struct campaign *campaign)
+{
+	AUTO_FREE char *corpus = campaign_path(campaign, "corpus");
+	AUTO_FREE char *coverage = campaign_path(campaign, "coverage");
+	AUTO_FREE char *edges = campaign_coverage_path(campaign, "edges", "");
+	struct path_list kernels = { 0 };
+	int error = folder_make(corpus) ?: folder_make(edges);
+
+	error = error ?: folder_list(coverage, "", &kernels);
+	for (size_t i = 0; !error && i < kernels.count; i++) {
+		/* A failure does no harm: a worker on the old kernel may still be writing there. */
+		if (strcmp(basename(kernels.paths[i]), campaign->coverage_key))
+			folder_remove(kernels.paths[i]);
+	}
+	path_list_free(&kernels);
+	return error;
+}
+
+int campaign_set_up(const struct fuzz_request *request, struct campaign **campaign)
+{
+	struct seeds seeds = { 0 };
+	json_t *document = NULL;
+	int error = request->focus ? focus_check(request->focus) : 0;
+
+	*campaign = NULL;
+	for (size_t i = 0; !error && i < request->seeds.count; i++)
+		error = seeds_load(&seeds, request->seeds.list[i]);
+	error = error ?: try_guest(request, &document);
+	error = error ?: record(request->folder, document);
+	error = error ?: campaign_open(request->folder, campaign);
+	error = error ?: lay_out(*campaign);
+	error = error ?: seeds_plant(&seeds, *campaign);
+	json_decref(document);
+	seeds_free(&seeds);
+	if (error) {
+		campaign_close(*campaign);
+		*campaign = NULL;
+	}
+	return error;
+}

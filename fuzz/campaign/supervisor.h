@@ -1,0 +1,14 @@
+/* Runs a campaign's workers on this machine, one process each. */
+#ifndef PERFIDY_CAMPAIGN_SUPERVISOR_H
+#define PERFIDY_CAMPAIGN_SUPERVISOR_H
+
+#include "fuzz/campaign/campaign.h"
+#include "fuzz/campaign/request.h"
+
+/*
+ * Returns once a limit, a signal or an error has ended the work and every process is gone. It shows
+ * progress on standard error, and leaves SIGINT, SIGTERM and SIGHUP blocked.
+ */
+int supervise(const struct fuzz_request *request, const struct campaign *campaign);
+
+#endif

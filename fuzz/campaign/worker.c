@@ -1,0 +1,185 @@
+#include "fuzz/campaign/worker.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "fuzz/campaign/runner.h"
+#include "fuzz/generator/generator.h"
+#include "harness/base/log.h"
+
+#define FRESH_PERCENT 3 /* keeps the budget's samples current */
+#define CROSS_PERCENT 25 /* of the times that the engine offers a donor */
+
+/* An engine's memory and scratch files only grow, so it is replaced after about a day. */
+#define LIFETIME_RUNS 10000000
+
+struct worker {
+	struct crew *crew;
+	struct runner runner;
+	struct generator *generator;
+	struct rng rng;
+	uint64_t runs;
+	int error;
+
+	/* The latest program, and its footprint once that is known. */
+	struct candidate current;
+	struct footprint *footprint;
+
+	struct program donor;
+	uint32_t places_used;
+	uint16_t places[MARK_LIMIT]; /* 0 until a mark is seen */
+};
+
+static int start(struct worker *worker, unsigned int index)
+{
+	int error = crew_join(&worker->crew);
+
+	error = error ?: runner_open(&worker->runner, worker->crew, index);
+	if (error)
+		return error;
+	worker->rng.state = worker->runner.self->seed;
+	return generator_open(harness_facts(worker->runner.harness),
+			      *worker->crew->focus ? worker->crew->focus : NULL,
+			      &worker->generator);
+}
+
+struct worker *worker_open(const char *index)
+{
+	struct worker *worker = xzalloc(sizeof(*worker));
+
+	worker->error = start(worker, strtoul(index ?: "", NULL, 10) % MAX_JOBS);
+	return worker;
+}
+
+int worker_close(struct worker *worker)
+{
+	struct runner *runner = &worker->runner;
+	int error = worker->error ?: runner_flush(runner);
+
+	if (!error)
+		runner->self->end = runner_is_done(runner) ? MEMBER_DONE : MEMBER_RETIRED;
+	if (worker->generator)
+		generator_close(worker->generator);
+	runner_close(runner);
+	crew_leave(worker->crew);
+	free(worker->current.text);
+	free(worker->footprint);
+	free(worker);
+	return error ? exit_status_of(error) : EXIT_CLEAN;
+}
+
+static void parse_or_empty(struct bytes input, struct program *program)
+{
+	struct parse_error ignored;
+
+	if (!input.size || !program_parse(input.data, input.size, program, &ignored))
+		program->count = 0;
+}
+
+/* Call it after changing the current program. It takes @footprint. */
+static void renew(struct worker *worker, bool fresh, struct footprint *footprint)
+{
+	free(worker->current.text);
+	free(worker->footprint);
+	worker->current.text = program_text(&worker->current.program);
+	worker->current.fresh = fresh;
+	worker->footprint = footprint;
+}
+
+static void run_current(struct worker *worker)
+{
+	worker->runs++;
+	worker->error = runner_run(&worker->runner, &worker->current, &worker->footprint);
+}
+
+static bool take_from_corpus(struct worker *worker)
+{
+	struct queued_input input;
+
+	if (!corpus_next(worker->runner.corpus, &worker->current.program, &input))
+		return false;
+	renew(worker, false, input.footprint);
+	worker->current.name = input.name;
+	if (!input.footprint)
+		run_current(worker);
+	worker->current.name = NULL;
+	free(input.name);
+	return true;
+}
+
+static void choose_next(struct worker *worker, struct bytes parent, struct bytes donor)
+{
+	struct program *program = &worker->current.program;
+	bool fresh = !worker->crew->feedback || budget_is_blind(&worker->runner.budget);
+
+	if (!fresh && take_from_corpus(worker))
+		return;
+	fresh = fresh || rng_percent(&worker->rng, FRESH_PERCENT);
+	if (fresh) {
+		generate_program(worker->generator, &worker->rng, program);
+	} else if (donor.size && rng_percent(&worker->rng, CROSS_PERCENT)) {
+		parse_or_empty(parent, program);
+		parse_or_empty(donor, &worker->donor);
+		cross_programs(worker->generator, &worker->rng, program, &worker->donor);
+	} else {
+		parse_or_empty(parent, program);
+		mutate_program(worker->generator, &worker->rng, program);
+	}
+	renew(worker, fresh, NULL);
+}
+
+static bool may_run(const struct worker *worker)
+{
+	return !worker->error && !runner_is_done(&worker->runner);
+}
+
+const char *worker_breed(struct worker *worker, struct bytes parent, struct bytes donor)
+{
+	do {
+		if (may_run(worker))
+			worker->error = runner_share(&worker->runner, worker->runner.self->seed);
+		if (!may_run(worker) || (worker->runs >= LIFETIME_RUNS && worker->runner.settled))
+			return NULL;
+		choose_next(worker, parent, donor);
+	} while (strlen(worker->current.text) >= GENERATED_TEXT_LIMIT); /* a user's seed */
+	return worker->current.text;
+}
+
+static bool is_current(const struct worker *worker, struct bytes input)
+{
+	const char *text = worker->current.text;
+
+	return text && strlen(text) == input.size && !memcmp(text, input.data, input.size);
+}
+
+/* For an input that the engine came by on its own, as when AFL++ reads a peer's queue. */
+static bool adopt(struct worker *worker, struct bytes input)
+{
+	AUTO_FREE char *name = NULL;
+
+	parse_or_empty(input, &worker->current.program);
+	renew(worker, false, NULL);
+	name = corpus_name(worker->current.text);
+	worker->footprint = footprint_load(worker->runner.campaign, name);
+	return worker->current.program.count;
+}
+
+static uint16_t place_of(struct worker *worker, uint32_t mark)
+{
+	if (!worker->places[mark])
+		worker->places[mark] = 1 + worker->places_used++ % (ENGINE_MAP_SIZE - 1);
+	return worker->places[mark];
+}
+
+void worker_execute(struct worker *worker, struct bytes input, uint8_t *map)
+{
+	map[0] = 1; /* both engines refuse a target that covers nothing */
+	if (worker->error || (!is_current(worker, input) && !adopt(worker, input)))
+		return;
+	if (!worker->footprint && may_run(worker))
+		run_current(worker);
+	if (!worker->footprint || !worker->footprint->breeds || !worker->crew->feedback)
+		return;
+	for (size_t i = 0; i < worker->footprint->count; i++)
+		map[place_of(worker, worker->footprint->marks[i])] = 1;
+}

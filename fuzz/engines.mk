@@ -1,0 +1,21 @@
+# The processes that "perfidy fuzz" starts. No code here is instrumented for the engines: all their
+# coverage comes from the guest.
+CLANG ?= clang
+LIBFUZZER ?= $(shell $(CLANG) -print-file-name=libclang_rt.fuzzer_no_main-$(shell uname -m).a)
+
+WORKERS := $(B)/perfidy-libfuzzer $(B)/perfidy-afl
+RUNTIME += $(B)/perfidy-afl-mutator.so
+ifneq ($(and $(wildcard harness/harness.c),$(wildcard fuzz/generator/*.c),$(wildcard triage/intake.c)),)
+RUNTIME += $(WORKERS)
+else
+CLI_SRC := $(filter-out cli/fuzz.c cli/status.c,$(CLI_SRC))
+endif
+
+$(B)/perfidy-libfuzzer: $(B)/obj/fuzz/engines/libfuzzer.o $(B)/libperfidy.a
+	$(CC) $(LDFLAGS) $^ $(LIBFUZZER) $(LIBS) -lstdc++ -o $@
+
+$(B)/perfidy-afl: $(B)/obj/fuzz/engines/afl_proxy.o $(B)/libperfidy.a
+	$(CC) $(LDFLAGS) $^ $(LIBS) -o $@
+
+$(B)/perfidy-afl-mutator.so: $(B)/obj/fuzz/engines/afl_mutator.o
+	$(CC) $(LDFLAGS) -shared $^ -o $@
