@@ -104,9 +104,8 @@ static bool check_host(struct checkup *checkup, const struct vm_options *options
 	report(checkup,
 	       (struct check){ "libfuzzer", true, built("perfidy-libfuzzer"), "the default engine",
 			       "install clang and libclang-rt-dev, then " REBUILD });
-	report(checkup,
-	       (struct check){ "afl", false, on_path("afl-fuzz") && built("perfidy-afl-mutator.so"),
-			       "for --engine afl", "install afl++, then " REBUILD });
+	report(checkup, (struct check){ "afl", false, on_path("afl-fuzz") && built("perfidy-afl"),
+					"for --engine afl", "install afl++, then " REBUILD });
 	return bootable;
 }
 

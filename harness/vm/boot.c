@@ -95,7 +95,8 @@ int boot_guest(struct qemu *qemu, const char *folder)
 
 	arguments_add(&extra, "-kernel", "%s", qemu->options->kernel);
 	arguments_add(&extra, "-initrd", "%s/initramfs", folder);
-	arguments_add(&extra, "-append", "%s", boot_arguments);
+	arguments_add(&extra, "-append", "tsc_early_khz=%lu %s",
+		      machine_tsc_khz(qemu->options->accel), boot_arguments);
 	arguments_add(&extra, "-action", "panic=pause");
 	error = qemu_start(qemu, &extra);
 	error = error ?: qemu_connect(qemu);

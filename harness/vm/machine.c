@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "harness/guest/link.h"
 
@@ -17,9 +18,6 @@ static const char common_boot_arguments[] =
 	"rcupdate.rcu_expedited=1 "
 	/* Time that would go to nothing under test. */
 	"mitigations=off tsc=reliable no_timer_check cryptomgr.notests";
-
-/* One instruction is one nanosecond, so there is nothing to calibrate. */
-static const char exact_boot_arguments[] = "tsc_early_khz=1000000 lpj=4000000";
 
 void arguments_add(struct arguments *arguments, const char *option, const char *format, ...)
 {
@@ -78,7 +76,22 @@ char *machine_boot_arguments(const struct vm_options *options)
 	bool exact = options->accel == ACCEL_EXACT;
 	const char *role = options->standalone ? "standalone" : exact ? "conductor" : "kcov";
 
-	return xasprintf("%s %s memmap=%luM$%luM perfidy_role=%s %s", common_boot_arguments,
-			 exact ? exact_boot_arguments : "", LINK_SIZE >> 20, LINK_ADDRESS >> 20,
-			 role, options->append ?: "");
+	return xasprintf("%s memmap=%luM$%luM perfidy_role=%s %s", common_boot_arguments,
+			 LINK_SIZE >> 20, LINK_ADDRESS >> 20, role, options->append ?: "");
+}
+
+unsigned long machine_tsc_khz(enum vm_accel accel)
+{
+#ifdef __x86_64__
+	if (accel != ACCEL_EXACT) {
+		double start = clock_seconds();
+		uint64_t cycles = __builtin_ia32_rdtsc();
+
+		usleep(200000);
+		cycles = __builtin_ia32_rdtsc() - cycles;
+		return (double)cycles / (clock_seconds() - start) / 1000;
+	}
+#endif
+	(void)accel;
+	return 1000000; /* QEMU counts nanoseconds */
 }

@@ -22,4 +22,7 @@ void machine_describe(const struct vm_options *options, struct arguments *argume
 /* The caller frees the text. */
 char *machine_boot_arguments(const struct vm_options *options);
 
+/* The kernel must be told this: measuring it is slow in exact mode, and fails on a busy host. */
+unsigned long machine_tsc_khz(enum vm_accel accel);
+
 #endif
