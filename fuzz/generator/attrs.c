@@ -1,0 +1,290 @@
+#include "fuzz/generator/attrs.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "fuzz/generator/values.h"
+#include "harness/program/attr.h"
+#include "harness/program/features.h"
+#include "harness/program/target.h"
+
+#define SIDEBAND(name)                      \
+	{                                   \
+		name, THEME_SIDEBAND, 25, 1 \
+	}
+
+/* The chances of the attr's switches, with and without a theme. The last row is for the rest. */
+static const struct trait {
+	const char *name;
+	unsigned int theme, with, without;
+} traits[] = {
+	{ "disabled", THEME_CONTROL | THEME_GROUP, 35, 8 },
+	{ "inherit", THEME_INHERIT, 80, 3 },
+	{ "inherit_stat", THEME_INHERIT, 30, 1 },
+	{ "inherit_thread", THEME_INHERIT, 15, 0 },
+	{ "pinned", THEME_GROUP | THEME_CPU, 12, 3 },
+	{ "exclusive", THEME_GROUP | THEME_CPU, 8, 2 },
+	{ "exclude_user", THEME_PRIVILEGE, 15, 4 },
+	{ "exclude_kernel", THEME_PRIVILEGE, 50, 10 },
+	{ "freq", THEME_TIMER, 30, 4 },
+	{ "enable_on_exec", THEME_EXEC, 35, 1 },
+	{ "remove_on_exec", THEME_EXEC, 30, 1 },
+	{ "watermark", THEME_NOTIFY, 35, 2 },
+	{ "sigtrap", THEME_NOTIFY, 25, 1 },
+	{ "sample_id_all", THEME_SIDEBAND | THEME_RING, 60, 20 },
+	{ "exclude_callchain_kernel", THEME_CALLCHAIN, 20, 2 },
+	{ "exclude_callchain_user", THEME_CALLCHAIN, 15, 2 },
+	{ "use_clockid", THEME_SAMPLE, 25, 4 },
+	{ "write_backward", THEME_RING, 25, 2 },
+	{ "aux_output", THEME_PMU, 5, 0 },
+	{ "context_switch", THEME_SIDEBAND, 15, 1 },
+	{ "task", THEME_SIDEBAND, 35, 2 },
+	{ "comm", THEME_SIDEBAND, 35, 2 },
+	SIDEBAND("mmap"),
+	SIDEBAND("mmap_data"),
+	SIDEBAND("mmap2"),
+	SIDEBAND("comm_exec"),
+	SIDEBAND("namespaces"),
+	SIDEBAND("ksymbol"),
+	SIDEBAND("bpf_event"),
+	SIDEBAND("cgroup"),
+	SIDEBAND("text_poke"),
+	SIDEBAND("build_id"),
+	{ NULL, 0, 0, 2 },
+};
+
+static void draw_switches(struct draft *draft, struct step *open)
+{
+	for (const struct field *field = attr_fields; field->name; field++) {
+		const struct trait *trait = traits;
+
+		if (field->kind != FIELD_SWITCH)
+			continue;
+		while (trait->name && strcmp(trait->name, field->name))
+			trait++;
+		field_set(field, open, odds(draft, trait->theme, trait->with, trait->without));
+	}
+}
+
+uint64_t draw_period(struct draft *draft, const struct step *open)
+{
+	if (step_is_clock(open) || theme_of_source(open) == THEME_PMU) {
+		uint64_t ns = draft_scale(draft, chance(draft, 15) ? 5000 : 40000, 500000);
+
+		return open->attr.freq ? 1000000000 / MAX(ns, 10000) : ns;
+	}
+	if (open->attr.freq)
+		return draft_scale(draft, 1, 100000);
+	return chance(draft, 60) ? 1 : PICK(draft, 2, 2, 2, 3, 3, 4, 5, 7, 16);
+}
+
+static uint64_t draw_registers(struct draft *draft)
+{
+	return draw_flags(draft, register_names, PICK(draft, 10, 40, 100)) ?: BIT(PERF_REG_X86_IP);
+}
+
+static void draw_sample_type(struct draft *draft, struct event_attr *attr)
+{
+	uint64_t type = draw_flags(draft, sample_names, draft->themes & THEME_SAMPLE ? 35 : 7);
+
+	type |= chance(draft, 60) ? PERF_SAMPLE_TID : 0;
+	type |= chance(draft, 40) ? PERF_SAMPLE_IP : 0;
+	type |= chance(draft, 20) ? PERF_SAMPLE_TIME : 0;
+	type |= odds(draft, THEME_BPF, 30, 10) ? PERF_SAMPLE_ADDR : 0;
+	type |= odds(draft, THEME_TRACEPOINT | THEME_TRACEFS, 35, 5) ? PERF_SAMPLE_RAW : 0;
+	type |= odds(draft, THEME_GROUP | THEME_INHERIT, 25, 0) ? PERF_SAMPLE_READ : 0;
+	type |= odds(draft, THEME_CALLCHAIN, 85, 0) ? PERF_SAMPLE_CALLCHAIN : 0;
+	type |= odds(draft, THEME_CGROUP, 40, 0) ? PERF_SAMPLE_CGROUP : 0;
+	type |= odds(draft, THEME_RING, 35, 0) ? PERF_SAMPLE_STACK_USER : 0;
+	type |= odds(draft, THEME_RING | THEME_GROUP, 75, 10) ? PERF_SAMPLE_IDENTIFIER : 0;
+	attr->sample_type = type;
+	if (type & PERF_SAMPLE_STACK_USER)
+		attr->sample_stack_user =
+			odds(draft, THEME_RING, 80, 10) ?
+				8 * rng_between(draft->rng, 40, 200) :
+				PICK(draft, 0, 8, 8, 16, 56, 64, 64, 128, 256, 4096, 8192, 65528);
+	if ((type & PERF_SAMPLE_CALLCHAIN) && chance(draft, 35))
+		attr->sample_max_stack = PICK(draft, 1, 2, 3, 4, 5, 6, 8, 127);
+}
+
+static void draw_precision(struct draft *draft, struct step *open)
+{
+	struct event_attr *attr = &open->attr;
+
+	if (odds(draft, THEME_PMU | THEME_CALLCHAIN, 25, 2))
+		attr->precise_ip = rng_between(draft->rng, 1, 3);
+	if (theme_of_source(open) != THEME_PMU)
+		return;
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		attr->branch_sample_type =
+			draw_flags(draft, step_field(open, "branch_sample_type")->names, 15);
+	if (chance(draft, 15))
+		attr->aux_watermark = draft_scale(draft, 1, 16384);
+	if ((attr->sample_type & PERF_SAMPLE_AUX) && chance(draft, 30))
+		attr->aux_sample_size = draft_scale(draft, 8, 8192);
+}
+
+void draw_attr(struct draft *draft, struct step *open)
+{
+	struct event_attr *attr = &open->attr;
+
+	draw_switches(draft, open);
+	attr->read_format = draw_flags(draft, format_names, 30);
+	attr->read_format |= odds(draft, THEME_GROUP, 50, 0) ? PERF_FORMAT_GROUP : 0;
+	attr->read_format |= odds(draft, THEME_RING, 40, 0) ? PERF_FORMAT_LOST : 0;
+	if (chance(draft, theme_of_source(open) == THEME_PMU ? 45 : 88))
+		attr->sample_period = draw_period(draft, open);
+	if (attr->sample_period || chance(draft, 40))
+		draw_sample_type(draft, attr);
+	draw_precision(draft, open);
+	if (attr->watermark)
+		attr->wakeup_watermark = chance(draft, 10) ? 0 : draft_scale(draft, 1, 500);
+	else if (odds(draft, THEME_NOTIFY, 75, 8))
+		attr->wakeup_events = PICK(draft, 1, 1, 1, 2, 2, 3, 5);
+	if (attr->sigtrap)
+		attr->sig_data =
+			chance(draft, 80) ? rng_below(draft->rng, 1000) : rng_next(draft->rng);
+	if (attr->use_clockid)
+		attr->clockid = draw_name(draft, step_field(open, "clockid")->names);
+	if (attr->enable_on_exec && chance(draft, 85))
+		attr->disabled = 1;
+	if (chance(draft, 8))
+		attr->size = draw_name(draft, step_field(open, "size")->names);
+}
+
+static void repair_samples(struct draft *draft, struct step *open)
+{
+	struct event_attr *attr = &open->attr;
+
+	if (theme_of_source(open) != THEME_PMU)
+		attr->sample_type &= ~PERF_SAMPLE_BRANCH_STACK;
+	if (!draft->facts->has[FEATURE_CGROUP])
+		attr->sample_type &= ~PERF_SAMPLE_CGROUP;
+	if ((attr->sample_type & PERF_SAMPLE_WEIGHT) &&
+	    (attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT))
+		attr->sample_type ^= PICK(draft, PERF_SAMPLE_WEIGHT, PERF_SAMPLE_WEIGHT_STRUCT);
+	if ((attr->sample_type & PERF_SAMPLE_REGS_USER) && !attr->sample_regs_user)
+		attr->sample_regs_user = draw_registers(draft);
+	if ((attr->sample_type & PERF_SAMPLE_REGS_INTR) && !attr->sample_regs_intr)
+		attr->sample_regs_intr = draw_registers(draft);
+	if (attr->inherit && (attr->sample_type & PERF_SAMPLE_READ)) {
+		if (draft->facts->version >= KERNEL_VERSION(6, 12))
+			attr->sample_type |= PERF_SAMPLE_TID;
+		else
+			attr->sample_type &= ~PERF_SAMPLE_READ;
+	}
+}
+
+/* A short attr is for programs written before the later fields existed. */
+static void repair_size(struct event_attr *attr)
+{
+	struct event_attr copied = attr_as_copied(attr);
+
+	if (memcmp(&copied, attr, sizeof(copied))) /* NOLINT: it has no padding */
+		attr->size = attr->config3 ? PERF_ATTR_SIZE_VER8 : PERF_ATTR_SIZE_VER7;
+}
+
+void repair_attr(struct draft *draft, struct step *open)
+{
+	struct event_attr *attr = &open->attr;
+
+	repair_samples(draft, open);
+	attr->inherit_thread &= attr->inherit;
+	attr->sigtrap &= observed_actor(open) != NONE;
+	attr->remove_on_exec |= attr->sigtrap;
+	attr->enable_on_exec &= !attr->remove_on_exec;
+	attr->freq &= attr->sample_freq && attr->sample_freq <= 100000;
+	if (open->other != NONE && !(open->flags & PERF_FLAG_FD_NO_GROUP))
+		attr->pinned = attr->exclusive = 0;
+	/* Only software events may use a clock that cannot be read in an NMI. */
+	if (attr->use_clockid && attr->type != PERF_TYPE_SOFTWARE &&
+	    attr->clockid != CLOCK_MONOTONIC_RAW)
+		attr->clockid = CLOCK_MONOTONIC;
+	repair_size(attr);
+}
+
+static void spoil_source(struct draft *draft, struct step *open)
+{
+	struct event_attr *attr = &open->attr;
+
+	if (attr->type == TYPE_UPROBE && chance(draft, 60)) {
+		if (chance(draft, 30))
+			open->target = TARGET_PORT;
+		else if (chance(draft, 60))
+			open->semaphore = draw_name(draft, step_field(open, "semaphore")->names);
+		else
+			attr->probe_offset = PICK(draft, TARGET_SIZE, TARGET_SIZE + 1, 1 << 30);
+	} else if (attr->type == TYPE_UPROBE) {
+		text_set(open->text, PICK_TEXT(draft, "/missing", "/proc", "/proc/version"));
+	} else if (attr->type == TYPE_KPROBE) {
+		text_set(open->text, PICK_TEXT(draft, "no_such_function", "do_int3", "jiffies",
+					       "kprobe_int3_handler", "asm_exc_int3", "a:b"));
+	} else if (attr->type != PERF_TYPE_BREAKPOINT) {
+		attr->config = PICK(draft, PERF_COUNT_SW_MAX, 1 << 16, 1LL << 32, -1);
+	} else if (chance(draft, 60)) {
+		attr->bp_addr = PICK(draft, attr->bp_addr + 1, attr->bp_addr + 4, 0x7ffffffff000,
+				     0xffffffff81000000, 0xfffffe0000001000, -8);
+	} else {
+		change_field(draft, open, step_field(open, PICK_TEXT(draft, "bp_len", "bp_type")));
+	}
+}
+
+static void spoil_combination(struct draft *draft, struct event_attr *attr)
+{
+	switch (rng_below(draft->rng, 9)) {
+	case 0:
+		attr->sample_type |= PICK(draft, BIT(63), BIT(63), PERF_SAMPLE_MAX);
+		break;
+	case 1:
+		attr->sample_type |= PICK(draft, PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT,
+					  PERF_SAMPLE_REGS_USER, PERF_SAMPLE_REGS_INTR);
+		break;
+	case 2:
+		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+		attr->branch_sample_type = rng_below(draft->rng, 32);
+		break;
+	case 3:
+		attr->sample_type |= PERF_SAMPLE_STACK_USER;
+		attr->sample_stack_user = PICK(draft, 4, 65535, 65536);
+		break;
+	case 4:
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+		attr->sample_max_stack = PICK(draft, 128, 65535);
+		break;
+	case 5:
+		attr->sample_type = (attr->sample_type | PERF_SAMPLE_READ) & ~PERF_SAMPLE_TID;
+		attr->inherit = 1;
+		break;
+	case 6:
+		attr->size = PICK(draft, 0, 63, 68, sizeof(*attr), 4096, 4097);
+		attr->beyond = chance(draft, 50);
+		break;
+	case 7:
+		attr->sigtrap = 1;
+		attr->remove_on_exec = attr->enable_on_exec = chance(draft, 50);
+		break;
+	default:
+		attr->use_clockid = 1;
+		attr->clockid = rng_between(draft->rng, -1, 12);
+	}
+}
+
+void spoil_open(struct draft *draft, struct step *open)
+{
+	switch (rng_below(draft->rng, 6)) {
+	case 0:
+		spoil_source(draft, open);
+		break;
+	case 1:
+		spoil_combination(draft, &open->attr);
+		break;
+	case 2:
+		change_field(draft, open,
+			     step_field(open, PICK_TEXT(draft, "pid", "cpu", "group", "flags")));
+		break;
+	default:
+		change_any_field(draft, open);
+		if (open->attr.config3 || open->attr.beyond)
+			open->attr.size = sizeof(open->attr);
+	}
+}

@@ -1,0 +1,174 @@
+/* The plans of operations on BPF programs. */
+#include "fuzz/generator/moves.h"
+#include "fuzz/generator/sources.h"
+#include "fuzz/generator/values.h"
+
+static enum prog_type type_for(const struct step *site)
+{
+	if (site_type(site) == TYPE_UPROBE || site_type(site) == TYPE_KPROBE)
+		return PROG_KPROBE;
+	return site_type(site) == PERF_TYPE_TRACEPOINT ? PROG_TRACEPOINT : PROG_PERF_EVENT;
+}
+
+static bool draw_prog(struct draft *draft, struct step *step)
+{
+	step->prog = draft_new_name(draft, OP_BPF);
+	step->count = PICK(draft, VERDICT_KEEP, VERDICT_KEEP, VERDICT_DROP, VERDICT_ODD);
+	step->flags = draw_flags(draft, step_field(step, "does")->names, 18);
+	step->flags |= chance(draft, 50) ? DOES_CONTEXT : 0;
+	if (step->kind != PROG_PERF_EVENT || !draft->facts->has[FEATURE_SAMPLE_DATA])
+		step->flags &= ~DOES_SAMPLE_DATA;
+	else if (chance(draft, 25))
+		step->flags |= DOES_SAMPLE_DATA;
+	return step->prog != NONE;
+}
+
+static bool tune_load(struct draft *draft, struct step *step)
+{
+	step->kind = draw_name(draft, step_field(step, "type")->names);
+	return draw_prog(draft, step);
+}
+
+static void put_in_array(struct draft *draft, int event, enum array_slot slot)
+{
+	struct step put = step_new(OP_ARRAY_PUT, CONDUCTOR);
+
+	put.event = event;
+	put.kind = slot;
+	if (event != NONE)
+		add_step(draft, &put);
+}
+
+static void follow_load(struct draft *draft, const struct step *step)
+{
+	if ((step->flags & DOES_OUTPUT) && chance(draft, 85))
+		put_in_array(draft, add_output_event(draft), SLOT_OUTPUT);
+	if ((step->flags & (DOES_READ | DOES_READ_VALUE)) && chance(draft, 85))
+		put_in_array(draft, draft_member(draft, draft->sketch.open), SLOT_COUNTER);
+}
+
+static unsigned int progs_for(const struct draft *draft, int event)
+{
+	const struct sketch *sketch = &draft->sketch;
+	int type = type_for(site_of(draft, sketch->events[event].open));
+	unsigned int progs = 0;
+
+	for_each_member(prog, sketch->loaded) {
+		if (sketch->progs[prog]->kind == type && !sketch->progs[prog]->multi)
+			progs |= BIT(prog);
+	}
+	return progs;
+}
+
+static uint64_t draw_cookie(struct draft *draft)
+{
+	return chance(draft, 70) ? rng_below(draft->rng, 1000) : rng_next(draft->rng);
+}
+
+static bool tune_attach(struct draft *draft, struct step *step)
+{
+	step->prog = draft_member(draft, chance(draft, 75) ? progs_for(draft, step->event) :
+							     draft->sketch.loaded);
+	if (step->op == OP_LINK)
+		step->value = draw_cookie(draft);
+	else if (chance(draft, 5))
+		step->prog = WRONG_FD;
+	return step->prog != NONE;
+}
+
+static bool tune_unload(struct draft *draft, struct step *step)
+{
+	step->prog = draft_member(draft, draft->sketch.loaded);
+	return step->prog != NONE;
+}
+
+static bool tune_unlink(struct draft *draft, struct step *step)
+{
+	step->prog = draft_member(draft, draft->sketch.linked);
+	return step->prog != NONE;
+}
+
+static bool tune_query(struct draft *draft, struct step *step)
+{
+	step->count = PICK(draft, 8, 8, 8, 0, 1, 2, 65);
+	return true;
+}
+
+/* Loads its own program first. Half of the time the link shares its site with an event. */
+static bool tune_link_multi(struct draft *draft, struct step *step)
+{
+	struct step load = step_new(OP_BPF, CONDUCTOR);
+	int event = draft_member(draft, draft->sketch.open);
+	bool is_kprobe = odds(draft, THEME_KPROBE, 70, 0);
+
+	if (!(draft->themes & (THEME_KPROBE | THEME_UPROBE)))
+		return false;
+	load.multi = is_kprobe ? MULTI_KPROBE : MULTI_UPROBE;
+	load.option = !is_kprobe && chance(draft, 25);
+	if (!draw_prog(draft, &load) || !add_step(draft, &load))
+		return false;
+	step->prog = load.prog;
+	step->value = draw_cookie(draft);
+	if (is_kprobe) {
+		draw_kprobe_site(draft, step);
+		return true;
+	}
+	draw_uprobe_site(draft, step);
+	if (event != NONE && chance(draft, 50)) {
+		step->target = draft->sketch.events[event].open->target;
+		step->semaphore = draft->sketch.events[event].open->semaphore;
+	}
+	if (draft->sketch.alive && chance(draft, 60))
+		step->task = draft_member(draft, draft->sketch.alive);
+	return true;
+}
+
+static void follow_link_multi(struct draft *draft, const struct step *step)
+{
+	if (chance(draft, 40))
+		other_actor(draft, step->task < MAX_ACTORS ? step->task : NONE);
+	for (int hits = PICK(draft, 1, 2); hits; hits--)
+		add_hit_at(draft, step, draft->sketch.ready);
+}
+
+const struct plan bpf_plans[OP_COUNT] = {
+	[OP_BPF] = { 1, THEME_BPF, 20, tune_load, follow_load },
+	[OP_SET_BPF] = { 1, THEME_BPF, 10, tune_attach },
+	[OP_LINK] = { 1, THEME_BPF, 10, tune_attach },
+	[OP_QUERY_BPF] = { 1, THEME_BPF, 20, tune_query },
+	[OP_UNLOAD] = { 1, THEME_BPF, 12, tune_unload },
+	[OP_LINK_MULTI] = { 0, THEME_BPF, 40, tune_link_multi, follow_link_multi },
+	[OP_UNLINK] = { 1, THEME_BPF, 40, tune_unlink },
+	[OP_ARRAY_PUT] = { 1, THEME_BPF, 15 },
+};
+
+/* An old program of the right type, or a new one. */
+static int prog_for(struct draft *draft, int event)
+{
+	const struct step *site = site_of(draft, draft->sketch.events[event].open);
+	struct step load = step_new(OP_BPF, CONDUCTOR);
+	int old = draft_member(draft, progs_for(draft, event));
+
+	if (old != NONE && chance(draft, 25))
+		return old;
+	load.kind = type_for(site);
+	load.option = site_type(site) == TYPE_UPROBE && draft->facts->has[FEATURE_SLEEPABLE] &&
+		      chance(draft, 20);
+	return draw_prog(draft, &load) && add_step(draft, &load) ? load.prog : old;
+}
+
+void add_bpf(struct draft *draft, int event)
+{
+	struct step attach = step_new(chance(draft, 50) ? OP_LINK : OP_SET_BPF, CONDUCTOR);
+
+	if (event == NONE)
+		event = draft_member(draft, draft->sketch.open & ~draft->sketch.with_prog);
+	if (event == NONE)
+		return;
+	attach.event = event;
+	attach.prog = prog_for(draft, event);
+	if (attach.op == OP_LINK)
+		attach.value = draw_cookie(draft);
+	if (attach.prog != NONE)
+		add_step(draft, &attach);
+}

@@ -1,0 +1,82 @@
+#include "fuzz/generator/draft.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "harness/program/encode.h"
+
+void draft_seek(struct draft *draft, unsigned int index)
+{
+	draft->cursor = index ? program_block_end(draft->program, index - 1) : 0;
+	sketch_start(&draft->sketch);
+	for (unsigned int i = 0; i < draft->cursor; i++)
+		sketch_apply(&draft->sketch, &draft->program->steps[i]);
+}
+
+const struct step *draft_add(struct draft *draft, const struct step *step)
+{
+	struct step *place = &draft->program->steps[draft->cursor];
+
+	if (draft->program->count >= STEP_LIMIT || step_problem(step) ||
+	    !step_is_supported(step, draft->facts))
+		return NULL;
+	program_insert(draft->program, draft->cursor++, step);
+	sketch_apply(&draft->sketch, place);
+	return place;
+}
+
+int draft_new_name(const struct draft *draft, enum op op)
+{
+	static const struct {
+		int limit;
+		size_t member;
+	} names[OP_COUNT] = {
+		[OP_OPEN] = { MAX_EVENTS, offsetof(struct step, event) },
+		[OP_FORK] = { MAX_ACTORS, offsetof(struct step, task) },
+		[OP_BPF] = { MAX_PROGS, offsetof(struct step, prog) },
+		[OP_DEFINE] = { MAX_PROBES, offsetof(struct step, probe) },
+	};
+	unsigned int taken = op == OP_FORK; /* a0 exists from the start */
+	int name;
+
+	for_each_step(step, draft->program) {
+		if (step->op == (int)op)
+			taken |= 1U << *(const int32_t *)((const char *)step + names[op].member);
+	}
+	name = __builtin_ctz(~taken);
+	return name < names[op].limit ? name : NONE;
+}
+
+int draft_member(struct draft *draft, unsigned int set)
+{
+	if (!set)
+		return NONE;
+	for (uint64_t skip = rng_below(draft->rng, __builtin_popcount(set)); skip; skip--)
+		set &= set - 1;
+	return __builtin_ctz(set);
+}
+
+int64_t draft_scale(struct draft *draft, int64_t low, int64_t high)
+{
+	int first = 63 - __builtin_clzll(low | 1), last = 63 - __builtin_clzll(high | 1);
+	int64_t floor = BIT(rng_between(draft->rng, first, last));
+
+	return rng_between(draft->rng, floor == 1 ? low : MAX(low, floor),
+			   MIN(high, floor + (floor - 1)));
+}
+
+void text_set(char *member, const char *text)
+{
+	memset(member, 0, MAX_TEXT);
+	text_append(member, "%s", text);
+}
+
+void text_append(char *member, const char *format, ...)
+{
+	size_t length = strlen(member);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(member + length, MAX_TEXT - length, format, args);
+	va_end(args);
+}

@@ -1,0 +1,55 @@
+/* A program being written: where the next step goes, the state at that point, and the dice. */
+#ifndef PERFIDY_GENERATOR_DRAFT_H
+#define PERFIDY_GENERATOR_DRAFT_H
+
+#include "fuzz/generator/sketch.h"
+#include "fuzz/generator/themes.h"
+
+/* Nothing is added to a program of this many steps. */
+#define STEP_LIMIT 40
+
+struct draft {
+	const struct facts *facts;
+	struct rng *rng;
+	unsigned int themes;
+	struct program *program;
+	unsigned int cursor;
+	struct sketch sketch; /* of the steps before the cursor */
+};
+
+/* Moves the cursor to @index, or past the race block that holds it. */
+void draft_seek(struct draft *draft, unsigned int index);
+
+/* Inserts at the cursor. NULL if the program is full, or the language or kernel lacks the step. */
+const struct step *draft_add(struct draft *draft, const struct step *step);
+
+/* A name that no step of @op, anywhere in the program, has taken; or NONE. */
+int draft_new_name(const struct draft *draft, enum op op);
+
+/* One of @set, or NONE if it is empty. */
+int draft_member(struct draft *draft, unsigned int set);
+
+/* From @low to @high; each order of magnitude is equally likely. */
+int64_t draft_scale(struct draft *draft, int64_t low, int64_t high);
+
+static inline bool chance(struct draft *draft, unsigned int percent)
+{
+	return rng_percent(draft->rng, percent);
+}
+
+/* One chance in a program that has any of @themes, and another in the rest. */
+static inline bool odds(struct draft *draft, unsigned int themes, unsigned int with,
+			unsigned int without)
+{
+	return chance(draft, draft->themes & themes ? with : without);
+}
+
+/* Repeat a value to favour it. The values must not draw random numbers themselves. */
+#define PICK(draft, ...) RNG_PICK((draft)->rng, ((const int64_t[]){ __VA_ARGS__ }))
+#define PICK_TEXT(draft, ...) RNG_PICK((draft)->rng, ((const char *const[]){ __VA_ARGS__ }))
+
+/* Fills a text member of a step, cutting it short if need be. */
+void text_set(char *member, const char *text);
+void text_append(char *member, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#endif

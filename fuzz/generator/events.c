@@ -1,0 +1,201 @@
+/* The plans of operations on an event's descriptor, and on probes defined through tracefs. */
+#include "fuzz/generator/attrs.h"
+#include "fuzz/generator/expressions.h"
+#include "fuzz/generator/moves.h"
+#include "fuzz/generator/opens.h"
+#include "fuzz/generator/sources.h"
+#include "fuzz/generator/values.h"
+
+static const struct step *open_of(const struct draft *draft, const struct step *step)
+{
+	return draft->sketch.events[step->event].open;
+}
+
+static bool tune_read(struct draft *draft, struct step *step)
+{
+	if (odds(draft, THEME_INVALID, 25, 3))
+		step->count = PICK(draft, 0, 7, 8, 16, 24, 32, 40, 48);
+	return true;
+}
+
+static bool tune_group_flag(struct draft *draft, struct step *step)
+{
+	step->flags = odds(draft, THEME_GROUP, 50, 8) ? PERF_IOC_FLAG_GROUP : 0;
+	return true;
+}
+
+static void follow_disable(struct draft *draft, const struct step *step)
+{
+	if (chance(draft, 60))
+		add_hit(draft, step->event);
+	if (chance(draft, 25))
+		add_op(draft, PICK(draft, OP_READ, OP_RESET, OP_PERIOD), step->event);
+	if (chance(draft, 60))
+		add_op(draft, PICK(draft, OP_ENABLE, OP_ENABLE, OP_ENABLE, OP_REFRESH),
+		       step->event);
+}
+
+static bool tune_refresh(struct draft *draft, struct step *step)
+{
+	step->count = PICK(draft, 1, 1, 1, 2, 2, 3, 5, 0);
+	return true;
+}
+
+static bool tune_period(struct draft *draft, struct step *step)
+{
+	step->value = chance(draft, 95) ? draw_period(draft, open_of(draft, step)) :
+					  (uint64_t)PICK(draft, 0, INT64_MAX, INT64_MIN);
+	return true;
+}
+
+static bool tune_filter(struct draft *draft, struct step *step)
+{
+	const struct step *open = open_of(draft, step);
+
+	draw_filter(draft, open, step->text);
+	if (chance(draft, 8))
+		change_field(draft, step, step_field(step, "filter"));
+	return open->attr.type == PERF_TYPE_TRACEPOINT || theme_of_source(open) == THEME_PMU ||
+	       chance(draft, 15);
+}
+
+/* Only a breakpoint can be changed, and only where it is, whether it is on, and its sig_data. */
+static bool tune_modify(struct draft *draft, struct step *step)
+{
+	step->attr = open_of(draft, step)->attr;
+	if (step->attr.type != PERF_TYPE_BREAKPOINT)
+		return chance(draft, 10);
+	if (chance(draft, 80))
+		draw_breakpoint(draft, &step->attr);
+	step->attr.disabled = chance(draft, 20);
+	if (step->attr.sigtrap)
+		step->attr.sig_data = rng_below(draft->rng, 1000);
+	if (chance(draft, 12))
+		change_field(draft, step,
+			     step_field(step, PICK_TEXT(draft, "bp_len", "bp_type", "bp_addr")));
+	return true;
+}
+
+static void follow_modify(struct draft *draft, const struct step *step)
+{
+	add_hit_at(draft, step, sketch_scope(&draft->sketch, step->event));
+}
+
+/* It acts on the events that its caller opened. */
+static bool tune_prctl(struct draft *draft, struct step *step)
+{
+	int event = draft_member(draft, draft->sketch.open);
+
+	if (event != NONE && chance(draft, 85))
+		step->actor = draft->sketch.events[event].open->actor;
+	return true;
+}
+
+static void follow_close(struct draft *draft, const struct step *step)
+{
+	const struct step *site = site_of(draft, open_of(draft, step));
+
+	if (chance(draft, 50))
+		add_hit_at(draft, site, draft->sketch.ready);
+	if (site_type(site) == TYPE_UPROBE)
+		add_op(draft, OP_INSPECT, NONE);
+	if (site_type(site) == TYPE_KPROBE && odds(draft, THEME_SIDEBAND, 70, 10)) {
+		struct step sleep = step_new(OP_SLEEP, CONDUCTOR);
+
+		sleep.count = 50000; /* for the worker that undoes an optimized probe */
+		draft_add(draft, &sleep);
+	}
+}
+
+static bool tune_fasync(struct draft *draft, struct step *step)
+{
+	step->option = chance(draft, 8);
+	return true;
+}
+
+static bool draw_definition(struct draft *draft, struct step *step)
+{
+	step->probe = draft_new_name(draft, OP_DEFINE);
+	if (step->kind == TYPE_UPROBE) {
+		draw_uprobe_site(draft, step);
+	} else {
+		draw_kprobe_site(draft, step);
+		step->count = chance(draft, 30) ? draw_kprobe_offset(draft, step) : 0;
+	}
+	draw_fetch(draft, step);
+	return step->probe != NONE;
+}
+
+static bool tune_define(struct draft *draft, struct step *step)
+{
+	if (!draw_definition(draft, step))
+		return false;
+	if (chance(draft, 50))
+		change_field(draft, step, step_field(step, "fetch"));
+	return true;
+}
+
+int define_probe(struct draft *draft, uint32_t type)
+{
+	struct step step = step_new(OP_DEFINE, CONDUCTOR);
+	int old = draft_member(draft, draft->sketch.defined);
+
+	if (old != NONE && site_type(draft->sketch.probes[old]) == type && chance(draft, 50))
+		return old;
+	step.kind = type;
+	return draw_definition(draft, &step) && add_step(draft, &step) ? step.probe : NONE;
+}
+
+static bool tune_undefine(struct draft *draft, struct step *step)
+{
+	step->probe = draft_member(draft, draft->sketch.defined);
+	return step->probe != NONE;
+}
+
+const struct plan event_plans[OP_COUNT] = {
+	[OP_OPEN] = { 25, THEME_GROUP, 45, tune_open },
+	[OP_CLOSE] = { 14, THEME_GROUP | THEME_UPROBE, 28, NULL, follow_close },
+	[OP_DUP] = { 3 },
+	[OP_READ] = { 15, THEME_GROUP | THEME_INHERIT, 30, tune_read },
+	[OP_ENABLE] = { 5, THEME_CONTROL | THEME_GROUP, 25, tune_group_flag },
+	[OP_DISABLE] = { 8, THEME_CONTROL | THEME_GROUP, 50, tune_group_flag, follow_disable },
+	[OP_RESET] = { 5, THEME_CONTROL | THEME_GROUP, 35, tune_group_flag },
+	[OP_REFRESH] = { 3, THEME_CONTROL | THEME_NOTIFY, 30, tune_refresh },
+	[OP_PERIOD] = { 5, THEME_CONTROL | THEME_TIMER, 40, tune_period },
+	[OP_SET_FILTER] = { 3, THEME_FILTER, 20, tune_filter },
+	[OP_ID] = { 2 },
+	[OP_MODIFY] = { 2, THEME_BREAKPOINT, 30, tune_modify, follow_modify },
+	[OP_PRCTL] = { 2, THEME_CONTROL, 20, tune_prctl },
+	[OP_POLL] = { 4, THEME_NOTIFY, 60 },
+	[OP_FASYNC] = { 1, THEME_NOTIFY, 10, tune_fasync },
+	[OP_DEFINE] = { 0, THEME_TRACEFS, 12, tune_define },
+	[OP_UNDEFINE] = { 1, THEME_TRACEFS, 12, tune_undefine },
+};
+
+static void add_plain(struct draft *draft, enum op op, int event)
+{
+	struct step step = step_new(op, CONDUCTOR);
+
+	step.event = event;
+	draft_add(draft, &step);
+}
+
+void add_last_look(struct draft *draft)
+{
+	const unsigned int open = draft->sketch.open;
+
+	for_each_member(event, open) {
+		add_plain(draft, OP_READ, event);
+		if ((draft->sketch.mapped & BIT(event)) && odds(draft, THEME_NOTIFY, 90, 30))
+			add_plain(draft, OP_POLL, event);
+	}
+	for_each_member(event, open) {
+		uint32_t type = site_type(site_of(draft, draft->sketch.events[event].open));
+
+		if ((type != TYPE_UPROBE && type != TYPE_KPROBE) || chance(draft, 60))
+			continue;
+		if (draft->sketch.mapped & BIT(event))
+			add_plain(draft, OP_MUNMAP, event);
+		add_op(draft, OP_CLOSE, event);
+	}
+}

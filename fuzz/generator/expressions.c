@@ -1,0 +1,170 @@
+#include "fuzz/generator/expressions.h"
+
+#include <string.h>
+
+#include "fuzz/generator/sources.h"
+#include "harness/program/target.h"
+
+#define MAX_OPERANDS 16
+
+struct operands {
+	struct operand {
+		const char *name;
+		int length;
+		bool is_string;
+	} list[MAX_OPERANDS];
+	unsigned int count;
+};
+
+/* From "NAME:n NAME:s", as in the facts, or "NAME=FETCH:TYPE", as in a definition. */
+static void find_operands(const char *words, struct operands *operands)
+{
+	while (*(words += strspn(words, " ")) && operands->count < MAX_OPERANDS) {
+		size_t length = strcspn(words, " ");
+
+		operands->list[operands->count++] =
+			(struct operand){ words, strcspn(words, ":= "),
+					  (length > 2 && !strncmp(words + length - 2, ":s", 2)) ||
+						  memmem(words, length, "string", 6) };
+		words += length;
+	}
+}
+
+static bool is_named(const struct operand *operand, const char *name)
+{
+	return !strncmp(operand->name, name, operand->length) && !name[operand->length];
+}
+
+static int64_t draw_constant(struct draft *draft, const struct operand *operand)
+{
+	if (is_named(operand, "which"))
+		return PICK(draft, 7, 7, 7, 6, 8);
+	if (is_named(operand, "ret"))
+		return PICK(draft, -22, -22, -23, -21, 0, 1);
+	if (is_named(operand, "__syscall_nr") || is_named(operand, "id"))
+		return PICK(draft, 110, 140, 140);
+	return chance(draft, 95) ? rng_between(draft->rng, 0, USUAL_ARGUMENTS) :
+				   PICK(draft, -1, 255, 1LL << 32);
+}
+
+static void append_predicate(struct draft *draft, const struct operands *operands, char *filter)
+{
+	static const struct operand common[] = {
+		{ "common_pid", 10 },  { "CPU", 3 },	       { "COMM", 4, true },
+		{ "common_type", 11 }, { "common_flags", 12 },
+	};
+	const struct operand *operand = &RNG_PICK(draft->rng, common);
+	const char *relation;
+
+	/* The last field of a syscall's tracepoint is the one that differs between hits. */
+	if (operands->count && chance(draft, 92))
+		operand =
+			&operands->list[chance(draft, 45) ? operands->count - 1 :
+							    rng_below(draft->rng, operands->count)];
+	text_append(filter, "%.*s", operand->length, operand->name);
+	if (operand->is_string) {
+		relation = PICK_TEXT(draft, "==", "!=", "~", "~");
+		text_append(filter, " %s \"%s\"", relation,
+			    PICK_TEXT(draft, "init", "in*", "*it", "*ni*", "i?i[st]", "*", "!init",
+				      "actor", ""));
+		return;
+	}
+	relation = PICK_TEXT(draft, "==", "!=", "<", "<=", ">", ">=", "&");
+	if (chance(draft, 4))
+		text_append(filter, " %s CPUS{%s}", relation, PICK_TEXT(draft, "0", "0-1", "1"));
+	else if (chance(draft, 1))
+		text_append(filter, ".function %s schedule", relation);
+	else
+		text_append(filter, " %s %ld", relation, draw_constant(draft, operand));
+}
+
+static void append_expression(struct draft *draft, const struct operands *operands, char *filter,
+			      int terms)
+{
+	int depth = 0;
+
+	while (terms--) {
+		for (; depth < 3 && chance(draft, 20); depth++)
+			text_append(filter, "%s", PICK_TEXT(draft, "(", "!("));
+		append_predicate(draft, operands, filter);
+		for (; depth && (!terms || chance(draft, 40)); depth--)
+			text_append(filter, ")");
+		if (terms)
+			text_append(filter, " %s ", PICK_TEXT(draft, "&&", "||"));
+	}
+}
+
+/* For PMUs that trace instructions. The others parse it, and then refuse. */
+static void append_address_filter(struct draft *draft, char *filter)
+{
+	const char *action = PICK_TEXT(draft, "filter", "start", "stop");
+
+	text_append(filter, "%s %s", action,
+		    PICK_TEXT(draft, "0/4096@" TARGET_PATH, "0x180@" TARGET_PATH,
+			      "0xffffffff81000000/0x1000", "0xffffffff81000000"));
+}
+
+void draw_filter(struct draft *draft, const struct step *open, char *filter)
+{
+	const struct named_source *tracepoint = source_find(&draft->facts->tracepoints, open->text);
+	struct operands operands = { 0 };
+
+	text_set(filter, "");
+	if (theme_of_source(open) == THEME_PMU) {
+		append_address_filter(draft, filter);
+		return;
+	}
+	find_operands(tracepoint ? tracepoint->fields : site_of(draft, open)->fetch, &operands);
+	append_expression(draft, &operands, filter, PICK(draft, 1, 1, 1, 2, 2, 3, 4));
+}
+
+static void append_location(struct draft *draft, struct step *define, bool in_memory)
+{
+	const char *special = define->kind == TYPE_UPROBE ?
+				      PICK_TEXT(draft, "@0x30000000", "@+0x180", "@+0x1000") :
+				      PICK_TEXT(draft, "@jiffies", "@linux_banner+1", "$arg1",
+						"$arg2", "@0xffffffff81000000");
+
+	if (chance(draft, 25)) {
+		text_append(define->fetch, "%s", special);
+	} else if (in_memory || chance(draft, 35)) {
+		const char *offset = PICK_TEXT(draft, "+0", "+0", "+8", "-8", "+u0", "+112");
+
+		text_append(define->fetch, "%s(%s)", offset,
+			    PICK_TEXT(draft, "%di", "%sp", "%ip", "$stack", "$stack0", "+0(%sp)"));
+	} else {
+		text_append(define->fetch, "%s",
+			    PICK_TEXT(draft, "%di", "%si", "%ax", "%bx", "%ip", "%flags", "$stack",
+				      "$stack1", "\\42", define->retprobe ? "$retval" : "%cx"));
+	}
+}
+
+static void append_argument(struct draft *draft, struct step *define, int number)
+{
+	bool in_memory = chance(draft, 35);
+
+	text_append(define->fetch, chance(draft, 85) ? "f%d=" : "", number);
+	if (chance(draft, 12)) {
+		text_append(define->fetch, "%s",
+			    PICK_TEXT(draft, "$comm:string", "$comm", "\\\"text\":string"));
+		return;
+	}
+	append_location(draft, define, in_memory);
+	text_append(define->fetch, "%s",
+		    in_memory ?
+			    PICK_TEXT(draft, ":string", ":ustring", ":u8[4]", ":x64[2]",
+				      ":string[2]", ":b4@2/32", ":char[3]") :
+			    PICK_TEXT(draft, "", ":u8", ":u16", ":u32", ":u64", ":s8", ":s16",
+				      ":s32", ":s64", ":x32", ":symbol", ":symstr", ":b8@8/64"));
+}
+
+void draw_fetch(struct draft *draft, struct step *define)
+{
+	text_set(define->fetch, "");
+	for (int left = PICK(draft, 0, 0, 0, 1, 1, 2, 3); left; left--) {
+		append_argument(draft, define, left);
+		text_append(define->fetch, " ");
+	}
+	if (chance(draft, 75))
+		text_append(define->fetch, "arg=%%di:u64");
+}

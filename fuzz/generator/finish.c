@@ -1,0 +1,78 @@
+#include "fuzz/generator/finish.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "fuzz/generator/generator.h"
+#include "harness/program/encode.h"
+#include "harness/program/features.h"
+#include "harness/program/target.h"
+
+/* Honest work must stay far below the budget that tells a hang. */
+#define CALLS_PER_HIT 200
+#define SPINS_PER_HIT 100
+#define TIMER_SAMPLES_PER_SLEEP 100
+#define LONGEST_SLEEP_US 100000
+#define SHORTEST_TIMER_NS 10000 /* the kernel's own floor */
+
+/* Of the clock events that keep firing while the actors sleep; UINT32_MAX if there are none. */
+static uint64_t shortest_timer_ns(const struct program *program)
+{
+	uint64_t shortest = UINT32_MAX;
+
+	for_each_step(step, program) {
+		uint64_t period = step->attr.sample_period;
+
+		if (step->op == OP_OPEN && step_is_clock(step) && period && step->task >= PID_ALL)
+			shortest = MIN(shortest, step->attr.freq ? 1000000000 / period : period);
+	}
+	return MAX(shortest, SHORTEST_TIMER_NS);
+}
+
+static void bound_work(struct program *program)
+{
+	int longest_sleep =
+		MIN(LONGEST_SLEEP_US, shortest_timer_ns(program) / 1000 * TIMER_SAMPLES_PER_SLEEP);
+
+	for_each_step(step, program) {
+		step->at = MIN(step->at, longest_sleep * 1000);
+		if (step->op == OP_SLEEP)
+			step->count = MIN(step->count, longest_sleep);
+		if (step->op == OP_HIT)
+			step->count = MIN(step->count, step->target == TARGET_SPIN ?
+							       SPINS_PER_HIT :
+							       CALLS_PER_HIT / (step->depth + 1));
+	}
+}
+
+/* No generated step is anywhere near this long, but one that was written by hand may be. */
+static bool is_too_long(const struct program *program)
+{
+	AUTO_FREE char *text = NULL;
+	unsigned int attrs = 0;
+
+	for_each_step(step, program)
+		attrs += ops[step->op].has_attr;
+	if (attrs <= 4)
+		return false;
+	text = program_text(program);
+	return strlen(text) >= GENERATED_TEXT_LIMIT;
+}
+
+void finish_program(struct draft *draft)
+{
+	struct program *program = draft->program;
+
+	for (unsigned int i = program->count; i--;) {
+		if (!draft->facts->has[FEATURE_FAIL_NTH])
+			program->steps[i].fail = 0;
+		if (i >= STEP_LIMIT || !step_is_supported(&program->steps[i], draft->facts))
+			program_remove(program, i, 1);
+	}
+	bound_work(program);
+	program_tidy(program);
+	while (is_too_long(program)) {
+		program->count--;
+		program_tidy(program);
+	}
+}

@@ -1,0 +1,146 @@
+/* Steps that make an open event count, sample or write side-band records. */
+#include "fuzz/generator/expressions.h"
+#include "fuzz/generator/moves.h"
+#include "fuzz/generator/sources.h"
+#include "harness/program/target.h"
+
+/* Enough hits to fill a ring of one page, or to overflow a few times. */
+static int draw_count(struct draft *draft, const struct step *site)
+{
+	if (odds(draft, THEME_RING, 55, 2))
+		return site->attr.sample_stack_user > 256 ? rng_between(draft->rng, 3, 12) :
+							    draft_scale(draft, 16, 130);
+	return rng_between(draft->rng, 1, site->attr.sample_period > 1 ? 10 : 5);
+}
+
+static bool draw_hit_at(struct draft *draft, const struct step *site, unsigned int scope,
+			struct step *step)
+{
+	const struct sketch *sketch = &draft->sketch;
+	struct cause cause = draw_cause(draft, site);
+	int actor = draft_member(draft, (scope & sketch->ready) ?: sketch->ready);
+
+	if (actor == NONE)
+		return false;
+	if (cause.op != OP_HIT) {
+		if (!draw_step(draft, cause.op, NONE, step))
+			return false;
+		step->actor = actor;
+		return true;
+	}
+	*step = step_new(OP_HIT, actor);
+	step->target = cause.target;
+	step->count =
+		cause.target == TARGET_SPIN ? draft_scale(draft, 1, 12) : draw_count(draft, site);
+	step->value = chance(draft, 50) ? rng_below(draft->rng, USUAL_ARGUMENTS) : 0;
+	step->copy = draft_member(draft, sketch_copies(sketch, actor) ?: 1);
+	step->option = chance(draft, 5);
+	/* Return probes give up at a depth of 64. */
+	if (cause.target == TARGET_RECURSE)
+		step->depth = chance(draft, 90) ? draft_scale(draft, 0, 6) :
+						  rng_between(draft->rng, 62, 66);
+	return true;
+}
+
+void add_hit_at(struct draft *draft, const struct step *site, unsigned int scope)
+{
+	struct step step;
+
+	if (draw_hit_at(draft, site->op == OP_OPEN ? site_of(draft, site) : site, scope, &step))
+		draft_add(draft, &step);
+}
+
+/* What a BPF program writes to is hit through the program's own event. */
+static int draw_event_to_hit(struct draft *draft)
+{
+	unsigned int events = draft->sketch.open;
+
+	for_each_member(event, draft->sketch.open) {
+		const struct event_attr *attr = &draft->sketch.events[event].open->attr;
+
+		if (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_BPF_OUTPUT)
+			events &= ~BIT(event);
+	}
+	return draft_member(draft, events);
+}
+
+bool draw_hit(struct draft *draft, int event, struct step *step)
+{
+	const struct sketch *sketch = &draft->sketch;
+	unsigned int scope;
+
+	if (event == NONE)
+		event = draw_event_to_hit(draft);
+	if (event == NONE)
+		return false;
+	scope = sketch_scope(sketch, event);
+	if ((sketch->ready & ~scope) && chance(draft, 25))
+		scope = ~scope;
+	return draw_hit_at(draft, site_of(draft, sketch->events[event].open), scope, step);
+}
+
+void add_hit(struct draft *draft, int event)
+{
+	struct step step;
+
+	if (draw_hit(draft, event, &step))
+		draft_add(draft, &step);
+}
+
+/* Mostly one that the event asks to hear of; the others must leave no record. */
+static enum op draw_sideband_op(struct draft *draft, const struct event_attr *attr)
+{
+	bool maps = attr->mmap || attr->mmap2 || attr->mmap_data;
+	const struct {
+		enum op op;
+		bool wanted;
+		unsigned int weight;
+	} causes[] = {
+		{ OP_FORK, attr->task || attr->comm || attr->namespaces || maps, 4 },
+		{ OP_EXIT, attr->task || attr->inherit_stat, 4 },
+		{ OP_EXEC, attr->comm_exec, 1 },
+		{ OP_COMM, attr->comm, 5 },
+		{ OP_REGION, maps, 6 },
+		{ OP_MAP, maps, 2 },
+		{ OP_UNSHARE, attr->namespaces, 3 },
+		{ OP_MKCGROUP, attr->cgroup, 2 },
+		{ OP_BPF, attr->bpf_event || attr->ksymbol, 2 },
+		{ OP_UNLOAD, attr->bpf_event || attr->ksymbol, 3 },
+		{ OP_SLEEP, attr->context_switch, 2 },
+	};
+	unsigned int total = 0;
+	enum op choice = OP_COMM;
+
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
+		unsigned int weight = causes[i].weight * (causes[i].wanted ? 8 : 1);
+
+		if (rng_below(draft->rng, total += weight) < weight)
+			choice = causes[i].op;
+	}
+	return choice;
+}
+
+static void add_kprobe(struct draft *draft)
+{
+	unsigned int themes = draft->themes;
+
+	draft->themes = (themes & ~SOURCE_THEMES) | THEME_KPROBE;
+	add_event(draft);
+	draft->themes = themes;
+}
+
+void add_sideband_cause(struct draft *draft, int event)
+{
+	const struct step *open;
+
+	if (event == NONE)
+		event = draft_member(draft, draft->sketch.open);
+	if (event == NONE)
+		return;
+	open = draft->sketch.events[event].open;
+	if (open->attr.text_poke && open->task == PID_ALL && draft->facts->has[FEATURE_KPROBE] &&
+	    chance(draft, 50))
+		add_kprobe(draft);
+	else
+		add_op(draft, draw_sideband_op(draft, &open->attr), event);
+}

@@ -1,0 +1,137 @@
+/* The plans of operations on ring buffers. */
+#include "fuzz/generator/moves.h"
+
+static bool tune_mmap(struct draft *draft, struct step *step)
+{
+	const struct event_attr *attr = &draft->sketch.events[step->event].open->attr;
+
+	step->count = odds(draft, THEME_RING, 80, 25) ? 1 : PICK(draft, 2, 2, 4, 4, 8);
+	if (chance(draft, 4))
+		step->count = PICK(draft, 0, 0, 3, 16, 32, 64);
+	step->option = attr->write_backward ? chance(draft, 65) : odds(draft, THEME_RING, 18, 2);
+	return true;
+}
+
+/* Keeps the step's event if it is in @set, or else takes one that is. */
+static bool choose_among(struct draft *draft, struct step *step, unsigned int set)
+{
+	if (!(set & BIT(step->event)))
+		step->event = draft_member(draft, set);
+	return step->event != NONE;
+}
+
+static bool tune_mapped(struct draft *draft, struct step *step)
+{
+	step->option = chance(draft, 20);
+	return choose_among(draft, step, draft->sketch.mapped);
+}
+
+static bool tune_writable(struct draft *draft, struct step *step)
+{
+	return choose_among(draft, step, draft->sketch.writable);
+}
+
+static bool tune_aux(struct draft *draft, struct step *step)
+{
+	step->count = PICK(draft, 1, 2, 4, 4, 16, 3, 0);
+	step->option = chance(draft, 30);
+	return tune_writable(draft, step);
+}
+
+static bool tune_control(struct draft *draft, struct step *step)
+{
+	if (chance(draft, 50))
+		step->kind = CONTROL_DATA_TAIL;
+	step->value = chance(draft, 75) ? 8 * draft_scale(draft, 0, 1024) :
+					  PICK(draft, 1, -1, -8, -4096, INT64_MIN);
+	return tune_writable(draft, step);
+}
+
+static bool tune_pause(struct draft *draft, struct step *step)
+{
+	step->count = chance(draft, 85);
+	return chance(draft, 10) || choose_among(draft, step, draft->sketch.mapped);
+}
+
+static void follow_pause(struct draft *draft, const struct step *pause)
+{
+	struct step resume = *pause;
+
+	if (!pause->count || chance(draft, 20))
+		return;
+	add_hit(draft, pause->event);
+	resume.count = 0;
+	draft_add(draft, &resume);
+}
+
+static void follow_munmap(struct draft *draft, const struct step *step)
+{
+	if (!(draft->sketch.open & BIT(step->event)) || chance(draft, 40))
+		return;
+	if (chance(draft, 50))
+		add_hit(draft, step->event);
+	add_op(draft, OP_MMAP, step->event);
+}
+
+/* The mapped events whose ring @event may write to. */
+static unsigned int shareable_rings(const struct sketch *sketch, int event)
+{
+	const struct step *own = sketch->events[event].open;
+	unsigned int rings = 0;
+
+	for_each_member(other, sketch->mapped & sketch->open) {
+		const struct step *open = sketch->events[other].open;
+
+		if (other != event && open->cpu == own->cpu &&
+		    (own->cpu >= 0 || observed_actor(open) == observed_actor(own)) &&
+		    open->attr.write_backward == own->attr.write_backward &&
+		    open->attr.clockid == own->attr.clockid)
+			rings |= BIT(other);
+	}
+	return rings;
+}
+
+static bool tune_set_output(struct draft *draft, struct step *step)
+{
+	const struct sketch *sketch = &draft->sketch;
+
+	if (chance(draft, 20)) {
+		step->other = draft_member(draft, sketch->open);
+		return true;
+	}
+	if (!choose_among(draft, step, sketch->open & ~sketch->mapped))
+		return false;
+	if ((sketch->redirected & BIT(step->event)) && chance(draft, 50))
+		return true;
+	step->other = draft_member(draft, shareable_rings(sketch, step->event));
+	return step->other != NONE;
+}
+
+const struct plan ring_plans[OP_COUNT] = {
+	[OP_SET_OUTPUT] = { 3, THEME_RING, 30, tune_set_output },
+	[OP_PAUSE_OUTPUT] = { 2, THEME_RING, 40, tune_pause, follow_pause },
+	[OP_MMAP] = { 3, THEME_RING, 10, tune_mmap },
+	[OP_MMAP_AUX] = { 1, THEME_PMU, 40, tune_aux },
+	[OP_MUNMAP] = { 3, THEME_RING, 20, tune_mapped, follow_munmap },
+	[OP_MREMAP] = { 1, THEME_RING, 6, tune_mapped },
+	[OP_DRAIN] = { 5, THEME_RING, 130, tune_writable },
+	[OP_CONTROL] = { 1, THEME_RING, 12, tune_control },
+};
+
+void add_ring(struct draft *draft, int event)
+{
+	const struct step *open = draft->sketch.events[event].open;
+	struct step share = step_new(OP_SET_OUTPUT, CONDUCTOR);
+	bool writes = open->attr.sample_period || open->attr.inherit_stat ||
+		      (draft->themes & THEME_SIDEBAND);
+
+	if ((draft->sketch.redirected & BIT(event)) || !chance(draft, writes ? 94 : 20))
+		return;
+	share.event = event;
+	share.other = draft_member(draft, shareable_rings(&draft->sketch, event));
+	if (share.other != NONE &&
+	    chance(draft, open->attr.sample_type & PERF_SAMPLE_IDENTIFIER ? 55 : 3))
+		add_step(draft, &share);
+	else if (!open->attr.inherit || open->cpu >= 0 || chance(draft, 5))
+		add_op(draft, OP_MMAP, event);
+}

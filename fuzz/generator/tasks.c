@@ -1,0 +1,190 @@
+/* The plans of operations on tasks, their memory and the whole system. */
+#include "fuzz/generator/moves.h"
+#include "harness/program/target.h"
+
+static bool tune_fork(struct draft *draft, struct step *step)
+{
+	step->task = draft_new_name(draft, OP_FORK);
+	step->kind = PICK(draft, FORK_PROCESS, FORK_PROCESS, FORK_THREAD);
+	if (odds(draft, THEME_TASK | THEME_EXEC, 30, 5))
+		step->kind = PICK(draft, FORK_VFORK, FORK_NEWPID);
+	return step->task != NONE && !(draft->sketch.in_namespace & BIT(step->actor));
+}
+
+static void add_own(struct draft *draft, enum op op, int actor)
+{
+	struct step step = step_new(op, actor);
+
+	add_step(draft, &step);
+}
+
+static void add_hit_by(struct draft *draft, int actor)
+{
+	int event = draft_member(draft, draft->sketch.open);
+
+	if (event != NONE)
+		add_hit_at(draft, draft->sketch.events[event].open, BIT(actor));
+}
+
+/* A child's life: it causes hits, perhaps runs another program, and often ends. */
+static void follow_fork(struct draft *draft, const struct step *step)
+{
+	bool suspends = step->kind == FORK_VFORK;
+
+	if (!draft->sketch.open && !suspends)
+		return;
+	if (chance(draft, 80))
+		add_hit_by(draft, step->task);
+	if (sketch_can_exec(&draft->sketch, step->task) && odds(draft, THEME_EXEC, 50, 0))
+		add_own(draft, OP_EXEC, step->task);
+	else if (suspends ? chance(draft, 70) : odds(draft, THEME_INHERIT, 35, 10))
+		add_own(draft, OP_EXIT, step->task);
+}
+
+int other_actor(struct draft *draft, int actor)
+{
+	unsigned int others = draft->sketch.ready & ~(actor == NONE ? 0 : BIT(actor));
+	struct step fork;
+
+	if (!others && draw_step(draft, OP_FORK, NONE, &fork)) {
+		fork.kind = fork.kind == FORK_VFORK ? FORK_PROCESS : fork.kind;
+		if (draft_add(draft, &fork))
+			return fork.task;
+	}
+	return draft_member(draft, others);
+}
+
+static bool tune_exec(struct draft *draft, struct step *step)
+{
+	return sketch_can_exec(&draft->sketch, step->actor);
+}
+
+static void follow_exec(struct draft *draft, const struct step *step)
+{
+	if (chance(draft, 75))
+		add_hit_by(draft, step->actor);
+}
+
+/* Without an actor there are no more hits. */
+static bool tune_exit(struct draft *draft, struct step *step)
+{
+	return (draft->sketch.alive & ~BIT(step->actor)) || chance(draft, 15);
+}
+
+static bool tune_comm(struct draft *draft, struct step *step)
+{
+	text_set(step->text, PICK_TEXT(draft, "actor", "a", "seven77", "eight888", "init", "",
+				       "fifteen-letters", "more than sixteen letters"));
+	return true;
+}
+
+static bool tune_map(struct draft *draft, struct step *step)
+{
+	unsigned int copies = sketch_copies(&draft->sketch, step->actor);
+
+	step->copy =
+		draft_member(draft, step->op == OP_MAP ? ~copies & (BIT(MAX_COPIES) - 1) : copies);
+	return step->copy != NONE;
+}
+
+static void follow_map(struct draft *draft, const struct step *step)
+{
+	if (chance(draft, 70))
+		add_hit_by(draft, step->actor);
+	if (odds(draft, THEME_UPROBE, 50, 0))
+		add_own(draft, OP_INSPECT, step->actor);
+}
+
+static void follow_unmap(struct draft *draft, const struct step *unmap)
+{
+	struct step map = step_new(OP_MAP, unmap->actor);
+
+	if (sketch_copies(&draft->sketch, unmap->actor))
+		return;
+	if (chance(draft, 40))
+		add_event(draft);
+	map.copy = chance(draft, 30);
+	add_step(draft, &map);
+}
+
+static bool tune_region(struct draft *draft, struct step *step)
+{
+	step->option = chance(draft, 50);
+	step->kind = chance(draft, 50);
+	return true;
+}
+
+static bool tune_migrate(struct draft *draft, struct step *step)
+{
+	step->cpu = !draft->sketch.actors[step->actor].cpu;
+	return true;
+}
+
+/* The long ones span timer ticks, at which the kernel unthrottles, rotates and sets frequencies. */
+static bool tune_sleep(struct draft *draft, struct step *step)
+{
+	step->count =
+		chance(draft, 75) ? draft_scale(draft, 10, 1000) : draft_scale(draft, 4000, 50000);
+	if (chance(draft, 60))
+		step->actor = draft_member(draft, draft->sketch.ready);
+	return true;
+}
+
+static bool tune_sysctl(struct draft *draft, struct step *step)
+{
+	if (odds(draft, THEME_PRIVILEGE, 80, 0))
+		step->kind = SYSCTL_PARANOID;
+	else if (odds(draft, THEME_KPROBE, 50, 0))
+		step->kind = SYSCTL_OPTIMIZE;
+	else if (odds(draft, THEME_TIMER, 60, 0))
+		step->kind = SYSCTL_RATE;
+	switch (step->kind) {
+	case SYSCTL_PARANOID:
+		step->count = rng_between(draft->rng, -1, 3);
+		break;
+	case SYSCTL_RATE:
+		step->count = PICK(draft, 1, 250, 1000, 2000, 10000, 100000);
+		break;
+	case SYSCTL_STACK:
+		step->count = PICK(draft, 0, 1, 2, 3, 4, 8, 200);
+		break;
+	case SYSCTL_CPU_TIME:
+		step->count = PICK(draft, 0, 1, 50, 100);
+		break;
+	default:
+		step->count = chance(draft, 25);
+	}
+	return true;
+}
+
+static void follow_hotplug(struct draft *draft, const struct step *step)
+{
+	struct step online = *step;
+
+	if (step->kind || chance(draft, 40))
+		return;
+	add_any_move(draft);
+	online.kind = 1;
+	draft_add(draft, &online);
+}
+
+const struct plan task_plans[OP_COUNT] = {
+	[OP_HIT] = { 10 },
+	[OP_INSPECT] = { 0, THEME_UPROBE, 12 },
+	[OP_MAP] = { 1, THEME_UPROBE, 20, tune_map, follow_map },
+	[OP_UNMAP] = { 1, THEME_UPROBE, 12, tune_map, follow_unmap },
+	[OP_REGION] = { 1, THEME_SIDEBAND, 5, tune_region },
+	[OP_FORK] = { 10, THEME_INHERIT | THEME_TASK, 90, tune_fork, follow_fork },
+	[OP_EXEC] = { 0, THEME_EXEC, 120, tune_exec, follow_exec },
+	[OP_EXIT] = { 6, THEME_INHERIT | THEME_TASK, 50, tune_exit },
+	[OP_COMM] = { 1, THEME_SIDEBAND, 5, tune_comm },
+	[OP_MIGRATE] = { 15, THEME_CPU | THEME_RACE, 120, tune_migrate },
+	[OP_CGROUP] = { 1, THEME_CGROUP, 150 },
+	[OP_UNSHARE] = { 1, THEME_TASK, 3 },
+	[OP_SECCOMP] = { 1, THEME_TASK | THEME_UPROBE, 4 },
+	[OP_SETUID] = { 1, THEME_PRIVILEGE, 30 },
+	[OP_SLEEP] = { 3, THEME_TIMER, 30, tune_sleep },
+	[OP_MKCGROUP] = { 0, THEME_CGROUP, 8 },
+	[OP_SYSCTL] = { 1, THEME_PRIVILEGE | THEME_TIMER | THEME_KPROBE, 8, tune_sysctl },
+	[OP_HOTPLUG] = { 0, THEME_CPU, 12, NULL, follow_hotplug },
+};

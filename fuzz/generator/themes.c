@@ -1,0 +1,163 @@
+#include "fuzz/generator/themes.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "fuzz/generator/generator.h"
+#include "harness/base/log.h"
+#include "harness/program/features.h"
+
+#define PROBES (THEME_UPROBE | THEME_KPROBE)
+
+static const struct area {
+	const char *name;
+	enum theme theme;
+	unsigned int odds; /* a source's weight, or the share of programs in percent */
+	enum feature needs;
+	unsigned int sources; /* it means nothing without one of these */
+} areas[] = {
+	{ "uprobe", THEME_UPROBE, 24, FEATURE_UPROBE },
+	{ "kprobe", THEME_KPROBE, 12, FEATURE_KPROBE },
+	{ "tracepoint", THEME_TRACEPOINT, 16, FEATURE_TRACEPOINT },
+	{ "breakpoint", THEME_BREAKPOINT, 26, FEATURE_BREAKPOINT },
+	{ "software", THEME_SOFTWARE, 12 },
+	{ "timer", THEME_TIMER, 8 },
+	{ "pmu", THEME_PMU, 2 },
+	{ "bpf", THEME_BPF, 22, FEATURE_BPF },
+	{ "inherit", THEME_INHERIT, 25 },
+	{ "group", THEME_GROUP, 20 },
+	{ "ring", THEME_RING, 22 },
+	{ "notify", THEME_NOTIFY, 22 },
+	{ "sideband", THEME_SIDEBAND, 20 },
+	{ "callchain", THEME_CALLCHAIN, 15 },
+	{ "cgroup", THEME_CGROUP, 8, FEATURE_CGROUP },
+	{ "race", THEME_RACE, 8 },
+	{ "fault", THEME_FAULT, 8, FEATURE_FAIL_NTH },
+	{ "sample", THEME_SAMPLE, 25 },
+	{ "control", THEME_CONTROL, 25 },
+	{ "filter", THEME_FILTER, 10, FEATURE_TRACEPOINT, THEME_TRACEPOINT },
+	{ "tracefs", THEME_TRACEFS, 12, FEATURE_TRACEPOINT, PROBES },
+	{ "task", THEME_TASK, 20 },
+	{ "exec", THEME_EXEC, 7 },
+	{ "privilege", THEME_PRIVILEGE, 5 },
+	{ "cpu", THEME_CPU, 15 },
+	{ "invalid", THEME_INVALID, 12 },
+};
+
+#define for_each_area(area) \
+	for (const struct area *area = areas; (area) < areas + ARRAY_SIZE(areas); (area)++)
+
+static int unknown_area(const char *name)
+{
+	AUTO_FREE char *list = NULL;
+	size_t size;
+	FILE *out = open_memstream(&list, &size);
+
+	for_each_area(area)
+		fprintf(out, "%s%s", area == areas ? "" : ", ", area->name);
+	fclose(out);
+	return log_error(EINVAL, "--focus: no area \"%s\"; the areas are %s", name, list);
+}
+
+static int focus_parse(const char *focus, unsigned int *themes)
+{
+	AUTO_FREE char *copy = xstrdup(focus);
+
+	*themes = 0;
+	for (char *rest = copy, *name; (name = strsep(&rest, ", "));) {
+		unsigned int theme = 0;
+
+		for_each_area(area)
+			theme |= strcasecmp(name, area->name) ? 0 : area->theme;
+		if (*name && !theme)
+			return unknown_area(name);
+		*themes |= theme;
+	}
+	return focus && !*themes ? unknown_area(focus) : 0;
+}
+
+int focus_check(const char *focus)
+{
+	unsigned int themes;
+
+	return focus_parse(focus, &themes);
+}
+
+int generator_open(const struct facts *facts, const char *focus, struct generator **generator)
+{
+	struct generator result = { facts };
+	int error = focus_parse(focus, &result.focus);
+
+	if (error)
+		return error;
+	for_each_area(area) {
+		if (area->needs == FEATURE_PERF || facts->has[area->needs])
+			result.available |= area->theme;
+		else if (result.focus & area->theme)
+			return log_error(EINVAL, "--focus %s: this kernel lacks %s (it needs %s)",
+					 area->name, features[area->needs].description,
+					 features[area->needs].remedy);
+	}
+	*generator = xmemdup(&result, sizeof(result));
+	return 0;
+}
+
+void generator_close(struct generator *generator)
+{
+	free(generator);
+}
+
+static enum theme pick_theme(unsigned int themes, struct rng *rng)
+{
+	unsigned int total = 0;
+	enum theme choice = 0;
+
+	for_each_area(area) {
+		if ((themes & area->theme) && rng_below(rng, total += area->odds) < area->odds)
+			choice = area->theme;
+	}
+	return choice;
+}
+
+enum theme themes_pick_source(unsigned int themes, struct rng *rng)
+{
+	return pick_theme(themes & SOURCE_THEMES, rng);
+}
+
+unsigned int themes_draw(const struct generator *generator, struct rng *rng)
+{
+	unsigned int sources = (generator->focus & SOURCE_THEMES) ?: generator->available;
+	unsigned int themes = pick_theme(generator->focus & ~SOURCE_THEMES, rng);
+	unsigned int wanted = 0;
+
+	for_each_area(area) {
+		if ((area->theme & generator->available & ~SOURCE_THEMES) &&
+		    rng_percent(rng, generator->focus & area->theme ? 70 : area->odds))
+			themes |= area->theme;
+		if (themes & area->theme)
+			wanted |= area->sources;
+	}
+	themes |= themes_pick_source((sources & wanted) ?: sources, rng);
+	if (rng_percent(rng, themes & THEME_GROUP ? 50 : 25))
+		themes |= themes_pick_source(sources, rng);
+	return themes;
+}
+
+enum theme theme_of_source(const struct step *open)
+{
+	switch (open->attr.type) {
+	case TYPE_UPROBE:
+		return THEME_UPROBE;
+	case TYPE_KPROBE:
+		return THEME_KPROBE;
+	case PERF_TYPE_TRACEPOINT:
+		return THEME_TRACEPOINT;
+	case PERF_TYPE_BREAKPOINT:
+		return THEME_BREAKPOINT;
+	case PERF_TYPE_SOFTWARE:
+		return step_is_clock(open) ? THEME_TIMER : THEME_SOFTWARE;
+	default:
+		return THEME_PMU;
+	}
+}

@@ -1,0 +1,317 @@
+/* The generator and mutator, for a kernel that has everything and for one that has little. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "fuzz/generator/draft.h"
+#include "fuzz/generator/generator.h"
+#include "harness/base/log.h"
+#include "harness/program/encode.h"
+#include "harness/program/target.h"
+#include "tests/support/cli.h"
+
+static const char rich_facts[] =
+	"release 6.12.0\nfeature perf\nfeature optprobe\nfeature bpf\nfeature sleepable\n"
+	"feature sample_data\nfeature cgroup\nfeature namespaces\nfeature seccomp\n"
+	"feature fail_nth\nfeature smp\nfeature hotplug\n"
+	"pmu 4 cpu\npmu 5 breakpoint\npmu 8 kprobe\npmu 9 uprobe\npmu 10 msr\n"
+	"tracepoint 20 syscalls:sys_enter_getpriority __syscall_nr:n which:n who:n\n"
+	"tracepoint 21 syscalls:sys_exit_getppid __syscall_nr:n ret:n\n"
+	"tracepoint 22 task:task_rename pid:n oldcomm:s newcomm:s\n";
+static const char rich_symbols[] = "ffffffff81000000 T _stext\n"
+				   "ffffffff81000100 T __x64_sys_getppid\n"
+				   "ffffffff81000200 T __x64_sys_getpriority\n"
+				   "ffffffff81000300 T kprobe_ftrace_handler\n"
+				   "ffffffff81000400 t bpf_uprobe_multi_link_release\n"
+				   "ffffffff81000500 t bpf_kprobe_multi_link_release\n"
+				   "ffffffff81000600 T _etext\n";
+
+static struct facts *rich, *poor;
+static struct program program, other;
+
+static struct generator *open_generator(const struct facts *facts, const char *focus)
+{
+	struct generator *generator;
+
+	assert_int_equal(generator_open(facts, focus, &generator), 0);
+	return generator;
+}
+
+/* The next program of a campaign with a corpus of one. */
+static void evolve(const struct generator *generator, struct rng *rng, struct program *evolving)
+{
+	static struct program donor;
+
+	if (rng_percent(rng, 15)) {
+		generate_program(generator, rng, &donor);
+		cross_programs(generator, rng, evolving, &donor);
+	} else {
+		mutate_program(generator, rng, evolving);
+	}
+}
+
+static void equal_seeds_give_equal_programs(void **state)
+{
+	struct generator *generator = open_generator(rich, NULL);
+	struct rng first = { 7 }, second = { 7 }, third = { 8 };
+
+	(void)state;
+	program.count = other.count = 0;
+	for (int i = 0; i < 500; i++) {
+		evolve(generator, &first, &program);
+		evolve(generator, &second, &other);
+		assert_true(program_equal(&program, &other));
+	}
+	generate_program(generator, &first, &program);
+	generate_program(generator, &third, &other);
+	assert_false(program_equal(&program, &other));
+	generator_close(generator);
+}
+
+static void check_text_form(void)
+{
+	AUTO_FREE char *text = program_text(&program);
+	struct parse_error error;
+
+	assert_true(strlen(text) < GENERATED_TEXT_LIMIT);
+	if (!program_parse(text, strlen(text), &other, &error))
+		fail_msg("%u:%u: %s\n%s", error.line, error.column, error.message, text);
+	if (!program_equal(&program, &other))
+		fail_msg("this text does not give the same program:\n%s", text);
+}
+
+static void check_wire_form(const struct facts *facts)
+{
+	size_t size;
+	AUTO_FREE struct wire_request *request = program_encode(&program, facts, &size);
+	const char *next = (const char *)(request + 1);
+
+	for (other.count = 0; other.count < request->step_count; other.count++) {
+		const struct wire_step *wire = (const void *)next;
+
+		assert_false(wire->unsupported);
+		other.steps[other.count] = wire->step;
+		next += sizeof(*wire) + wire->payload_size;
+	}
+	assert_ptr_equal(next, (const char *)request + size);
+	assert_true(program_equal(&program, &other));
+}
+
+static void check_outputs(const struct facts *facts, int count)
+{
+	struct generator *generator = open_generator(facts, NULL);
+	struct rng rng = { 1 };
+
+	program.count = 0;
+	while (count--) {
+		evolve(generator, &rng, &program);
+		assert_in_range(program.count, 1, STEP_LIMIT);
+		check_text_form();
+		check_wire_form(facts);
+		program_tidy(&other);
+		assert_true(program_equal(&program, &other));
+	}
+	generator_close(generator);
+}
+
+static void outputs_are_tidy_and_round_trip(void **state)
+{
+	(void)state;
+	check_outputs(rich, 6000);
+}
+
+static void what_a_kernel_lacks_is_left_out(void **state)
+{
+	(void)state;
+	check_outputs(poor, 2000);
+}
+
+/* One thing that some step must show: a row that is set, or one of the row's names. */
+struct goal {
+	const struct field *field;
+	const struct name *name;
+};
+
+struct goals {
+	struct goal *list;
+	size_t count;
+};
+
+static bool meets(const struct goal *goal, const struct step *step)
+{
+	const struct field *field = goal->field;
+
+	if (!field)
+		return true;
+	if (!goal->name)
+		return field_is_set(field, step);
+	if (!field_applies(field, step))
+		return false;
+	if (field->kind == FIELD_FLAGS)
+		return field_get(field, step) & goal->name->value;
+	return field_get(field, step) == goal->name->value;
+}
+
+/* modify_attributes shares the attr's rows with open, and "fail" and "at" are on every step. */
+static void list_goals(enum op op, struct goals *goals)
+{
+	const struct field *field;
+
+	*ARRAY_APPEND(goals->list, goals->count) = (struct goal){ 0 };
+	for (unsigned int i = 0; (field = op_field(op, i)); i++) {
+		if (op != OP_OPEN && (i >= MAX_OP_FIELDS || field != ops[op].fields[i]))
+			break;
+		if (!field->names)
+			*ARRAY_APPEND(goals->list, goals->count) = (struct goal){ field };
+		for (const struct name *name = field->names; name && name->name; name++)
+			*ARRAY_APPEND(goals->list, goals->count) = (struct goal){ field, name };
+	}
+}
+
+static void strike_off(struct goals *goals, const struct step *step)
+{
+	for (size_t i = goals->count; i--;) {
+		if (meets(&goals->list[i], step))
+			goals->list[i] = goals->list[--goals->count];
+	}
+}
+
+static void every_row_and_name_is_produced(void **state)
+{
+	static const struct name bit_63 = { "bit 63", INT64_MIN };
+	const struct step open = step_new(OP_OPEN, CONDUCTOR);
+	struct generator *generator = open_generator(rich, NULL);
+	struct goals goals[OP_COUNT] = { 0 };
+	struct rng rng = { 2 };
+	size_t left = 1;
+
+	(void)state;
+	for (int op = 0; op < OP_COUNT; op++)
+		list_goals(op, &goals[op]);
+	*ARRAY_APPEND(goals[OP_OPEN].list, goals[OP_OPEN].count) =
+		(struct goal){ step_field(&open, "sample_type"), &bit_63 };
+	program.count = 0;
+	for (int i = 0; i < 400000 && left; i++) {
+		evolve(generator, &rng, &program);
+		for_each_step(step, &program)
+			strike_off(&goals[step->op], step);
+		left = 0;
+		for (int op = 0; op < OP_COUNT; op++)
+			left += goals[op].count;
+	}
+	for (int op = 0; op < OP_COUNT; op++) {
+		for (struct goal *goal = goals[op].list; goals[op].count--; goal++)
+			print_error("never produced: %s %s %s\n", ops[op].name,
+				    goal->field ? goal->field->name : "",
+				    goal->name ? goal->name->name : "");
+		free(goals[op].list);
+	}
+	generator_close(generator);
+	assert_int_equal(left, 0);
+}
+
+static int percent_with(const char *focus, const char *words)
+{
+	struct generator *generator = open_generator(rich, focus);
+	struct rng rng = { 3 };
+	int found = 0;
+
+	for (int i = 0; i < 300; i++) {
+		AUTO_FREE char *text = NULL;
+
+		generate_program(generator, &rng, &program);
+		text = program_text(&program);
+		found += strstr(text, words) != NULL;
+	}
+	generator_close(generator);
+	return found / 3;
+}
+
+static void focus_makes_its_area_common(void **state)
+{
+	static const char *const signs[][2] = {
+		{ "uprobe", "uprobe" },
+		{ "kprobe", "kprobe" },
+		{ "tracepoint", "PERF_TYPE_TRACEPOINT" },
+		{ "breakpoint", "PERF_TYPE_BREAKPOINT" },
+		{ "software", "PERF_TYPE_SOFTWARE" },
+		{ "timer", "_CLOCK" },
+		{ "pmu", "PERF_TYPE_HARDWARE" },
+		{ "bpf", "\nbpf " },
+		{ "inherit", " inherit" },
+		{ "group", " group=" },
+		{ "ring", "PERF_SAMPLE_STACK_USER" },
+		{ "notify", "fasync" },
+		{ "sideband", " task" },
+		{ "callchain", "PERF_SAMPLE_CALLCHAIN" },
+		{ "cgroup", "pid=cgroup" },
+		{ "race", "\nrace\n" },
+		{ "fault", " fail=" },
+		{ "filter", "set_filter" },
+		{ "tracefs", "\ndefine " },
+		{ "exec", ": exec" },
+		{ "privilege", "setuid" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
+		int usual = percent_with(NULL, signs[i][1]);
+		int focused = percent_with(signs[i][0], signs[i][1]);
+
+		if (focused < 40 || focused < usual + 25)
+			fail_msg("--focus %s: %d%% of programs, against %d%%", signs[i][0], focused,
+				 usual);
+	}
+	assert_int_equal(percent_with("Uprobe, BPF", "type=kprobe"), 0);
+}
+
+static void bad_focus_is_refused(void **state)
+{
+	struct generator *generator;
+
+	(void)state;
+	assert_int_equal(focus_check(NULL), 0);
+	assert_int_equal(focus_check("uprobe,bpf"), 0);
+	assert_int_equal(focus_check("uprobe,nonsense"), -EINVAL);
+	assert_int_equal(focus_check(""), -EINVAL);
+	assert_int_equal(generator_open(poor, "uprobe", &generator), -EINVAL);
+}
+
+static void a_long_program_is_cut_down(void **state)
+{
+	struct generator *generator = open_generator(rich, NULL);
+	struct step open = step_new(OP_OPEN, CONDUCTOR);
+	struct rng rng = { 4 };
+
+	(void)state;
+	open.event = 0;
+	open.attr.sample_type = open.attr.branch_sample_type = open.attr.sample_regs_user = ~0ULL;
+	for (int i = 0; i < 50; i++) {
+		for (program.count = 0; program_insert(&program, 0, &open);)
+			;
+		evolve(generator, &rng, &program);
+		assert_in_range(program.count, 1, STEP_LIMIT);
+		check_text_form();
+	}
+	generator_close(generator);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(equal_seeds_give_equal_programs),
+		cmocka_unit_test(outputs_are_tidy_and_round_trip),
+		cmocka_unit_test(what_a_kernel_lacks_is_left_out),
+		cmocka_unit_test(every_row_and_name_is_produced),
+		cmocka_unit_test(focus_makes_its_area_common),
+		cmocka_unit_test(bad_focus_is_refused),
+		cmocka_unit_test(a_long_program_is_cut_down),
+	};
+	int failed;
+
+	rich = facts_parse(rich_facts, rich_symbols);
+	poor = facts_parse("release 5.15.0\nfeature perf\n", "");
+	failed = cmocka_run_group_tests(tests, NULL, NULL);
+	facts_free(rich);
+	facts_free(poor);
+	return failed;
+}
