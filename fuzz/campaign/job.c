@@ -24,6 +24,7 @@ int job_open(struct job *job, const struct campaign *campaign)
 	char name[WORKER_NAME_LIMIT];
 
 	job->output = -1;
+	job->engine = request->engines[job->index % request->engine_count];
 	job->member = &job->crew->members[job->index];
 	job->claim = name_claim(campaign->path, name);
 	if (job->claim < 0)
@@ -32,7 +33,7 @@ int job_open(struct job *job, const struct campaign *campaign)
 	job->journal.path = xasprintf("%s/log", job->folder);
 	stats_load(job->folder, &job->member->stats);
 	snprintf(job->member->stats.engine, sizeof(job->member->stats.engine), "%s",
-		 engine_names[request->engines[job->index % request->engine_count]]);
+		 engine_names[job->engine]);
 	job->member->runs_left = UINT64_MAX;
 	if (request->runs)
 		job->member->runs_left = request->runs / request->jobs +
@@ -66,13 +67,10 @@ pid_t fork_bound(void)
 
 static int become_worker(const struct job *job, int output)
 {
-	const struct fuzz_request *request = job->request;
-
 	if (dup2(output, STDOUT_FILENO) < 0 || dup2(output, STDERR_FILENO) < 0 ||
 	    dup2(job->crew_fd, CREW_FD) < 0 || !freopen("/dev/null", "r", stdin))
 		return log_errno("a worker's descriptors");
-	return launch_engine(request, request->engines[job->index % request->engine_count],
-			     job->crew, job->index);
+	return launch_engine(job->request, job->engine, job->crew, job->index);
 }
 
 /* The same in equal campaigns, but new for each worker of one, and at each of its starts. */
@@ -179,11 +177,14 @@ static int count_death(struct job *job, int status)
 int job_ended(struct job *job, int wait_status)
 {
 	enum member_end end = job->member->end;
+	/* At a limit of its own, such as afl-fuzz's -V. */
+	bool engine_quit = end == MEMBER_DIED && !wait_status &&
+			   job->request->engine_flags[job->engine].count;
 
 	job->pid = 0;
 	job_read_output(job);
 	close_output(job);
-	job->done = end == MEMBER_DONE || job->crew->stop;
+	job->done = end == MEMBER_DONE || engine_quit || job->crew->stop;
 	if (job->done || end == MEMBER_RETIRED)
 		return 0;
 	return count_death(job, wait_status);

@@ -16,6 +16,7 @@ struct job {
 	unsigned int index;
 
 	/* job_open() sets the rest. */
+	enum engine engine;
 	struct member *member;
 	char *folder;
 	int claim; /* keeps other supervisors on this machine off the name */
