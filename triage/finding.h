@@ -22,6 +22,7 @@ struct finding_guest {
 	char *kernel_hash;
 	char *qemu_version;
 	unsigned int wire_version;
+	json_t *files; /* the hash of each large file, by its name in the folder */
 };
 
 /* How often something showed the failure; 0 runs if that was never measured. */
@@ -38,14 +39,16 @@ struct finding {
 	bool known;
 	bool memory_safety;
 	bool fixed; /* it did not show on the last kernel that its campaign was resumed on */
+	char *checked_on; /* that kernel's hash, or NULL */
 	uint64_t count; /* programs that showed it */
+	unsigned int serial; /* how many findings its worker knew of before it */
+	char *features; /* of the best example's program */
 	struct finding_guest guest;
 
 	/* The rest is set once it has been minimized. */
 	bool minimized;
 	bool complete; /* no further cut keeps the failure */
-	char *features; /* of the minimal program */
-	char *variant; /* those that it had before its parts were swapped for simpler ones */
+	char *variant; /* the features that it had before its parts were swapped for plainer ones */
 	char **symptoms; /* "RULE: CHECK" of each violation that the minimal program can show */
 	size_t symptom_count;
 	struct rate rate; /* of the minimal program, outside exact mode */
@@ -53,6 +56,10 @@ struct finding {
 
 	struct example original; /* empty in a finding from store_list() */
 };
+
+/* A finding that has no folder yet, from what @harness has just run and seen. */
+struct finding *finding_new(const struct harness *harness, const struct outcome *outcome,
+			    const struct violation *violation);
 
 /*
  * @path is the folder, or a file in it. A missing, damaged or newer finding gives -EINVAL, and the
@@ -69,6 +76,13 @@ bool is_finding(const char *path);
 
 /* The minimal example if there is one, or else the original. */
 const struct example *finding_best(const struct finding *finding);
+
+/* Sets the title and all else that follows from the best example. */
+void finding_describe(struct finding *finding);
+void finding_forget_minimal(struct finding *finding);
+
+/* Whether both were seen in guests that behave alike. */
+bool finding_same_guest(const struct finding *a, const struct finding *b);
 
 /* The caller frees the path. */
 char *finding_file(const struct finding *finding, const char *name);

@@ -19,6 +19,16 @@ struct finding_list {
  * with no findings gives an empty list.
  */
 int store_list(const char *campaign, struct finding_list *list);
+
+/* Every folder, by name, with none merged. */
+int store_scan(const char *campaign, struct finding_list *list);
+
+/* Whether @other shows the same bug as @finding, and names it no better. */
+bool finding_absorbs(const struct finding *finding, const struct finding *other);
+
+/* Whether a program with @features, and a violation of its rule and check, is a repeat of it. */
+bool finding_covers(const struct finding *finding, const char *features);
+
 void finding_list_free(struct finding_list *list);
 
 #endif

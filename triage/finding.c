@@ -1,0 +1,118 @@
+#include "triage/finding.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/program/features.h"
+#include "harness/program/wire.h"
+
+static void replace(char **text, char *with)
+{
+	free(*text);
+	*text = with;
+}
+
+const struct example *finding_best(const struct finding *finding)
+{
+	return finding->minimized ? &finding->minimal : &finding->original;
+}
+
+void finding_describe(struct finding *finding)
+{
+	const struct violation *violation = &finding_best(finding)->violation;
+	AUTO_FREE struct program *program = xzalloc(sizeof(*program));
+
+	example_program(finding_best(finding), program);
+	replace(&finding->features, program_features(program));
+	/* The features of a program that could still be cut would mislead. */
+	replace(&finding->title,
+		violation_title(violation, finding->complete ? finding->features : NULL));
+	replace(&finding->rule, xstrdup(rule_names[violation->rule]));
+	replace(&finding->check, xstrdup(violation->check));
+	finding->known = violation->known;
+	finding->memory_safety |= violation->memory_safety;
+}
+
+struct finding *finding_new(const struct harness *harness, const struct outcome *outcome,
+			    const struct violation *violation)
+{
+	const struct vm_identity *identity = vm_identity(harness_vm(harness));
+	const struct vm_options *options = &identity->options;
+	struct finding *finding = xzalloc(sizeof(*finding));
+	/* Two boots of a guest with several CPUs can differ, so only its own snapshot will do. */
+	bool needs_snapshot = options->cpus > 1 && options->accel == ACCEL_EXACT;
+
+	finding->guest = (struct finding_guest){
+		.options = {
+			.kernel = xstrdup(options->kernel),
+			.vmlinux = xstrdup(options->vmlinux),
+			.append = xstrdup(options->append),
+			.qemu = xstrdup(options->qemu),
+			.cpus = options->cpus,
+			.accel = options->accel,
+			.initramfs = xstrdup(identity->initramfs),
+			.snapshot = needs_snapshot ? xstrdup(identity->snapshot) : NULL,
+		},
+		.release = xstrdup(harness_facts(harness)->release),
+		.kernel_hash = xstrdup(identity->kernel_hash),
+		.qemu_version = xstrdup(identity->qemu_version),
+		.wire_version = WIRE_VERSION,
+	};
+	example_take(&finding->original, harness, outcome, violation);
+	finding_describe(finding);
+	return finding;
+}
+
+bool finding_same_guest(const struct finding *a, const struct finding *b)
+{
+	const struct finding_guest *left = &a->guest, *right = &b->guest;
+
+	return !strcmp(left->kernel_hash, right->kernel_hash) &&
+	       !strcmp(left->qemu_version, right->qemu_version) &&
+	       !strcmp(left->options.append ?: "", right->options.append ?: "") &&
+	       left->options.cpus == right->options.cpus &&
+	       left->options.accel == right->options.accel && json_equal(left->files, right->files);
+}
+
+char *finding_file(const struct finding *finding, const char *name)
+{
+	return xasprintf("%s/%s", finding->path, name);
+}
+
+void finding_forget_minimal(struct finding *finding)
+{
+	while (finding->symptom_count)
+		free(finding->symptoms[--finding->symptom_count]);
+	free(finding->symptoms);
+	finding->symptoms = NULL;
+	replace(&finding->variant, NULL);
+	example_free(&finding->minimal);
+	finding->minimized = finding->complete = false;
+	finding->rate = (struct rate){ 0 };
+}
+
+static void free_strings(const struct finding *finding)
+{
+	const struct finding_guest *guest = &finding->guest;
+	const struct vm_options *options = &guest->options;
+	const char *const strings[] = {
+		finding->path,	    finding->id,       finding->title,	    finding->rule,
+		finding->check,	    finding->features, finding->checked_on, guest->release,
+		guest->kernel_hash, options->kernel,   guest->qemu_version, options->vmlinux,
+		options->append,    options->qemu,     options->initramfs,  options->snapshot,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
+		free((char *)strings[i]);
+}
+
+void finding_free(struct finding *finding)
+{
+	if (!finding)
+		return;
+	finding_forget_minimal(finding);
+	example_free(&finding->original);
+	json_decref(finding->guest.files);
+	free_strings(finding);
+	free(finding);
+}

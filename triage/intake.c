@@ -1,0 +1,319 @@
+/*
+ * A program is a repeat of a finding if it breaks the same check and has all of that finding's
+ * features. That could hide a second bug behind the first, so a few repeats, ever more rarely, are
+ * minimized all the same.
+ */
+#include "triage/intake.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/base/log.h"
+#include "harness/program/features.h"
+#include "triage/replay.h"
+#include "triage/save.h"
+#include "triage/shrink.h"
+#include "triage/store.h"
+
+/* In runs of one program; see shrink.h. */
+#define BUDGET_NEW 6000
+#define BUDGET_REPEAT 1500
+#define BUDGET_KNOWN 400
+
+/* Past this many folders for one check, further programs count as repeats. */
+#define FOLDERS_PER_CHECK 6
+#define FOLDERS_PER_HANG 2
+#define FOLDERS_AT_MOST 32 /* even for a repeat that turned out to be something else */
+
+struct intake {
+	struct intake_options options;
+	struct finding_list findings; /* as last read */
+};
+
+static int refresh(struct intake *intake)
+{
+	finding_list_free(&intake->findings);
+	return store_scan(intake->options.campaign, &intake->findings);
+}
+
+int intake_open(const struct intake_options *options, struct intake **opened)
+{
+	struct intake *intake = xzalloc(sizeof(*intake));
+	int error;
+
+	intake->options = *options;
+	error = refresh(intake);
+	if (error)
+		intake_close(intake);
+	else
+		*opened = intake;
+	return error;
+}
+
+void intake_close(struct intake *intake)
+{
+	if (intake)
+		finding_list_free(&intake->findings);
+	free(intake);
+}
+
+static bool should_stop(const struct shrink_progress *progress, void *context)
+{
+	const struct intake_options *options = context;
+
+	(void)progress;
+	return options->should_stop && options->should_stop(options->context);
+}
+
+static int shrink(struct intake *intake, struct harness *harness, struct finding *finding,
+		  unsigned int budget)
+{
+	const struct shrink_options options = {
+		.budget = finding->known ? BUDGET_KNOWN : budget,
+		.cuts_only = finding->known,
+		.should_stop = should_stop,
+		.context = &intake->options,
+	};
+	int error = shrink_finding(finding, harness, &options);
+
+	harness_end_epoch(harness);
+	return error;
+}
+
+static bool has_check(const struct finding *finding, const struct violation *violation)
+{
+	if (violation->known || finding->known)
+		return violation->known && finding->known &&
+		       !strcmp(finding->title, violation->known->title);
+	return !strcmp(finding->rule, rule_names[violation->rule]) &&
+	       !strcmp(finding->check, violation->check);
+}
+
+static size_t count_folders(const struct intake *intake, const struct violation *violation)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < intake->findings.count; i++)
+		count += has_check(intake->findings.items[i], violation);
+	return count;
+}
+
+/* The finding that a program with @features repeats, or NULL. */
+static struct finding *find_repeated(const struct intake *intake, const struct violation *violation,
+				     const char *features)
+{
+	size_t limit = violation->rule == RULE_HANG ? FOLDERS_PER_HANG : FOLDERS_PER_CHECK;
+	struct finding *oldest = NULL;
+
+	for (size_t i = 0; i < intake->findings.count; i++) {
+		struct finding *finding = intake->findings.items[i];
+
+		if (!has_check(finding, violation))
+			continue;
+		if (finding->known || finding_covers(finding, features))
+			return finding;
+		if (!oldest || finding->serial < oldest->serial)
+			oldest = finding;
+	}
+	return count_folders(intake, violation) >= limit ? oldest : NULL;
+}
+
+static bool is_absorbed(const struct intake *intake, const struct finding *finding)
+{
+	for (size_t i = 0; i < intake->findings.count; i++) {
+		if (finding_absorbs(intake->findings.items[i], finding))
+			return true;
+	}
+	return false;
+}
+
+/* An older finding that @better would displace from the list takes its program, and keeps its id.
+ */
+static int sharpen_older(struct intake *intake, const struct finding *better, bool *sharpened)
+{
+	for (size_t i = 0; i < intake->findings.count; i++) {
+		const struct finding *older = intake->findings.items[i];
+		struct finding view = *better;
+
+		if (older->serial >= better->serial ||
+		    !has_check(older, &better->minimal.violation) ||
+		    !finding_same_guest(older, better) || !finding_absorbs(better, older))
+			continue;
+		view.path = older->path;
+		view.id = older->id;
+		*sharpened = true;
+		return finding_save_minimal(&view);
+	}
+	return 0;
+}
+
+/* Stores what minimizing made of a finding that has a folder. */
+static int conclude(struct intake *intake, const struct finding *finding)
+{
+	const struct intake_options *options = &intake->options;
+	int error = finding_save_minimal(finding) ?: refresh(intake);
+	bool sharpened = false;
+
+	if (error || is_absorbed(intake, finding))
+		return error;
+	error = sharpen_older(intake, finding, &sharpened);
+	if (!sharpened && options->on_finding)
+		options->on_finding(finding->title, finding->path, finding->known,
+				    options->context);
+	return error ?: refresh(intake);
+}
+
+static bool is_stopping(struct intake *intake)
+{
+	return should_stop(NULL, &intake->options);
+}
+
+/* Minimizes a repeat, and gives it a folder only if it then says something new. */
+static int audit(struct intake *intake, struct harness *harness, struct finding *finding)
+{
+	const struct violation *violation = &finding->original.violation;
+	int error = shrink(intake, harness, finding, BUDGET_REPEAT);
+
+	if (error || !finding->complete || is_absorbed(intake, finding) ||
+	    count_folders(intake, violation) >= FOLDERS_AT_MOST)
+		return error;
+	error = finding_create(finding, intake->options.campaign, intake->options.worker);
+	if (error)
+		return error == -EEXIST ? 0 : error;
+	return conclude(intake, finding);
+}
+
+/* The 8th repeat, the 64th, the 512th... A title from the console needs none, and hangs are dear.
+ */
+static bool is_due_for_audit(const struct violation *violation, uint64_t repeats)
+{
+	if (violation->known || violation->rule >= RULE_CONSOLE || repeats < 8)
+		return false;
+	while (repeats % 8 == 0)
+		repeats /= 8;
+	return repeats == 1;
+}
+
+static int count_repeat(struct intake *intake, const struct harness *harness,
+			struct finding *finding, uint64_t *repeats)
+{
+	int error = finding_count_repeat(finding, intake->options.worker, repeats);
+
+	if (error || !finding->fixed)
+		return error;
+	return finding_save_recheck(finding, vm_identity(harness_vm(harness))->kernel_hash, false);
+}
+
+/* Counts or saves one violation. *@pending gets a finding to minimize; it has a path unless a
+ * repeat. */
+static int admit(struct intake *intake, const struct harness *harness, const char *features,
+		 const struct outcome *outcome, const struct violation *violation,
+		 struct finding **pending)
+{
+	struct finding *repeated = find_repeated(intake, violation, features), *finding;
+	uint64_t repeats = 0;
+	int error = 0;
+
+	/* Another worker may have found it since. */
+	if (!repeated && !(error = refresh(intake)))
+		repeated = find_repeated(intake, violation, features);
+	if (repeated)
+		error = count_repeat(intake, harness, repeated, &repeats);
+	if (error || (repeated && !is_due_for_audit(violation, repeats)))
+		return error;
+	finding = finding_new(harness, outcome, violation);
+	finding->serial = intake->findings.count + intake->findings.damaged;
+	if (!repeated)
+		error = finding_create(finding, intake->options.campaign, intake->options.worker);
+	if (!error) {
+		*pending = finding;
+		return 0;
+	}
+	if (error == -EEXIST)
+		error = finding_count_repeat(finding, intake->options.worker, NULL);
+	finding_free(finding);
+	return error;
+}
+
+/* Each known defect once, and the first new violation: those after it may be its effects. */
+static bool is_worth_admitting(const struct verdict *verdict, const struct violation *violation)
+{
+	for (const struct violation *before = verdict->violations; before < violation; before++) {
+		if (before->known == violation->known)
+			return violation->rule == RULE_CONSOLE && !violation->known;
+	}
+	return true;
+}
+
+static int minimize_saved(struct intake *intake, struct harness *harness, struct finding *finding)
+{
+	if (is_stopping(intake))
+		return 0;
+	return shrink(intake, harness, finding, BUDGET_NEW) ?: conclude(intake, finding);
+}
+
+int intake_record(struct intake *intake, struct harness *harness, const struct program *program,
+		  const struct outcome *outcome)
+{
+	const struct verdict *verdict = &outcome->verdict;
+	AUTO_FREE char *features = program_features(program);
+	struct finding *pending[MAX_VIOLATIONS] = { 0 };
+	int error = 0;
+
+	/* All are saved before any is minimized, which overwrites the outcome. */
+	for (unsigned int i = 0; i < verdict->count && !error; i++) {
+		if (is_worth_admitting(verdict, &verdict->violations[i]))
+			error = admit(intake, harness, features, outcome, &verdict->violations[i],
+				      &pending[i]);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(pending); i++) {
+		if (pending[i] && !error)
+			error = pending[i]->path ? minimize_saved(intake, harness, pending[i]) :
+						   audit(intake, harness, pending[i]);
+		finding_free(pending[i]);
+	}
+	return error;
+}
+
+static int recheck(struct harness *harness, struct finding *finding, const char *kernel_hash)
+{
+	struct replay replay;
+
+	return example_check(finding_best(finding), harness, &replay) ?:
+		       finding_save_recheck(finding, kernel_hash, replay.result == REPLAY_GONE);
+}
+
+static int resume_finding(struct intake *intake, struct harness *harness,
+			  const struct finding *summary)
+{
+	const char *kernel_hash = vm_identity(harness_vm(harness))->kernel_hash;
+	bool is_checked = !strcmp(summary->checked_on ?: summary->guest.kernel_hash, kernel_hash);
+	bool never_shows = summary->rate.runs && !summary->rate.shown;
+	bool is_unfinished = !summary->complete && !never_shows &&
+			     !strcmp(summary->guest.kernel_hash, kernel_hash) &&
+			     !is_absorbed(intake, summary);
+	struct finding *finding;
+	int error = 0;
+
+	/* A damaged finding has been named, and need not stop the campaign. */
+	if ((is_checked && !is_unfinished) || finding_load(summary->path, &finding))
+		return 0;
+	if (!is_checked)
+		error = recheck(harness, finding, kernel_hash);
+	if (!error && is_unfinished)
+		error = minimize_saved(intake, harness, finding);
+	finding_free(finding);
+	harness_end_epoch(harness);
+	return error;
+}
+
+int intake_resume(struct intake *intake, struct harness *harness)
+{
+	struct finding_list findings;
+	int error = store_scan(intake->options.campaign, &findings);
+
+	for (size_t i = 0; i < findings.count && !error && !is_stopping(intake); i++)
+		error = resume_finding(intake, harness, findings.items[i]);
+	finding_list_free(&findings);
+	return error ?: refresh(intake);
+}

@@ -1,0 +1,219 @@
+/* Reads a finding's folder. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/base/file.h"
+#include "harness/vm/image.h"
+#include "triage/document.h"
+#include "triage/finding.h"
+#include "triage/save.h"
+
+typedef int document_reader(struct finding *finding, json_t *json, const char *path);
+
+static int read_document(struct finding *finding, const char *name, bool optional,
+			 document_reader *reader)
+{
+	AUTO_FREE char *path = finding_file(finding, name);
+	json_t *json;
+	int error;
+
+	if (optional && !file_exists(path))
+		return 0;
+	error = document_read(path, &json) ?: reader(finding, json, path);
+	json_decref(json);
+	return error;
+}
+
+static char *optional_text(json_t *json, const char *key)
+{
+	return xstrdup(json_string_value(json_object_get(json, key)));
+}
+
+static int read_guest(struct finding *finding, json_t *json, const char *path)
+{
+	const char *kernel, *release, *hash, *qemu, *version, *accel_word;
+	struct finding_guest *guest = &finding->guest;
+	int cpus, wire, accel;
+	json_t *files;
+
+	if (document_unpack(path, json, "{ss ss ss ss ss ss si si so}", "kernel", &kernel,
+			    "release", &release, "kernel_hash", &hash, "qemu", &qemu,
+			    "qemu_version", &version, "accel", &accel_word, "cpus", &cpus,
+			    "wire_version", &wire, "files", &files))
+		return -EINVAL;
+	accel = name_index(accel_words, ARRAY_SIZE(accel_words), accel_word);
+	if (accel < 0 || cpus < 1 || !json_object_get(files, FILE_INITRAMFS))
+		return document_damaged(path, "it describes no guest that can exist");
+	*guest = (struct finding_guest){
+		.options = {
+			.kernel = xstrdup(kernel),
+			.vmlinux = optional_text(json, "vmlinux"),
+			.append = optional_text(json, "append"),
+			.qemu = xstrdup(qemu),
+			.cpus = cpus,
+			.accel = accel,
+			.initramfs = finding_file(finding, FILE_INITRAMFS),
+		},
+		.release = xstrdup(release),
+		.kernel_hash = xstrdup(hash),
+		.qemu_version = xstrdup(version),
+		.wire_version = wire,
+		.files = json_incref(files),
+	};
+	if (json_object_size(files) > 1)
+		guest->options.snapshot = finding_file(finding, FOLDER_SNAPSHOT);
+	return 0;
+}
+
+static int read_identity(struct finding *finding, json_t *json, const char *path)
+{
+	const char *id, *title, *rule, *check, *features;
+	int known, memory_safety, serial;
+	json_t *guest;
+
+	if (document_unpack(path, json, "{ss ss ss ss ss sb sb si so}", "id", &id, "title", &title,
+			    "rule", &rule, "check", &check, "features", &features, "known", &known,
+			    "memory_safety", &memory_safety, "serial", &serial, "guest", &guest))
+		return -EINVAL;
+	finding->id = xstrdup(id);
+	finding->title = xstrdup(title);
+	finding->rule = xstrdup(rule);
+	finding->check = xstrdup(check);
+	finding->features = xstrdup(features);
+	finding->known = known;
+	finding->memory_safety = memory_safety;
+	finding->serial = serial;
+	return read_guest(finding, guest, path);
+}
+
+static int read_minimal(struct finding *finding, json_t *json, const char *path)
+{
+	json_t *symptoms, *example;
+	const char *variant;
+	int complete;
+
+	if (document_unpack(path, json, "{sb ss so s{si si} so}", "complete", &complete, "variant",
+			    &variant, "symptoms", &symptoms, "rate", "shown", &finding->rate.shown,
+			    "runs", &finding->rate.runs, "example", &example) ||
+	    example_from_json(example, path, &finding->minimal))
+		return -EINVAL;
+	for (size_t i = 0; i < json_array_size(symptoms); i++)
+		*ARRAY_APPEND(finding->symptoms, finding->symptom_count) =
+			xstrdup(json_string_value(json_array_get(symptoms, i)) ?: "");
+	finding->minimized = true;
+	finding->complete = complete;
+	finding->variant = xstrdup(variant);
+	finding_describe(finding);
+	return 0;
+}
+
+static int read_recheck(struct finding *finding, json_t *json, const char *path)
+{
+	const char *hash;
+	int fixed;
+
+	if (document_unpack(path, json, "{ss sb}", "kernel_hash", &hash, "fixed", &fixed))
+		return -EINVAL;
+	finding->checked_on = xstrdup(hash);
+	finding->fixed = fixed;
+	return 0;
+}
+
+static int read_original(struct finding *finding, json_t *json, const char *path)
+{
+	return example_from_json(json, path, &finding->original);
+}
+
+static void add_up_counts(struct finding *finding)
+{
+	AUTO_FREE char *folder = finding_file(finding, FOLDER_COUNTS);
+	struct path_list files = { 0 };
+
+	if (is_folder(folder))
+		folder_list(folder, "", &files);
+	for (size_t i = 0; i < files.count; i++)
+		finding->count += count_read(files.paths[i]);
+	finding->count = MAX(finding->count, 1);
+	path_list_free(&files);
+}
+
+static int check_large_files(const struct finding *finding)
+{
+	const char *name;
+	json_t *recorded;
+
+	json_object_foreach(finding->guest.files, name, recorded) {
+		AUTO_FREE char *path = finding_file(finding, name);
+		AUTO_FREE char *data = NULL;
+		AUTO_FREE char *hash = NULL;
+		size_t size;
+
+		if (file_read(path, LARGE_FILE_LIMIT, &data, &size))
+			return -EINVAL;
+		hash = hash_text(data, size);
+		if (strcmp(hash, json_string_value(recorded) ?: ""))
+			return document_damaged(path,
+						"its hash is not the one in " DOCUMENT_FINDING);
+	}
+	return 0;
+}
+
+/* @path itself, or the folder of the file that it names. */
+static char *folder_of(const char *path)
+{
+	size_t length = strlen(path);
+
+	if (!is_folder(path))
+		length = basename(path) - path;
+	while (length > 1 && path[length - 1] == '/')
+		length--;
+	return length ? xmemdup(path, length) : xstrdup(".");
+}
+
+bool is_finding(const char *path)
+{
+	AUTO_FREE char *folder = folder_of(path);
+	AUTO_FREE char *identity = xasprintf("%s/" DOCUMENT_FINDING, folder);
+	AUTO_FREE char *original = xasprintf("%s/" DOCUMENT_ORIGINAL, folder);
+
+	return file_exists(path) && (file_exists(identity) || file_exists(original));
+}
+
+static int load(const char *path, bool whole, struct finding **loaded)
+{
+	struct finding *finding;
+	int error;
+
+	if (!file_exists(path))
+		return log_error(EINVAL, "%s: %m", path);
+	if (!is_finding(path))
+		return log_error(EINVAL,
+				 "%s: not a finding, as it has no " DOCUMENT_FINDING
+				 "; \"perfidy triage DIR\" lists those of a campaign",
+				 path);
+	finding = xzalloc(sizeof(*finding));
+	finding->path = folder_of(path);
+	error = read_document(finding, DOCUMENT_FINDING, false, read_identity);
+	error = error ?: read_document(finding, DOCUMENT_MINIMAL, true, read_minimal);
+	error = error ?: read_document(finding, DOCUMENT_RECHECK, true, read_recheck);
+	if (!error && whole)
+		error = read_document(finding, DOCUMENT_ORIGINAL, false, read_original) ?:
+				check_large_files(finding);
+	if (error) {
+		finding_free(finding);
+		return error;
+	}
+	add_up_counts(finding);
+	*loaded = finding;
+	return 0;
+}
+
+int finding_load(const char *path, struct finding **finding)
+{
+	return load(path, true, finding);
+}
+
+int finding_load_summary(const char *path, struct finding **finding)
+{
+	return load(path, false, finding);
+}

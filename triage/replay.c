@@ -1,0 +1,193 @@
+#include "triage/replay.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/base/file.h"
+#include "harness/base/log.h"
+#include "harness/program/encode.h"
+#include "harness/vm/image.h"
+#include "harness/vm/qemu.h"
+
+#define TRIES_WHEN_FREE_RUNNING 10
+
+static bool has_hash(const char *kernel, const char *wanted)
+{
+	AUTO_FREE char *path = NULL;
+	AUTO_FREE char *hash = NULL;
+
+	return file_exists(kernel) && !kernel_find(kernel, &path, &hash) && !strcmp(hash, wanted);
+}
+
+/* The finding's kernel where it was, or else among the fetched ones, or else what took its place.
+ */
+static int locate_kernel(const struct finding *finding, char **path)
+{
+	const struct finding_guest *guest = &finding->guest;
+	AUTO_FREE char *cache = cache_path("kernels");
+	struct path_list fetched = { 0 };
+
+	*path = NULL;
+	if (!has_hash(guest->options.kernel, guest->kernel_hash) && is_folder(cache))
+		folder_list(cache, "", &fetched);
+	for (size_t i = 0; i < fetched.count && !*path; i++) {
+		AUTO_FREE char *kernel = kernel_fetched_path(basename(fetched.paths[i]));
+
+		if (kernel && has_hash(kernel, guest->kernel_hash))
+			*path = xstrdup(kernel);
+	}
+	path_list_free(&fetched);
+	if (!*path && file_exists(guest->options.kernel))
+		*path = xstrdup(guest->options.kernel);
+	if (*path)
+		return 0;
+	return log_error(ENOENT,
+			 "%s: its kernel, %s, is not at %s or among the fetched ones; name a copy "
+			 "or another kernel with --kernel",
+			 finding->path, guest->release, guest->options.kernel);
+}
+
+static int find_difference(const struct finding_guest *guest, const struct vm_options *options,
+			   const char **difference)
+{
+	AUTO_FREE char *path = NULL;
+	AUTO_FREE char *hash = NULL;
+	AUTO_FREE char *version = NULL;
+	int error = kernel_find(options->kernel, &path, &hash) ?:
+			    qemu_version(options->qemu ?: MACHINE_QEMU, &version);
+
+	*difference = NULL;
+	if (error)
+		return error;
+	if (strcmp(hash, guest->kernel_hash))
+		*difference = "the kernel is not the finding's own";
+	else if (strcmp(options->append ?: "", guest->options.append ?: ""))
+		*difference = "the kernel's arguments are not the finding's own";
+	else if (options->cpus != guest->options.cpus || options->accel != guest->options.accel)
+		*difference = "the machine is not the finding's own";
+	else if (strcmp(version, guest->qemu_version))
+		*difference = "this QEMU is not the version that made the finding";
+	else if (guest->wire_version != WIRE_VERSION)
+		*difference = "the finding's guest is from another release of perfidy";
+	return 0;
+}
+
+int finding_open_guest(const struct finding *finding, const struct vm_options *given,
+		       struct harness **harness, char **differs)
+{
+	const struct finding_guest *guest = &finding->guest;
+	struct vm_options options = *given;
+	AUTO_FREE char *kernel = NULL;
+	const char *difference;
+	int error = 0;
+
+	*differs = NULL;
+	/* Equal pointers: no flag has replaced these, and the finding may come from elsewhere. */
+	if (options.kernel == guest->options.kernel) {
+		error = locate_kernel(finding, &kernel);
+		options.kernel = kernel;
+	}
+	if (options.vmlinux == guest->options.vmlinux && !file_exists(options.vmlinux ?: ""))
+		options.vmlinux = NULL;
+	if (options.qemu == guest->options.qemu && access(options.qemu, X_OK))
+		options.qemu = NULL;
+	error = error ?: find_difference(guest, &options, &difference);
+	if (error)
+		return error;
+	if (difference)
+		options.snapshot = NULL;
+	if (guest->wire_version != WIRE_VERSION)
+		options.initramfs = NULL;
+	if (!difference && options.accel != ACCEL_EXACT)
+		difference = DIFFERS_FREE_RUNNING;
+	error = harness_open(&options, harness);
+	*differs = error ? NULL : xstrdup(difference);
+	return error;
+}
+
+static bool ends_epoch(const struct outcome *outcome)
+{
+	for (unsigned int i = 0; i < outcome->verdict.count; i++) {
+		if (outcome->verdict.violations[i].rule == RULE_CONSOLE)
+			return true;
+	}
+	return outcome->end != VM_DONE;
+}
+
+static int first_unsupported(const struct program *program, const struct facts *facts)
+{
+	for_each_step(step, program) {
+		if (!step_is_supported(step, facts))
+			return step - program->steps;
+	}
+	return NONE;
+}
+
+static void judge(const struct example *example, struct replay *replay)
+{
+	const struct verdict *verdict = &replay->outcome.verdict;
+	bool cut_short = replay->programs < example->epoch_count || replay->outcome.end != VM_DONE;
+
+	replay->violation =
+		verdict_find(verdict, example->violation.rule, example->violation.check);
+	if (replay->violation) {
+		replay->result = REPLAY_SHOWS;
+		return;
+	}
+	replay->violation = verdict_first_new(verdict);
+	if (!replay->violation && cut_short && verdict->count)
+		replay->violation = &verdict->violations[verdict->count - 1];
+	replay->result = replay->violation || cut_short || replay->unsupported != NONE ?
+				 REPLAY_BLOCKED :
+				 REPLAY_GONE;
+}
+
+int example_run(const struct example *example, struct harness *harness,
+		const struct run_options *last, struct replay *replay)
+{
+	AUTO_FREE struct program *program = xzalloc(sizeof(*program));
+
+	replay->programs = 0;
+	do {
+		const struct epoch_entry *entry = &example->epoch[replay->programs++];
+		struct run_options options = { 0 };
+		int error;
+
+		if (last && replay->programs == example->epoch_count)
+			options = *last;
+		options.settle = entry->settle;
+		epoch_entry_program(entry, program);
+		error = harness_run(harness, program, &options, &replay->outcome);
+		if (error)
+			return error;
+	} while (replay->programs < example->epoch_count && !ends_epoch(&replay->outcome));
+	replay->unsupported = first_unsupported(program, harness_facts(harness));
+	judge(example, replay);
+	return 0;
+}
+
+int example_replay(const struct example *example, struct harness *harness,
+		   const struct run_options *last, struct replay *replay)
+{
+	harness_end_epoch(harness);
+	return example_run(example, harness, last, replay);
+}
+
+unsigned int replay_patience(const struct harness *harness)
+{
+	bool exact = vm_identity(harness_vm(harness))->options.accel == ACCEL_EXACT;
+
+	return exact ? 1 : TRIES_WHEN_FREE_RUNNING;
+}
+
+int example_check(const struct example *example, struct harness *harness, struct replay *replay)
+{
+	unsigned int tries = replay_patience(harness);
+	int error;
+
+	do
+		error = example_replay(example, harness, NULL, replay);
+	while (!error && replay->result != REPLAY_SHOWS && --tries);
+	return error;
+}

@@ -1,0 +1,48 @@
+/* Runs a finding again. */
+#ifndef PERFIDY_TRIAGE_REPLAY_H
+#define PERFIDY_TRIAGE_REPLAY_H
+
+#include "triage/finding.h"
+
+#define DIFFERS_FREE_RUNNING "a free-running guest never runs the same way twice"
+
+/*
+ * Opens the finding's own guest, or the nearest to it. @options are the finding's, with whatever
+ * the user changed. A kernel that has moved is looked for by its hash. *@differs, which the caller
+ * frees, gets NULL if the guest is exactly the finding's, and otherwise says why it is not.
+ */
+int finding_open_guest(const struct finding *finding, const struct vm_options *options,
+		       struct harness **harness, char **differs);
+
+enum replay_result {
+	REPLAY_GONE,
+	REPLAY_SHOWS, /* the same rule and check */
+	REPLAY_BLOCKED, /* another failure, or a kernel that lacks what a step needs */
+};
+
+struct replay {
+	enum replay_result result;
+	struct outcome outcome; /* of the last program that ran */
+	const struct violation *violation; /* in the outcome: the same one, or the one in the way */
+	size_t programs; /* how many ran */
+	int unsupported; /* the first step that this kernel cannot take, or NONE */
+};
+
+/*
+ * Runs the example's programs in a fresh guest, as far as the guest lasts. @last, which may be
+ * NULL, has the trace and the pause for the last program.
+ */
+int example_replay(const struct example *example, struct harness *harness,
+		   const struct run_options *last, struct replay *replay);
+
+/* The same in the running epoch, which is quicker but proves less. */
+int example_run(const struct example *example, struct harness *harness,
+		const struct run_options *last, struct replay *replay);
+
+/* How often to try on @harness before saying that a failure is gone. */
+unsigned int replay_patience(const struct harness *harness);
+
+/* Replays until it shows, at most that often. */
+int example_check(const struct example *example, struct harness *harness, struct replay *replay);
+
+#endif

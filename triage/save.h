@@ -1,0 +1,27 @@
+/*
+ * Writes a finding's folder. What is written depends on the finding alone: it has no clock, PID or
+ * campaign path in it. A failure or a kill at any point leaves the folder sound.
+ */
+#ifndef PERFIDY_TRIAGE_SAVE_H
+#define PERFIDY_TRIAGE_SAVE_H
+
+#include "triage/finding.h"
+
+/*
+ * Gives a finding from finding_new() its id and path, and makes the folder with a count of one.
+ * Gives -EEXIST, with nothing logged, if the campaign has that folder already.
+ */
+int finding_create(struct finding *finding, const char *campaign, const char *worker);
+
+/* Stores the minimal example, and writes the report and the reproducer anew. */
+int finding_save_minimal(const struct finding *finding);
+
+int finding_save_recheck(struct finding *finding, const char *kernel_hash, bool fixed);
+
+/* Adds one to the share of @worker, which @count, if not NULL, then gets. */
+int finding_count_repeat(const struct finding *finding, const char *worker, uint64_t *count);
+
+/* One worker's share. A damaged one is named and counts as 0: it is not worth losing a finding. */
+uint64_t count_read(const char *path);
+
+#endif

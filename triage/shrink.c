@@ -1,0 +1,255 @@
+#include "triage/shrink.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/program/features.h"
+#include "triage/minimizer/minimizer.h"
+#include "triage/replay.h"
+#include "triage/symptoms.h"
+
+/* Against the budget, in runs of one program. */
+#define RESTORE_COST 25
+#define HANG_COST 100
+
+#define RATE_RUNS 10
+
+struct shrinker {
+	struct harness *harness;
+	const struct shrink_options *options;
+	struct example best; /* it has shown in a fresh guest, once "confirmed" is set */
+	bool confirmed;
+	size_t subject; /* the program of the epoch that the minimizer is changing */
+	bool in_epoch; /* candidates run one after another, with no restore between them */
+	unsigned int tries; /* runs before a candidate counts as harmless */
+	unsigned int spent;
+	struct shrink_progress progress;
+	char *variant;
+	bool stopped;
+	int error;
+};
+
+static bool must_stop(struct shrinker *shrinker)
+{
+	const struct shrink_options *options = shrinker->options;
+
+	shrinker->progress.programs = shrinker->best.epoch_count;
+	shrinker->stopped = shrinker->stopped || shrinker->error ||
+			    (options->budget && shrinker->spent >= options->budget) ||
+			    (options->should_stop &&
+			     options->should_stop(&shrinker->progress, options->context));
+	return shrinker->stopped;
+}
+
+/* What shows in a fresh guest becomes the best example. */
+static bool run_once(struct shrinker *shrinker, struct epoch_entry *epoch, size_t count, bool fresh)
+{
+	struct example candidate = { epoch, count, shrinker->best.violation };
+	struct replay replay;
+	size_t since_restore;
+
+	if (fresh)
+		harness_end_epoch(shrinker->harness);
+	shrinker->error =
+		shrinker->error ?: example_run(&candidate, shrinker->harness, NULL, &replay);
+	if (shrinker->error)
+		return false;
+	harness_epoch(shrinker->harness, &since_restore);
+	fresh = since_restore == replay.programs;
+	shrinker->spent += replay.programs + fresh * RESTORE_COST +
+			   (replay.outcome.end == VM_STUCK) * HANG_COST;
+	/* A known defect can have the same check, and is still another bug. */
+	if (replay.result != REPLAY_SHOWS || !replay.violation->known != !candidate.violation.known)
+		return false;
+	if (fresh) {
+		example_take(&candidate, shrinker->harness, &replay.outcome, replay.violation);
+		example_free(&shrinker->best);
+		shrinker->best = candidate;
+		shrinker->confirmed = true;
+	}
+	return true;
+}
+
+static bool shows(struct shrinker *shrinker, struct epoch_entry *epoch, size_t count, bool fresh)
+{
+	shrinker->progress.attempts++;
+	for (unsigned int i = 0; i < shrinker->tries; i++) {
+		if (run_once(shrinker, epoch, count, fresh && (!i || count > 1)))
+			return true;
+	}
+	return false;
+}
+
+/* The entries, not their texts. */
+static struct epoch_entry *copy_epoch(const struct example *example)
+{
+	return xmemdup(example->epoch, example->epoch_count * sizeof(*example->epoch));
+}
+
+static bool shows_alone(struct shrinker *shrinker)
+{
+	struct epoch_entry last = { (char *)example_text(&shrinker->best), .settle = true };
+
+	return shows(shrinker, &last, 1, true);
+}
+
+/* Deferred work may have complained during a later program. Settled, the run ends at its cause. */
+static bool find_culprit(struct shrinker *shrinker)
+{
+	AUTO_FREE struct epoch_entry *epoch = copy_epoch(&shrinker->best);
+
+	if (shrinker->best.violation.rule < RULE_CONSOLE || shrinker->best.epoch_count == 1)
+		return false;
+	for (size_t i = 0; i < shrinker->best.epoch_count; i++)
+		epoch[i].settle = true;
+	return shows(shrinker, epoch, shrinker->best.epoch_count, true);
+}
+
+static size_t cut_programs(size_t first, size_t count, void *context)
+{
+	struct shrinker *shrinker = context;
+	AUTO_FREE struct epoch_entry *epoch = copy_epoch(&shrinker->best);
+	size_t left = shrinker->best.epoch_count - count;
+
+	memmove(epoch + first, epoch + first + count, (left - first) * sizeof(*epoch));
+	if (!must_stop(shrinker))
+		shows(shrinker, epoch, left, true);
+	return shrinker->best.epoch_count - 1;
+}
+
+static void shrink_epoch(struct shrinker *shrinker)
+{
+	if (shows_alone(shrinker) || (find_culprit(shrinker) && shows_alone(shrinker)))
+		return;
+	if (shrinker->confirmed ||
+	    shows(shrinker, shrinker->best.epoch, shrinker->best.epoch_count, true))
+		cut_in_chunks(shrinker->best.epoch_count - 1, cut_programs, shrinker);
+}
+
+/* The variant follows the search for as long as that only takes features away. */
+static void note_progress(struct shrinker *shrinker, const struct program *program)
+{
+	char *features = program_features(program);
+
+	shrinker->progress.steps = program->count;
+	if (shrinker->variant && !features_include(shrinker->variant, features)) {
+		free(features);
+		return;
+	}
+	free(shrinker->variant);
+	shrinker->variant = features;
+}
+
+static bool program_shows(struct shrinker *shrinker, const struct program *program, bool fresh)
+{
+	AUTO_FREE struct epoch_entry *epoch = copy_epoch(&shrinker->best);
+	AUTO_FREE char *text = program_text(program);
+	size_t count = shrinker->best.epoch_count;
+	bool is_last = shrinker->subject + 1 == count;
+
+	epoch[shrinker->subject].text = text;
+	if (!shows(shrinker, epoch, count, fresh))
+		return false;
+	if (is_last)
+		note_progress(shrinker, program);
+	return true;
+}
+
+static enum answer predicate(const struct program *candidate, void *context)
+{
+	struct shrinker *shrinker = context;
+
+	/* The epoch gets shorter if an earlier program comes to crash the guest by itself. */
+	if (must_stop(shrinker) || shrinker->subject >= shrinker->best.epoch_count)
+		return ANSWER_STOP;
+	return program_shows(shrinker, candidate, !shrinker->in_epoch) ? ANSWER_YES : ANSWER_NO;
+}
+
+static void start_on(struct shrinker *shrinker, size_t subject, struct program *program)
+{
+	shrinker->subject = subject;
+	epoch_entry_program(&shrinker->best.epoch[subject], program);
+	if (subject + 1 < shrinker->best.epoch_count)
+		return;
+	free(shrinker->variant);
+	shrinker->variant = NULL;
+	note_progress(shrinker, program);
+}
+
+/* False if the guest's state turned out to matter, which leaves the best example sound. */
+static bool shrink_in_epoch(struct shrinker *shrinker, enum minimizer_depth depth,
+			    struct program *program)
+{
+	start_on(shrinker, 0, program);
+	if (!program_shows(shrinker, program, false))
+		return false;
+	shrinker->in_epoch = true;
+	minimize(program, depth, predicate, shrinker);
+	shrinker->in_epoch = false;
+	return program_shows(shrinker, program, true);
+}
+
+static void shrink_programs(struct shrinker *shrinker)
+{
+	enum minimizer_depth depth = shrinker->options->cuts_only ? MINIMIZE_CUTS : MINIMIZE_SWAPS;
+	AUTO_FREE struct program *program = xzalloc(sizeof(*program));
+
+	if (shrinker->best.epoch_count == 1 && shrink_in_epoch(shrinker, depth, program)) {
+		if (shrinker->options->thorough && shrinker->tries == 1)
+			minimize(program, MINIMIZE_CUTS, predicate, shrinker);
+		return;
+	}
+	for (size_t i = shrinker->best.epoch_count; i--; depth = MINIMIZE_CUTS) {
+		if (i >= shrinker->best.epoch_count)
+			continue;
+		start_on(shrinker, i, program);
+		minimize(program, depth, predicate, shrinker);
+	}
+}
+
+static struct rate measure_rate(struct shrinker *shrinker, bool fresh)
+{
+	struct rate rate = { 0 };
+
+	do
+		rate.shown += run_once(shrinker, shrinker->best.epoch, shrinker->best.epoch_count,
+				       fresh || shrinker->best.epoch_count > 1);
+	while (++rate.runs < RATE_RUNS && !shrinker->error);
+	return rate;
+}
+
+int shrink_finding(struct finding *finding, struct harness *harness,
+		   const struct shrink_options *options)
+{
+	struct shrinker shrinker = { harness, options, .tries = replay_patience(harness) };
+	bool exact = shrinker.tries == 1;
+	struct rate rate = { 0 };
+
+	example_copy(&shrinker.best, finding_best(finding));
+	shrink_epoch(&shrinker);
+	if (!shrinker.confirmed) {
+		rate.runs = shrinker.tries;
+	} else {
+		/* What shows every time needs no second chances. */
+		if (!exact && measure_rate(&shrinker, false).shown == RATE_RUNS)
+			shrinker.tries = 1;
+		shrink_programs(&shrinker);
+		if (!exact)
+			rate = measure_rate(&shrinker, true);
+	}
+	if (shrinker.error) {
+		example_free(&shrinker.best);
+		free(shrinker.variant);
+		return shrinker.error;
+	}
+	finding_forget_minimal(finding);
+	finding->minimized = true;
+	finding->complete = shrinker.confirmed && !shrinker.stopped;
+	finding->minimal = shrinker.best;
+	finding->rate = rate;
+	finding_describe(finding);
+	finding->variant = shrinker.variant ?: xstrdup(finding->features);
+	if (finding->complete)
+		symptoms_gather(finding, harness);
+	return 0;
+}

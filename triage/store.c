@@ -1,0 +1,148 @@
+/*
+ * Folders are never moved or removed, so a path that was once listed always replays. Which of them
+ * show one bug is decided when they are listed, from their contents alone.
+ */
+#include "triage/store.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/base/file.h"
+#include "harness/program/features.h"
+
+int store_scan(const char *campaign, struct finding_list *list)
+{
+	AUTO_FREE char *folder = xasprintf("%s/findings", campaign);
+	struct path_list entries = { 0 };
+	int error = 0;
+
+	*list = (struct finding_list){ 0 };
+	if (file_exists(folder))
+		error = folder_list(folder, "", &entries);
+	for (size_t i = 0; i < entries.count; i++) {
+		struct finding *finding;
+
+		if (!is_folder(entries.paths[i]))
+			continue;
+		if (finding_load_summary(entries.paths[i], &finding))
+			list->damaged++;
+		else
+			*ARRAY_APPEND(list->items, list->count) = finding;
+	}
+	path_list_free(&entries);
+	return error;
+}
+
+static bool is_console(const struct finding *finding)
+{
+	return !strcmp(finding->rule, rule_names[RULE_CONSOLE]);
+}
+
+bool finding_covers(const struct finding *finding, const char *features)
+{
+	return is_console(finding) || features_include(features, finding->features) ||
+	       (finding->variant && features_include(features, finding->variant));
+}
+
+static bool has_symptom(const struct finding *finding, const struct finding *of)
+{
+	size_t length = strlen(of->rule);
+
+	if (!strcmp(finding->rule, of->rule) && !strcmp(finding->check, of->check))
+		return true;
+	for (size_t i = 0; i < finding->symptom_count; i++) {
+		const char *symptom = finding->symptoms[i];
+
+		if (starts_with(symptom, of->rule) && starts_with(symptom + length, ": ") &&
+		    !strcmp(symptom + length + 2, of->check))
+			return true;
+	}
+	return false;
+}
+
+/* Which of two findings names a bug better. Among equals the older stays, and so does its id. */
+static int compare_merit(const void *left, const void *right)
+{
+	const struct finding *a = *(struct finding *const *)left;
+	const struct finding *b = *(struct finding *const *)right;
+	int order = b->known - a->known;
+
+	order = order ?: b->complete - a->complete;
+	order = order ?: (int)features_count(a->features) - (int)features_count(b->features);
+	order = order ?: strcmp(a->title, b->title);
+	order = order ?: (a->serial > b->serial) - (a->serial < b->serial);
+	return order ?: strcmp(a->id ?: "", b->id ?: "");
+}
+
+static bool same_bug(const struct finding *finding, const struct finding *other)
+{
+	/* Such titles are whole identities, whatever the programs. */
+	if (finding->known || other->known || is_console(finding) || is_console(other))
+		return !strcmp(finding->title, other->title);
+	if (!strcmp(finding->title, other->title))
+		return true;
+	/* One program showing both checks links them; the features keep two bugs apart. */
+	return (has_symptom(other, finding) || has_symptom(finding, other)) &&
+	       finding_covers(finding, other->features);
+}
+
+bool finding_absorbs(const struct finding *finding, const struct finding *other)
+{
+	return same_bug(finding, other) && compare_merit(&finding, &other) < 0;
+}
+
+static int compare_for_display(const void *left, const void *right)
+{
+	const struct finding *a = *(struct finding *const *)left;
+	const struct finding *b = *(struct finding *const *)right;
+
+	return a->known - b->known ?: strcmp(a->title, b->title);
+}
+
+static void merge(struct finding_list *list)
+{
+	AUTO_FREE size_t *heads = xreallocarray(NULL, list->count, sizeof(*heads));
+	size_t kept = 0;
+
+	qsort(list->items, list->count, sizeof(struct finding *), compare_merit);
+	for (size_t i = 0; i < list->count; i++) {
+		struct finding *finding = list->items[i], *head;
+		size_t better = 0;
+
+		heads[i] = i;
+		while (better < i && !same_bug(list->items[better], finding))
+			better++;
+		if (better == i)
+			continue;
+		heads[i] = heads[better];
+		head = list->items[heads[i]];
+		head->count += finding->count;
+		head->memory_safety |= finding->memory_safety;
+		head->fixed &= finding->fixed;
+	}
+	for (size_t i = 0; i < list->count; i++) {
+		if (heads[i] == i)
+			list->items[kept++] = list->items[i];
+		else
+			finding_free(list->items[i]);
+	}
+	list->count = kept;
+	qsort(list->items, list->count, sizeof(struct finding *), compare_for_display);
+}
+
+int store_list(const char *campaign, struct finding_list *list)
+{
+	int error = store_scan(campaign, list);
+
+	if (list->count)
+		merge(list);
+	return error;
+}
+
+void finding_list_free(struct finding_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		finding_free(list->items[i]);
+	free(list->items);
+	*list = (struct finding_list){ 0 };
+}
