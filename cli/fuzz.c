@@ -15,7 +15,7 @@ struct arguments {
 	struct flag_strings seeds, engine_flags[ENGINE_COUNT];
 	const char *engines;
 	uint64_t jobs;
-	bool no_seeds, no_feedback, json;
+	bool no_seeds, no_feedback, no_minimize, json;
 };
 
 static int parse_flags(struct arguments *args, int argc, char **argv)
@@ -43,6 +43,8 @@ static int parse_flags(struct arguments *args, int argc, char **argv)
 		{ "no-seeds", .help = "start from an empty corpus", .boolean = &args->no_seeds },
 		{ "no-feedback", .help = "only generate; never breed from the corpus",
 		  .boolean = &args->no_feedback },
+		{ "no-minimize", .help = "leave findings as they were found, and keep fuzzing",
+		  .boolean = &args->no_minimize },
 		{ "libfuzzer-flag", 0, "WORD", "pass one argument to libFuzzer; repeatable",
 		  .strings = &args->engine_flags[ENGINE_LIBFUZZER] },
 		{ "afl-flag", 0, "WORD", "pass one argument to afl-fuzz; repeatable",
@@ -133,7 +135,6 @@ static int choose_seeds(struct arguments *args, const char *shipped)
 	    is_folder(shipped))
 		args->seeds.list[args->seeds.count++] = shipped;
 	args->request.seeds = (struct words){ args->seeds.list, args->seeds.count };
-	args->request.feedback = !args->no_feedback;
 	return 0;
 }
 
@@ -180,6 +181,8 @@ static int fuzz_main(int argc, char **argv)
 	struct campaign *old = NULL;
 	int result = parse_flags(&args, argc, argv);
 
+	args.request.feedback = !args.no_feedback;
+	args.request.minimize = !args.no_minimize;
 	result = result ?: choose_engines(&args);
 	result = result ?: choose_seeds(&args, shipped);
 	result = result ?: campaign_find(args.request.folder, &old);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "fuzz/campaign/document.h"
+#include "fuzz/campaign/state.h"
 #include "harness/base/log.h"
 #include "harness/program/program.h"
 
@@ -27,10 +27,10 @@ int campaign_open(const char *path, struct campaign **campaign)
 	if (!is_campaign(path))
 		return log_error(EINVAL, "%s: not a campaign folder: it has no " CAMPAIGN_FILE,
 				 path);
-	error = document_read(file, &document);
+	error = state_read(file, &document);
 	if (error)
 		return error;
-	key = document_string(document, "coverage");
+	key = state_string(document, "coverage");
 	if (!key || !*key || key[strspn(key, "0123456789abcdef")]) {
 		json_decref(document);
 		return log_error(EINVAL, "%s: damaged: \"coverage\" is not a hash", file);
@@ -39,8 +39,8 @@ int campaign_open(const char *path, struct campaign **campaign)
 	**campaign = (struct campaign){
 		.path = xstrdup(path),
 		.guest = guest_from_json(json_object_get(document, "guest")),
-		.release = document_string(document, "release") ?: "",
-		.kernel_hash = document_string(document, "kernel_hash") ?: "",
+		.release = state_string(document, "release") ?: "",
+		.kernel_hash = state_string(document, "kernel_hash") ?: "",
 		.coverage_key = key,
 		.document = document,
 	};

@@ -61,7 +61,7 @@ struct summary {
 	struct finding_list findings;
 	size_t new_findings, known_findings, fixed_findings; /* each finding is in one of these */
 	struct worker_stats *workers;
-	size_t worker_count, running;
+	size_t worker_count, running, minimizing;
 };
 
 int campaign_summary(const struct campaign *campaign, struct summary *summary);

@@ -34,6 +34,7 @@ struct crew {
 	char guest[8 * PATH_MAX]; /* JSON */
 	char focus[1024];
 	bool feedback;
+	bool minimize;
 	bool stop_on_finding;
 	double clock_origin; /* the clock_seconds() at which the campaign's clock was 0 */
 	atomic_uint_fast64_t runs; /* of the whole campaign, as far as is known here */

@@ -128,9 +128,10 @@ static void print_workers(FILE *out, const struct summary *summary)
 			continue;
 		print_row(out, label,
 			  "%s: %s, %.0f/s, %" PRIu64 " inputs saved, %" PRIu64 " imported, %" PRIu64
-			  " deaths\n",
+			  " deaths%s\n",
 			  stats->name, stats->engine, stats->speed, stats->counts.saved,
-			  stats->counts.imported, stats->counts.deaths);
+			  stats->counts.imported, stats->counts.deaths,
+			  stats->minimizing ? "; minimizing" : "");
 		label = "";
 	}
 }

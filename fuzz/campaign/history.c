@@ -1,6 +1,6 @@
 #include "fuzz/campaign/history.h"
 
-#include "fuzz/campaign/document.h"
+#include "fuzz/campaign/state.h"
 
 /* A point is due when the campaign has aged by this share. */
 #define SPACING 0.005
@@ -14,16 +14,16 @@ int campaign_history(const struct campaign *campaign, struct history_point **poi
 	*points = NULL;
 	*count = 0;
 	/* A damaged history has been logged, and is not worth a campaign: it starts afresh. */
-	if (!file_exists(path) || document_read(path, &document))
+	if (!file_exists(path) || state_read(path, &document))
 		return 0;
 	json_array_foreach(json_object_get(document, "points"), i, row) {
 		*ARRAY_APPEND(*points, *count) = (struct history_point){
-			.seconds = document_real(row, "seconds"),
-			.runs = document_count(row, "runs"),
-			.syscalls = document_count(row, "syscalls"),
-			.edges = document_count(row, "edges"),
-			.corpus = document_count(row, "corpus"),
-			.findings = document_count(row, "findings"),
+			.seconds = state_real(row, "seconds"),
+			.runs = state_count(row, "runs"),
+			.syscalls = state_count(row, "syscalls"),
+			.edges = state_count(row, "edges"),
+			.corpus = state_count(row, "corpus"),
+			.findings = state_count(row, "findings"),
 		};
 	}
 	json_decref(document);
@@ -47,7 +47,7 @@ static int history_save(const struct campaign *campaign, const struct history_po
 						point->syscalls, "edges", point->edges, "corpus",
 						point->corpus, "findings", point->findings));
 	}
-	return document_write(path, json_pack("{s:o}", "points", rows));
+	return state_write(path, json_pack("{s:o}", "points", rows));
 }
 
 int history_add(const struct campaign *campaign, const struct summary *summary, bool last)

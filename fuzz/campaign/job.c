@@ -178,8 +178,8 @@ int job_ended(struct job *job, int wait_status)
 {
 	enum member_end end = job->member->end;
 	/* At a limit of its own, such as afl-fuzz's -V. */
-	bool engine_quit = end == MEMBER_DIED && !wait_status &&
-			   job->request->engine_flags[job->engine].count;
+	bool engine_quit =
+		end == MEMBER_DIED && !wait_status && job->request->engine_flags[job->engine].count;
 
 	job->pid = 0;
 	job_read_output(job);

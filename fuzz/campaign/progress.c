@@ -28,8 +28,9 @@ void progress_pause(const struct progress *progress)
 		fputs("\r\033[K", stderr);
 }
 
-static void announce(struct progress *progress, const struct finding_list *findings)
+static void announce(struct progress *progress, const struct summary *summary)
 {
+	const struct finding_list *findings = &summary->findings;
 	bool first = !progress->announced;
 
 	if (first)
@@ -39,7 +40,7 @@ static void announce(struct progress *progress, const struct finding_list *findi
 
 		/* Minimizing may still sharpen the title, or show that it is a repeat. */
 		if (json_object_get(progress->announced, finding->title) ||
-		    !(first || finding->minimized || finding->known))
+		    !(first || finding->minimized || finding->known || !summary->minimizing))
 			continue;
 		json_object_set_new_nocheck(progress->announced, finding->title, json_true());
 		if (!first)
@@ -53,9 +54,10 @@ static char *progress_line(const struct summary *summary)
 	AUTO_FREE char *quiet = duration_text(summary->seconds - summary->counts.last_edge);
 
 	return xasprintf("%s  %" PRIu64 " runs  %.0f/s  %zu edges (last %s ago)  %zu inputs  "
-			 "%zu new, %zu known",
+			 "%zu new, %zu known%s",
 			 time, summary->counts.runs, summary->speed, summary->edges, quiet,
-			 summary->corpus, summary->new_findings, summary->known_findings);
+			 summary->corpus, summary->new_findings, summary->known_findings,
+			 summary->minimizing ? "  (minimizing)" : "");
 }
 
 void progress_show(struct progress *progress, const struct summary *summary)
@@ -65,7 +67,7 @@ void progress_show(struct progress *progress, const struct summary *summary)
 	struct winsize window = { 0 };
 
 	progress_pause(progress);
-	announce(progress, &summary->findings);
+	announce(progress, summary);
 	if (progress->terminal) {
 		ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
 		fprintf(stderr, "%.*s", window.ws_col - 1, line); /* a negative width is no limit */

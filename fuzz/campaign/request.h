@@ -30,6 +30,7 @@ struct fuzz_request {
 	uint64_t runs; /* for all its workers together; 0 for no limit */
 	double seconds; /* 0 for no limit */
 	bool feedback;
+	bool minimize;
 	bool stop_on_finding;
 };
 

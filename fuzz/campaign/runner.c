@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "fuzz/campaign/document.h"
 #include "fuzz/campaign/edges.h"
+#include "fuzz/campaign/state.h"
 #include "harness/base/log.h"
 
 #define EPOCH_PROGRAMS 1500
@@ -17,7 +17,8 @@ static bool should_stop(void *context)
 	struct runner *runner = context;
 
 	runner->self->heartbeat = clock_seconds();
-	return runner->crew->stop;
+	runner->self->stats.minimizing = !runner->crew->stop && runner->crew->minimize;
+	return !runner->self->stats.minimizing;
 }
 
 static void on_finding(const char *title, const char *path, bool known, void *context)
@@ -90,6 +91,7 @@ int runner_share(struct runner *runner, uint64_t turn)
 	double now = clock_seconds();
 
 	runner->self->heartbeat = now;
+	runner->self->stats.minimizing = false;
 	if (now >= runner->next_scan) {
 		int queued = corpus_scan(runner->corpus, turn);
 		double took = 0;
@@ -120,7 +122,11 @@ static void count_run(struct runner *runner, const struct outcome *outcome)
 	counts->busy_ns += outcome->busy_ns;
 	counts->costly += !budget_allows(&runner->budget, outcome->busy_ns);
 	tally_add(&counts->tally, &outcome->verdict.tally);
-	if (!counts->first_finding_runs && verdict_first_new(&outcome->verdict)) {
+	if (!verdict_first_new(&outcome->verdict))
+		return;
+	if (runner->crew->stop_on_finding && !runner->crew->minimize)
+		runner->crew->stop = true;
+	if (!counts->first_finding_runs) {
 		counts->first_finding = crew_clock(runner->crew);
 		counts->first_finding_runs = campaign_runs;
 	}
@@ -178,6 +184,9 @@ int runner_run(struct runner *runner, const struct candidate *candidate,
 		 !verdict_first_new(&outcome.verdict);
 	*footprint = footprint_of(&outcome, breeds);
 	error = save_input(runner, candidate, *footprint);
+	/* Minimizing may take a while, in which the list of edges should not lag. */
+	if (!error && verdict_first_new(&outcome.verdict))
+		error = runner_flush(runner);
 	if (!error && outcome.verdict.count)
 		error = intake_record(runner->intake, runner->harness, &candidate->program,
 				      &outcome);

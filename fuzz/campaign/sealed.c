@@ -6,7 +6,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "fuzz/campaign/document.h"
+#include "fuzz/campaign/state.h"
 #include "harness/base/file.h"
 
 #define SEALED_LIMIT (64 << 20)

@@ -7,8 +7,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "fuzz/campaign/document.h"
 #include "fuzz/campaign/seeds.h"
+#include "fuzz/campaign/state.h"
 #include "fuzz/generator/generator.h"
 #include "harness/base/json.h"
 #include "harness/base/log.h"
@@ -66,7 +66,7 @@ static char *coverage_key(const struct vm *vm)
 /* A later start may be from another folder. Names such as "6.12" and "qemu-kvm" stay names. */
 static void make_absolute(json_t *guest, const char *key, bool on_path)
 {
-	const char *path = document_string(guest, key);
+	const char *path = state_string(guest, key);
 	AUTO_FREE char *here = get_current_dir_name();
 	AUTO_FREE char *absolute = NULL;
 
@@ -117,11 +117,11 @@ static int record(const char *folder, json_t *document)
 	struct campaign *old;
 	int error = campaign_find(folder, &old);
 
-	if (!error && old && strcmp(old->coverage_key, document_string(document, "coverage")))
+	if (!error && old && strcmp(old->coverage_key, state_string(document, "coverage")))
 		log_note("the kernel, --accel or perfidy has changed: edges start from 0, and the "
 			 "corpus and findings will run again");
 	if (!error && !(old && json_equal(old->document, document)))
-		error = folder_make(folder) ?: document_write(path, json_incref(document));
+		error = folder_make(folder) ?: state_write(path, json_incref(document));
 	campaign_close(old);
 	return error;
 }

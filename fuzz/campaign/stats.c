@@ -4,7 +4,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "fuzz/campaign/document.h"
+#include "fuzz/campaign/state.h"
 #include "harness/base/file.h"
 
 /* A killed supervisor cannot say that its workers are gone, so silence this long says it. */
@@ -78,16 +78,16 @@ static void counts_from_json(struct counts *counts, const json_t *object)
 	const json_t *rules = json_object_get(object, "rules");
 
 	for (size_t i = 0; i < ARRAY_SIZE(sums); i++)
-		*member(counts, &sums[i]) = document_count(object, sums[i].key);
+		*member(counts, &sums[i]) = state_count(object, sums[i].key);
 	for (int rule = 0; rule < NR_RULES; rule++) {
 		const json_t *checks = json_object_get(rules, rule_names[rule]);
 
-		counts->tally.judged[rule] = document_count(checks, "judged");
-		counts->tally.not_judged[rule] = document_count(checks, "not_judged");
+		counts->tally.judged[rule] = state_count(checks, "judged");
+		counts->tally.not_judged[rule] = state_count(checks, "not_judged");
 	}
-	counts->last_edge = document_real(object, "last_edge");
-	counts->first_finding = document_real(first, "seconds");
-	counts->first_finding_runs = document_count(first, "runs");
+	counts->last_edge = state_real(object, "last_edge");
+	counts->first_finding = state_real(first, "seconds");
+	counts->first_finding_runs = state_count(first, "runs");
 }
 
 void stats_load(const char *folder, struct worker_stats *stats)
@@ -97,27 +97,27 @@ void stats_load(const char *folder, struct worker_stats *stats)
 
 	*stats = (struct worker_stats){ 0 };
 	snprintf(stats->name, sizeof(stats->name), "%s", basename(folder));
-	if (!file_exists(path) || document_read(path, &object))
+	if (!file_exists(path) || state_read(path, &object))
 		return;
-	snprintf(stats->engine, sizeof(stats->engine), "%s",
-		 document_string(object, "engine") ?: "");
+	snprintf(stats->engine, sizeof(stats->engine), "%s", state_string(object, "engine") ?: "");
 	counts_from_json(&stats->counts, object);
-	stats->starts = document_count(object, "starts");
-	stats->seconds = document_real(object, "seconds");
+	stats->starts = state_count(object, "starts");
+	stats->seconds = state_real(object, "seconds");
 	stats->running = json_is_true(json_object_get(object, "running")) &&
-			 (double)time(NULL) < document_real(object, "written") + SILENCE_SECONDS;
-	stats->speed = stats->running ? document_real(object, "speed") : 0;
+			 (double)time(NULL) < state_real(object, "written") + SILENCE_SECONDS;
+	stats->minimizing = stats->running && json_is_true(json_object_get(object, "minimizing"));
+	stats->speed = stats->running ? state_real(object, "speed") : 0;
 	json_decref(object);
 }
 
 int stats_save(const char *folder, const struct worker_stats *stats)
 {
 	AUTO_FREE char *path = xasprintf("%s/stats.json", folder);
-	json_t *object =
-		json_pack("{s:s, s:I, s:f, s:f, s:b, s:I}", "engine", stats->engine, "starts",
-			  stats->starts, "seconds", stats->seconds, "speed", stats->speed,
-			  "running", stats->running, "written", (json_int_t)time(NULL));
+	json_t *object = json_pack("{s:s, s:I, s:f, s:f, s:b, s:b, s:I}", "engine", stats->engine,
+				   "starts", stats->starts, "seconds", stats->seconds, "speed",
+				   stats->speed, "running", stats->running, "minimizing",
+				   stats->minimizing, "written", (json_int_t)time(NULL));
 
 	counts_to_json(&stats->counts, object);
-	return document_write(path, object);
+	return state_write(path, object);
 }

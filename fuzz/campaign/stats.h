@@ -30,6 +30,7 @@ struct worker_stats {
 	double seconds; /* the campaign's clock when this was written */
 	double speed;
 	bool running;
+	bool minimizing; /* or checking old findings, rather than fuzzing */
 };
 
 void counts_add(struct counts *sum, const struct counts *more);

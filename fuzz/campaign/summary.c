@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "fuzz/campaign/campaign.h"
-#include "fuzz/campaign/document.h"
+#include "fuzz/campaign/state.h"
 #include "harness/base/json.h"
 
 static int sum_workers(const struct campaign *campaign, struct summary *summary)
@@ -18,6 +18,7 @@ static int sum_workers(const struct campaign *campaign, struct summary *summary)
 		summary->seconds = MAX(summary->seconds, stats->seconds);
 		summary->speed += stats->speed;
 		summary->running += stats->running;
+		summary->minimizing += stats->minimizing;
 	}
 	path_list_free(&list);
 	return error;

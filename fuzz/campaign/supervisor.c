@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "fuzz/campaign/chores.h"
-#include "fuzz/campaign/document.h"
 #include "fuzz/campaign/job.h"
+#include "fuzz/campaign/state.h"
 #include "harness/base/log.h"
 
 #define GRACE_SECONDS 20 /* for workers to finish their program */
@@ -53,6 +53,7 @@ static int brief_crew(struct crew *crew, const struct fuzz_request *request,
 	if (!realpath(campaign->path, crew->folder))
 		return log_errno(campaign->path);
 	crew->feedback = request->feedback;
+	crew->minimize = request->minimize;
 	crew->stop_on_finding = request->stop_on_finding;
 	error = campaign_summary(campaign, &summary);
 	crew->runs = summary.counts.runs;

@@ -11,6 +11,11 @@ static bool is_older(const char *path, time_t seconds)
 	return !lstat(path, &status) && status.st_mtime + seconds < time(NULL);
 }
 
+static bool is_draft(const char *hidden_name)
+{
+	return ends_with(hidden_name, ".tmp") || starts_with(hidden_name, ".draft-");
+}
+
 static void sweep_scratch(const char *path)
 {
 	AUTO_FREE char *stats = xasprintf("%s/fuzzer_stats", path);
@@ -30,7 +35,7 @@ static void sweep_folder(const char *folder, bool top)
 		AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
 
 		if (*name == '.') {
-			if (ends_with(name, ".tmp") && is_older(path, STALE_DRAFT_SECONDS))
+			if (is_draft(name) && is_older(path, STALE_DRAFT_SECONDS))
 				folder_remove(path);
 		} else if (top && starts_with(name, "afl-")) {
 			sweep_scratch(path);

@@ -1,4 +1,4 @@
-#include "fuzz/campaign/document.h"
+#include "fuzz/campaign/state.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -14,7 +14,7 @@ static const char *const accel_names[] = {
 	[ACCEL_KVM] = "kvm",
 };
 
-int document_read(const char *path, json_t **document)
+int state_read(const char *path, json_t **document)
 {
 	AUTO_FREE char *text = NULL;
 	json_error_t problem;
@@ -28,7 +28,7 @@ int document_read(const char *path, json_t **document)
 	*document = json_loadb(text, size, 0, &problem);
 	if (!*document)
 		return log_error(EINVAL, "%s:%d: damaged: %s", path, problem.line, problem.text);
-	format = document_count(*document, "format");
+	format = state_count(*document, "format");
 	if (format == CAMPAIGN_FORMAT)
 		return 0;
 	json_decref(*document);
@@ -40,7 +40,7 @@ int document_read(const char *path, json_t **document)
 			 path, format, CAMPAIGN_FORMAT);
 }
 
-int document_write(const char *path, json_t *document)
+int state_write(const char *path, json_t *document)
 {
 	AUTO_FREE char *text = NULL;
 
@@ -52,17 +52,17 @@ int document_write(const char *path, json_t *document)
 	return file_write(path, text, strlen(text));
 }
 
-uint64_t document_count(const json_t *object, const char *key)
+uint64_t state_count(const json_t *object, const char *key)
 {
 	return json_integer_value(json_object_get(object, key));
 }
 
-double document_real(const json_t *object, const char *key)
+double state_real(const json_t *object, const char *key)
 {
 	return json_number_value(json_object_get(object, key));
 }
 
-const char *document_string(const json_t *object, const char *key)
+const char *state_string(const json_t *object, const char *key)
 {
 	return json_string_value(json_object_get(object, key));
 }
@@ -77,15 +77,15 @@ json_t *guest_to_json(const struct vm_options *guest)
 struct vm_options guest_from_json(const json_t *object)
 {
 	struct vm_options guest = {
-		.kernel = document_string(object, "kernel"),
-		.vmlinux = document_string(object, "vmlinux"),
-		.append = document_string(object, "append"),
-		.qemu = document_string(object, "qemu"),
-		.cpus = document_count(object, "cpus"),
+		.kernel = state_string(object, "kernel"),
+		.vmlinux = state_string(object, "vmlinux"),
+		.append = state_string(object, "append"),
+		.qemu = state_string(object, "qemu"),
+		.cpus = state_count(object, "cpus"),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(accel_names); i++) {
-		if (!strcmp(document_string(object, "accel") ?: "", accel_names[i]))
+		if (!strcmp(state_string(object, "accel") ?: "", accel_names[i]))
 			guest.accel = i;
 	}
 	return guest;
