@@ -9,6 +9,8 @@ B ?= build
 CFLAGS ?= -O2 -g
 BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Wall -Wextra -Werror -Wno-missing-field-initializers \
 	-DPERFIDY_VERSION='"$(VERSION)"'
+# GCC 12.2's peephole pass miscompiles "(a & b) ?: b". Clang does not know the flag.
+SAFE_CODE := $(if $(findstring clang,$(shell $(CC) --version)),,-fno-peephole2)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 LIBS := -ljansson -lpcre2-8 -larchive -lxxhash -ldw -lelf -lm
 
@@ -31,7 +33,7 @@ all: $(B)/perfidy $(RUNTIME)
 
 $(B)/obj/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -MMD -MP -c $< -o $@
+	$(CC) $(BASE_CFLAGS) $(SAFE_CODE) $(CPPFLAGS) $(CFLAGS) -fPIC -MMD -MP -c $< -o $@
 
 $(B)/libperfidy.a: $(LIB_SRC:%.c=$(B)/obj/%.o)
 	@rm -f $@
@@ -48,7 +50,7 @@ $(B)/corpus:
 # decide every guest address, so they should depend on the source alone.
 $(B)/guest/%.o: harness/guest/%.c
 	@mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) -O2 -fno-pie -MMD -MP -c $< -o $@
+	$(CC) $(BASE_CFLAGS) $(SAFE_CODE) -O2 -fno-pie -MMD -MP -c $< -o $@
 
 $(B)/perfidy-guest: $(GUEST_SRC:harness/guest/%.c=$(B)/guest/%.o)
 	$(CC) -static -no-pie -s $^ -lbpf -lelf -lz -o $@
