@@ -23,11 +23,11 @@
 /* Longer than the kernel puts off any perf work: turning off its scheduler hooks takes 1 s. */
 #define SETTLE_NS 1500000000
 
-/* KCOV keeps its descriptors above this. */
+/* The conductor keeps its own descriptors below these, and KCOV above. */
+#define FIRST_PROGRAM_FD 24
 #define LAST_PROGRAM_FD 999
 
 static struct call own_call;
-static int first_program_fd;
 
 static struct call *call_of(int actor)
 {
@@ -163,7 +163,7 @@ static void clean_up(void)
 	cast_dismiss();
 	rings_reset();
 	bpf_reset();
-	sys(close_range, first_program_fd, LAST_PROGRAM_FD);
+	sys(close_range, FIRST_PROGRAM_FD, LAST_PROGRAM_FD);
 	events_reset();
 	system_reset();
 }
@@ -183,13 +183,15 @@ static uint64_t cpu_time_ns(void)
 void conductor_run(const void *data, void *buffer, size_t capacity, volatile uint32_t *reply_size)
 {
 	static uint64_t cpu_time;
+	static bool started;
 	const struct wire_request *request = data;
 	struct wire_reply *reply = reply_start(buffer, capacity, reply_size);
 
-	if (!first_program_fd) {
+	if (!started) {
+		started = true;
 		target_install(request->target_code);
-		first_program_fd = dup(STDIN_FILENO);
-		close(first_program_fd);
+		while (dup(STDIN_FILENO) < FIRST_PROGRAM_FD - 1) /* fill the gaps among our own */
+			;
 		cpu_time = cpu_time_ns();
 	}
 	cast_start();
