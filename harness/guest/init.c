@@ -1,10 +1,13 @@
 /* The guest's first process. It forks the one that serves requests, then watches over it. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/klog.h>
 #include <sys/mount.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "harness/guest/boot.h"
@@ -21,6 +24,23 @@ static void mount_required(const char *type, const char *path, const char *optio
 		guest_fail("cannot mount %s: %m; the kernel needs %s=y", path, option);
 }
 
+/* These arguments are invalid for each call that is probed, so a kernel that has it does nothing.
+ */
+static void require_call(long number, const char *option)
+{
+	if (syscall(number, -1L, 0L, 0L, 0L, 0L, 0L) < 0 && errno == ENOSYS)
+		guest_fail("system call %ld is missing; the kernel needs %s=y", number, option);
+}
+
+/* Only once the boot has settled: the kernel turns them on late. */
+static void require_fine_timers(void)
+{
+	struct timespec resolution;
+
+	if (clock_getres(CLOCK_MONOTONIC, &resolution) || resolution.tv_nsec != 1)
+		guest_fail("timers are coarse; the kernel needs CONFIG_HIGH_RES_TIMERS=y");
+}
+
 static void prepare_system(void)
 {
 	mount_required("proc", "/proc", "CONFIG_PROC_FS");
@@ -30,6 +50,9 @@ static void prepare_system(void)
 		guest_fail("no /proc/sys; the kernel needs CONFIG_PROC_SYSCTL=y");
 	if (access("/proc/sys/kernel/perf_event_paranoid", F_OK))
 		guest_fail("no perf events; the kernel needs CONFIG_PERF_EVENTS=y");
+	require_call(SYS_futex, "CONFIG_FUTEX");
+	require_call(SYS_getgroups, "CONFIG_MULTIUSER");
+	require_call(SYS_getitimer, "CONFIG_POSIX_TIMERS");
 	if (klogctl(SYSLOG_ACTION_CONSOLE_LEVEL, NULL, ALL_BUT_DEBUG))
 		guest_fail("no kernel log; the kernel needs CONFIG_PRINTK=y");
 }
@@ -70,6 +93,7 @@ static _Noreturn void serve(const char *role)
 	}
 	/* The kernel finishes booting in the background, and must not do so in every epoch. */
 	sleep(SETTLE_SECONDS);
+	require_fine_timers();
 	link->message = LINK_BOOTED;
 	guest_pause();
 

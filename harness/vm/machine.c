@@ -17,7 +17,8 @@ static const char common_boot_arguments[] =
 	/* Closing a probe waits for several grace periods. */
 	"rcupdate.rcu_expedited=1 "
 	/* Time that would go to nothing under test. */
-	"mitigations=off tsc=reliable no_timer_check cryptomgr.notests";
+	"mitigations=off tsc=reliable no_timer_check cryptomgr.notests "
+	"cgroup_disable=memory init_on_alloc=0";
 
 void arguments_add(struct arguments *arguments, const char *option, const char *format, ...)
 {

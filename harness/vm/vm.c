@@ -8,10 +8,9 @@
 #include "harness/base/file.h"
 #include "harness/base/log.h"
 #include "harness/vm/coverage.h"
+#include "harness/vm/identity.h"
 #include "harness/vm/snapshot.h"
 
-#define CPU_LIMIT 8
-#define APPEND_LIMIT 1024
 #define INITRAMFS_LIMIT (64 << 20)
 
 #define SECOND 1000000000ULL
@@ -37,62 +36,6 @@ struct vm {
 	uint32_t *edges;
 };
 
-static char *absolute(const char *path)
-{
-	AUTO_FREE char *folder = NULL;
-
-	if (!path || *path == '/')
-		return xstrdup(path);
-	folder = get_current_dir_name();
-	return xasprintf("%s/%s", folder ?: ".", path);
-}
-
-static int identify(struct vm_identity *identity, const struct vm_options *given)
-{
-	const char *qemu = given->qemu ?: MACHINE_QEMU;
-	struct vm_options *options = &identity->options;
-
-	*options = (struct vm_options){
-		.vmlinux = absolute(given->vmlinux),
-		.append = xstrdup(given->append),
-		.qemu = strchr(qemu, '/') ? absolute(qemu) : xstrdup(qemu),
-		.cpus = given->cpus ?: 1,
-		.accel = given->accel,
-		.initramfs = absolute(given->initramfs),
-		.snapshot = absolute(given->snapshot),
-		.gdb_socket = absolute(given->gdb_socket),
-		.standalone = given->standalone,
-	};
-	if (options->cpus > CPU_LIMIT)
-		return log_error(EINVAL, "--cpus: at most %d", CPU_LIMIT);
-	if (options->append && strlen(options->append) > APPEND_LIMIT)
-		return log_error(EINVAL, "--append: at most %d characters", APPEND_LIMIT);
-	if (options->accel == ACCEL_KVM && access("/dev/kvm", R_OK | W_OK))
-		return log_error(ENODEV, "/dev/kvm: %m; --accel kvm needs hardware virtualization "
-					 "and membership of the kvm group");
-	return kernel_find(given->kernel, (char **)&options->kernel, (char **)&identity->kernel_hash) ?:
-		       qemu_version(options->qemu, (char **)&identity->qemu_version);
-}
-
-/* Everything that decides the state of the booted guest, and no path. */
-static char *snapshot_key(const struct vm_identity *identity, const struct blob *initramfs)
-{
-	AUTO_FREE char *initramfs_hash = hash_text(initramfs->data, initramfs->size);
-	AUTO_FREE char *boot_arguments = machine_boot_arguments(&identity->options);
-	AUTO_FREE char *text = xasprintf(SNAPSHOT_FORMAT "%s\n%s\n%s\n%s", identity->kernel_hash,
-					 initramfs_hash, identity->qemu_version, boot_arguments);
-	struct arguments machine = { 0 };
-
-	machine_describe(&identity->options, &machine);
-	for (size_t i = 0; i < machine.count; i++) {
-		AUTO_FREE char *so_far = text;
-
-		text = xasprintf("%s\n%s", so_far, machine.list[i]);
-	}
-	arguments_free(&machine);
-	return hash_text(text, strlen(text));
-}
-
 static int find_snapshot(struct vm *vm)
 {
 	struct vm_identity *identity = &vm->identity;
@@ -110,11 +53,11 @@ static int find_snapshot(struct vm *vm)
 	else
 		error = initramfs_build(&initramfs);
 	if (!error) {
-		AUTO_FREE char *key = snapshot_key(identity, &initramfs);
+		AUTO_FREE char *key = identity_key(identity, &initramfs);
 		AUTO_FREE char *folder = NULL;
 
 		error = cache_get(&vm->qemu, &initramfs, key, &folder, &vm->snapshot_lock);
-		identity->snapshot = absolute(folder);
+		identity->snapshot = absolute_path(folder);
 	}
 	free(initramfs.data);
 	return error;
@@ -142,7 +85,7 @@ int vm_open(const struct vm_options *options, struct vm **opened)
 	int error;
 
 	vm->snapshot_lock = -1;
-	error = identify(&vm->identity, options);
+	error = identity_fill(&vm->identity, options);
 	error = error ?: qemu_init(&vm->qemu, &vm->identity.options);
 	error = error ?: find_snapshot(vm);
 	error = error ?: snapshot_read(vm->identity.snapshot, "facts", &vm->facts);
@@ -159,20 +102,6 @@ int vm_open(const struct vm_options *options, struct vm **opened)
 	prepare_coverage(vm);
 	*opened = vm;
 	return 0;
-}
-
-static void identity_free(const struct vm_identity *identity)
-{
-	const struct vm_options *options = &identity->options;
-	const char *const strings[] = {
-		options->kernel,     options->vmlinux,	    options->append,
-		options->qemu,	     options->initramfs,    options->snapshot,
-		options->gdb_socket, identity->kernel_hash, identity->qemu_version,
-		identity->initramfs, identity->snapshot,
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
-		free((char *)strings[i]);
 }
 
 static void remove_socket(const char *path)
