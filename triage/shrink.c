@@ -41,6 +41,11 @@ static bool must_stop(struct shrinker *shrinker)
 	return shrinker->stopped;
 }
 
+static const char *known_title(const struct violation *violation)
+{
+	return violation->known ? violation->known->title : "";
+}
+
 /* What shows in a fresh guest becomes the best example. */
 static bool run_once(struct shrinker *shrinker, struct epoch_entry *epoch, size_t count, bool fresh)
 {
@@ -59,7 +64,8 @@ static bool run_once(struct shrinker *shrinker, struct epoch_entry *epoch, size_
 	shrinker->spent += replay.programs + fresh * RESTORE_COST +
 			   (replay.outcome.end == VM_STUCK) * HANG_COST;
 	/* A known defect can have the same check, and is still another bug. */
-	if (replay.result != REPLAY_SHOWS || !replay.violation->known != !candidate.violation.known)
+	if (replay.result != REPLAY_SHOWS ||
+	    strcmp(known_title(replay.violation), known_title(&candidate.violation)))
 		return false;
 	if (fresh) {
 		example_take(&candidate, shrinker->harness, &replay.outcome, replay.violation);

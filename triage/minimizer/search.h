@@ -24,7 +24,8 @@ bool search_try(struct search *search);
 bool try_value(struct search *search, unsigned int index, const struct field *field, int64_t value);
 
 /* The best program may shrink while a pass walks over it. */
-#define for_each_index(i, search) for (unsigned int i = 0; (i) < (search)->best->count; (i)++)
+#define for_each_index(i, search) \
+	for (unsigned int i = 0; (i) < (search)->best->count; (i)++) /* NOLINT */
 
 /* cuts.c */
 void cut_steps(struct search *search);

@@ -15,12 +15,12 @@ struct source {
 	uint32_t type;
 	enum target cause;
 	enum prog_type prog;
-	uint64_t config;
 	uint32_t bp_type;
 	uint64_t bp_addr;
+	uint64_t config;
 	const char *name;
-	bool retprobe;
 	const char *filter; /* one that the cause's hits do not pass */
+	bool retprobe;
 };
 
 /* The plainest first. features.c has no word for the first two. */
