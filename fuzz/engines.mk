@@ -19,3 +19,9 @@ $(B)/perfidy-afl: $(B)/obj/fuzz/engines/afl_proxy.o $(B)/libperfidy.a
 
 $(B)/perfidy-afl-mutator.so: $(B)/obj/fuzz/engines/afl_mutator.o
 	$(CC) $(LDFLAGS) -shared $^ -o $@
+
+$(B)/san/perfidy-libfuzzer: $(B)/san/obj/fuzz/engines/libfuzzer.o $(B)/san/libperfidy.a
+	$(CC) $(SANITIZE) $^ $(LIBFUZZER) $(LIBS) -lstdc++ -o $@
+
+$(B)/san/perfidy-afl: $(B)/san/obj/fuzz/engines/afl_proxy.o $(B)/san/libperfidy.a
+	$(CC) $(SANITIZE) $^ $(LIBS) -o $@
