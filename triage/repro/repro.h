@@ -10,7 +10,10 @@ enum repro_status {
 	REPRO_PASSES,
 	REPRO_SHOWS,
 	REPRO_UNTESTED,
+	REPRO_STATUS_COUNT
 };
+
+#define REPRO_RACE_SECONDS 10 /* how long a reproducer keeps trying a race */
 
 /* A program, and what it showed. */
 struct repro_case {
@@ -19,9 +22,13 @@ struct repro_case {
 	const char *title;
 	const char *release; /* of the kernel that failed */
 	const char *endings; /* from endings_text() in endings.h */
+	const char *console; /* of that run, or NULL */
 };
 
 /* The C text, which the caller frees. It depends on @failure alone: no compiler, no guest. */
 char *repro_text(const struct repro_case *failure);
+
+/* The seconds after which a reproducer takes one run of the steps for a hang. */
+unsigned int repro_time_limit(const struct program *program);
 
 #endif

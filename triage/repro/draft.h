@@ -1,0 +1,97 @@
+/* A reproducer while it is being written, and the writers of its pieces. */
+#ifndef PERFIDY_TRIAGE_REPRO_DRAFT_H
+#define PERFIDY_TRIAGE_REPRO_DRAFT_H
+
+#include "triage/repro/endings.h"
+#include "triage/repro/repro.h"
+#include "triage/repro/template.h"
+#include "triage/repro/text.h"
+
+struct draft {
+	const struct repro_case *failure;
+	struct template *file;
+	enum ending endings[MAX_STEPS];
+	unsigned int step_count; /* those that the test needs */
+
+	/* What exists after the steps written so far. */
+	struct {
+		bool alive, in_own_namespace;
+		int process;
+	} actors[MAX_ACTORS];
+	struct {
+		int descriptors;
+		bool dup_is_older, backward;
+	} events[MAX_EVENTS];
+	int prog_multi[MAX_PROGS];
+	int probe_kind[MAX_PROBES];
+
+	char **texts;
+	size_t text_count;
+};
+
+/* These give text that lasts as long as the draft. */
+const char *draft_format(struct draft *draft, const char *format, ...) PRINTF_LIKE(2, 3);
+const char *draft_literal(struct draft *draft, const char *text);
+
+static inline int step_index(const struct draft *draft, const struct step *step)
+{
+	return step - draft->failure->program->steps;
+}
+
+/* values.c: C expressions for the parts of a step. Each defines the names that it gives. */
+const char *c_constant(struct draft *draft, const char *name, int64_t value);
+const char *c_number(struct draft *draft, int64_t value);
+const char *c_field(struct draft *draft, const struct field *field, int64_t value);
+const char *c_named_field(struct draft *draft, const struct step *step, const char *name);
+const char *c_performer(struct draft *draft, int actor);
+const char *c_event(struct draft *draft, int event); /* also takes NONE and WRONG_FD */
+const char *c_target(struct draft *draft, int target);
+const char *c_semaphore(struct draft *draft, int semaphore);
+const char *c_uprobe_path(struct draft *draft, const struct step *step);
+
+/* A variable that is set to @lookup before the test starts. */
+const char *c_looked_up(struct draft *draft, const char *name, const char *lookup);
+const char *c_symbol(struct draft *draft, const char *symbol);
+
+/* "VERB_OBJECT", or a variant of it if a function has that name already. */
+const char *c_function_name(struct draft *draft, const struct step *step, const char *object);
+
+/* attr.c and bpf.c: each writes a function for the step and gives a call of it. */
+const char *write_attr_function(struct draft *draft, const struct step *step);
+const char *write_bpf_function(struct draft *draft, const struct step *step);
+const char *bpf_state_member(unsigned int offset); /* NULL if there is none */
+void write_bpf_state(struct draft *draft);
+
+/* calls.c */
+enum yield {
+	YIELDS_STATUS, /* a result, or -1 and errno */
+	YIELDS_DESCRIPTOR,
+	YIELDS_VALUE, /* it cannot fail */
+	YIELDS_NOTHING,
+};
+
+struct call {
+	const char *expression;
+	enum yield yields;
+	const char *variable; /* that takes the descriptor, or NULL */
+	const char *afterwards; /* a statement for the conductor if the call succeeded, or NULL */
+};
+
+struct call call_of(struct draft *draft, const struct step *step);
+
+/* steps.c */
+void write_steps(struct draft *draft);
+void write_statement(struct draft *draft, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* measure.c */
+unsigned int claim_step_count(const struct draft *draft);
+
+/* "shared->seen" or "shared->base" if the claim is about the result of step @index, or NULL. */
+const char *result_variable(const struct draft *draft, int index);
+
+/* What goes before and after the block of steps from @first up to @end. */
+void write_marks(struct draft *draft, int first, int end);
+void write_measures(struct draft *draft, int first, int end);
+void write_claim(struct draft *draft);
+
+#endif

@@ -1,0 +1,407 @@
+/* The code that takes a claim's two measures, and the test of their difference. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "harness/program/attr.h"
+#include "harness/program/wire.h"
+#include "triage/repro/draft.h"
+
+/* One measure in C. A stored claim may be damaged, so each number is brought within bounds. */
+struct reading {
+	const char *mark; /* a statement for before its step, or NULL */
+	const char *update; /* one for after its step, or NULL */
+	const char *value; /* NULL if the call itself stores it */
+	const char *description;
+	bool is_difference; /* of the value before and after the step */
+};
+
+static const struct claim *claim_of(const struct draft *draft)
+{
+	return &draft->failure->violation->claim;
+}
+
+/* Ids and addresses do not depend on a step. */
+static bool is_constant(const struct measure *measure)
+{
+	return measure->kind >= MEASURE_ID || measure->kind == MEASURE_NONE;
+}
+
+static const struct step *step_of(const struct draft *draft, const struct measure *measure)
+{
+	return &draft->failure->program->steps[(unsigned int)measure->step % MAX_STEPS];
+}
+
+static int object_of(const struct measure *measure, unsigned int count)
+{
+	return (unsigned int)measure->object % count;
+}
+
+static unsigned int size_of(const struct measure *measure)
+{
+	return MIN(measure->size ?: 8, 8);
+}
+
+static const char *bytes_of(struct draft *draft, const struct measure *measure)
+{
+	return draft_format(draft, "%u bytes at offset %u", size_of(measure), measure->offset);
+}
+
+static struct reading read_inspection(struct draft *draft, const struct measure *measure)
+{
+	const size_t stride = sizeof(struct wire_inspection) / MAX_COPIES;
+	static const struct name members[] = { { "mapped", 0 },
+					       { "changed", 4 },
+					       { "semaphores[0]", 8 },
+					       { "semaphores[1]", 10 },
+					       {} };
+	unsigned int copy = measure->offset / stride % MAX_COPIES, at = measure->offset % stride;
+	const char *who = c_performer(draft, step_of(draft, measure)->actor);
+	const char *value = draft_format(draft, "field(&%s->copies[%u], %u, %u)", who, copy,
+					 MIN(at, 10), MIN(size_of(measure), 12 - MIN(at, 10)));
+
+	if (name_of(members, at) && measure->size == (at < 8 ? 4 : 2))
+		value = draft_format(draft, "%s->copies[%u].%s", who, copy, name_of(members, at));
+	return (struct reading){ .value = value, .description = value };
+}
+
+static struct reading read_data(struct draft *draft, const struct measure *measure)
+{
+	const struct step *step = step_of(draft, measure);
+	const char *who = c_performer(draft, step->actor);
+	unsigned int offset = MIN(measure->offset, MAX_READ_SIZE - size_of(measure));
+
+	if (step->op == OP_INSPECT)
+		return read_inspection(draft, measure);
+	if (offset % 8 || size_of(measure) != 8)
+		return (struct reading){
+			.value = draft_format(draft, "field(%s->buffer, %u, %u)", who, offset,
+					      size_of(measure)),
+			.description = draft_format(draft, "%s of what %s gave",
+						    bytes_of(draft, measure), ops[step->op].name),
+		};
+	return (struct reading){ .value = draft_format(draft, "%s->buffer[%u]", who, offset / 8),
+				 .description = draft_format(draft, "word %u of what %s gave",
+							     offset / 8, ops[step->op].name) };
+}
+
+static struct reading read_ring(struct draft *draft, const struct measure *measure)
+{
+	const char *name = name_of(record_names, measure->type);
+	const char *type = name ? c_constant(draft, name, measure->type) :
+				  draft_format(draft, "%u", measure->type);
+	int ring = object_of(measure, MAX_EVENTS);
+	const char *look = draft_format(draft, "look(&ring%d)", ring);
+
+	if (measure->kind == MEASURE_RECORDS)
+		return (struct reading){
+			look, look, draft_format(draft, "count_records(&ring%d, %s)", ring, type),
+			draft_format(draft, "new %s records in e%d's ring", type, ring)
+		};
+	if (measure->kind == MEASURE_RECORD)
+		return (struct reading){
+			look, look,
+			draft_format(draft, "record_field(&ring%d, %s, %d, %u, %u)", ring, type,
+				     measure->index, measure->offset, size_of(measure)),
+			draft_format(draft, "%s of new %s number %u in e%d's ring",
+				     bytes_of(draft, measure), type, measure->index + 1, ring)
+		};
+	return (struct reading){
+		look, look, draft_format(draft, "is_malformed(&ring%d)", ring),
+		draft_format(draft, "whether the new records in e%d's ring are malformed", ring)
+	};
+}
+
+static const char *symbol_of(struct draft *draft, const struct measure *measure)
+{
+	return draft_format(draft, "%.*s", (int)sizeof(measure->symbol), measure->symbol);
+}
+
+static struct reading read_pokes(struct draft *draft, const struct measure *measure)
+{
+	const char *symbol = symbol_of(draft, measure);
+
+	template_use(draft->file, "collect_pokes");
+	if (measure->kind == MEASURE_POKE_BREAKS)
+		return (struct reading){ .value = "count_poke_breaks()",
+					 .description = "TEXT_POKE records with wrong old bytes" };
+	return (struct reading){
+		.value = draft_format(draft, "count_pokes_at(%s + %u)", c_symbol(draft, symbol),
+				      measure->offset),
+		.description =
+			draft_format(draft, "TEXT_POKE records for %s+%u", symbol, measure->offset),
+	};
+}
+
+static struct reading read_bpf(struct draft *draft, const struct measure *measure)
+{
+	bool runs = measure->kind == MEASURE_RUNS;
+	const char *member = bpf_state_member(runs ? 0 : measure->offset) ?: "runs";
+	int prog = object_of(measure, MAX_PROGS);
+
+	template_use(draft->file, "state_map");
+	return (struct reading){
+		.value = draft_format(draft, "states[%d].%s", prog, member),
+		.description = draft_format(draft, "%s of BPF program b%d", member, prog),
+		.is_difference = runs,
+	};
+}
+
+static struct reading read_sigio(struct draft *draft, const struct measure *measure)
+{
+	int event = object_of(measure, MAX_EVENTS);
+	const char *take = draft_format(draft, "take_signals(SIGRTMIN + %d)", event);
+	bool hup = measure->offset, both = !hup && size_of(measure) == 8;
+
+	return (struct reading){ take, NULL,
+				 draft_format(draft, "%s.%s", take,
+					      both ? "both" :
+					      hup  ? "hup" :
+						     "in"),
+				 draft_format(draft, "signals from e%d with %s", event,
+					      both ? "POLL_IN, and POLL_HUP times 2^32" :
+					      hup  ? "POLL_HUP" :
+						     "POLL_IN") };
+}
+
+static struct reading read_trap(struct draft *draft, const struct measure *measure)
+{
+	static const char *const members[] = { "count", "data", "type", "addr" };
+	const char *member = members[measure->offset / 8 % ARRAY_SIZE(members)];
+	int actor = object_of(measure, MAX_ACTORS);
+
+	return (struct reading){ draft_format(draft, "memset(&a%d->trap, 0, sizeof(a%d->trap))",
+					      actor, actor),
+				 NULL, draft_format(draft, "a%d->trap.%s", actor, member),
+				 draft_format(draft, "%s of a%d's SIGTRAPs", member, actor) };
+}
+
+static struct reading read_constant(struct draft *draft, const struct measure *measure)
+{
+	int actor = object_of(measure, MAX_ACTORS), event = object_of(measure, MAX_EVENTS);
+	const char *value, *description;
+
+	switch (measure->kind) {
+	case MEASURE_ID:
+		value = draft_format(draft, "event_id(e%d)", event);
+		description = draft_format(draft, "e%d's id", event);
+		break;
+	case MEASURE_PID:
+	case MEASURE_TID:
+		value = measure->object == CONDUCTOR ?
+				"getpid()" :
+				draft_format(draft, "a%d->%stid", actor,
+					     measure->kind == MEASURE_PID ? "leader->" : "");
+		description = draft_format(draft, "%s's %s", c_performer(draft, measure->object),
+					   measure->kind == MEASURE_PID ? "pid" : "tid");
+		break;
+	case MEASURE_CGROUP:
+		template_use(draft->file, "cgroup_hierarchy");
+		value = draft_format(draft, "cgroup_id(%d)", object_of(measure, MAX_CGROUPS));
+		description = draft_format(draft, "cgroup%d's id", measure->object);
+		break;
+	case MEASURE_SYMBOL:
+		value = c_symbol(draft, symbol_of(draft, measure));
+		description = draft_format(draft, "the address of %s", symbol_of(draft, measure));
+		break;
+	default:
+		value = description = "0";
+	}
+	return (struct reading){ .value = value, .description = description };
+}
+
+static struct reading reading_of(struct draft *draft, const struct measure *measure)
+{
+	switch (measure->kind) {
+	case MEASURE_RESULT:
+		return (struct reading){ .description = draft_format(
+						 draft, "the result of %s",
+						 ops[step_of(draft, measure)->op].name) };
+	case MEASURE_SIGNAL:
+		return (struct reading){ .value = "shared->signal",
+					 .description = "the signal that killed the actor" };
+	case MEASURE_DATA:
+		return read_data(draft, measure);
+	case MEASURE_RECORDS ... MEASURE_MALFORMED:
+		return read_ring(draft, measure);
+	case MEASURE_POKES ... MEASURE_POKE_BREAKS:
+		return read_pokes(draft, measure);
+	case MEASURE_RUNS ... MEASURE_STATE:
+		return read_bpf(draft, measure);
+	case MEASURE_SIGIO:
+		return read_sigio(draft, measure);
+	case MEASURE_TRAP:
+		return read_trap(draft, measure);
+	case MEASURE_ID ... MEASURE_SYMBOL:
+	case MEASURE_NONE:
+		break;
+	}
+	return read_constant(draft, measure);
+}
+
+unsigned int claim_step_count(const struct draft *draft)
+{
+	const struct claim *claim = claim_of(draft);
+	const struct program *program = draft->failure->program;
+	int last = is_constant(&claim->seen) ? draft->failure->violation->step : claim->seen.step;
+
+	if (!is_constant(&claim->base))
+		last = MAX(last, claim->base.step);
+	return (unsigned int)last < program->count ? program_block_end(program, last) :
+						     program->count;
+}
+
+/* The step after which a measure is taken. An event may be closed by the time of the claim. */
+static int moment_of(const struct draft *draft, const struct measure *measure)
+{
+	for (unsigned int i = 0; measure->kind == MEASURE_ID && i < draft->step_count; i++) {
+		const struct step *step = &draft->failure->program->steps[i];
+
+		if (step->op == OP_OPEN && step->event == measure->object &&
+		    draft->endings[i] != ENDING_FAILED && draft->endings[i] != ENDING_SKIPPED)
+			return i;
+	}
+	return is_constant(measure) ? (int)draft->step_count - 1 : measure->step;
+}
+
+static const char *const variables[] = { "shared->seen", "shared->base" };
+
+static const struct measure *measure_of(const struct draft *draft, int side)
+{
+	return side ? &claim_of(draft)->base : &claim_of(draft)->seen;
+}
+
+const char *result_variable(const struct draft *draft, int index)
+{
+	for (int side = 0; side < 2; side++) {
+		const struct measure *measure = measure_of(draft, side);
+
+		if (measure->kind == MEASURE_RESULT && measure->step == index)
+			return variables[side];
+	}
+	return NULL;
+}
+
+/* The readings of the measures that are taken after this block; the others are left empty. */
+static void readings_in(struct draft *draft, int first, int end, struct reading readings[2])
+{
+	for (int side = 0; side < 2; side++) {
+		const struct measure *measure = measure_of(draft, side);
+		int moment = moment_of(draft, measure);
+
+		readings[side] = (struct reading){ 0 };
+		if (measure->kind != MEASURE_NONE && moment >= first && moment < end)
+			readings[side] = reading_of(draft, measure);
+	}
+}
+
+static void write_each_once(struct draft *draft, const char *one, const char *other)
+{
+	if (one)
+		write_statement(draft, "%s", one);
+	if (other && (!one || strcmp(one, other) != 0))
+		write_statement(draft, "%s", other);
+}
+
+void write_marks(struct draft *draft, int first, int end)
+{
+	struct reading readings[2];
+
+	readings_in(draft, first, end, readings);
+	write_each_once(draft, readings[0].mark, readings[1].mark);
+	for (int side = 0; side < 2; side++) {
+		if (readings[side].is_difference)
+			write_statement(draft, "%s = -%s", variables[side], readings[side].value);
+	}
+}
+
+/* TEXT_POKE records are followed from the first step on. */
+static void write_poke_collection(struct draft *draft, int first)
+{
+	for (int side = 0; side < 2; side++) {
+		const struct measure *measure = measure_of(draft, side);
+		int ring = object_of(measure, MAX_EVENTS);
+
+		if ((measure->kind != MEASURE_POKES && measure->kind != MEASURE_POKE_BREAKS) ||
+		    first > measure->step)
+			continue;
+		if (first == measure->step ||
+		    template_uses(draft->file, draft_format(draft, "ring%d", ring)))
+			write_statement(draft, "collect_pokes(&ring%d)", ring);
+		return;
+	}
+}
+
+void write_measures(struct draft *draft, int first, int end)
+{
+	struct reading readings[2];
+
+	write_poke_collection(draft, first);
+	readings_in(draft, first, end, readings);
+	write_each_once(draft, readings[0].update, readings[1].update);
+	for (int side = 0; side < 2; side++) {
+		if (readings[side].value)
+			write_statement(draft, "%s %s %s", variables[side],
+					readings[side].is_difference ? "+=" : "=",
+					readings[side].value);
+	}
+}
+
+static const char *description_of(struct draft *draft, const struct measure *measure)
+{
+	const char *description = reading_of(draft, measure).description;
+
+	if (is_constant(measure))
+		return description;
+	return draft_format(draft, "%s in step %d", description, measure->step + 1);
+}
+
+static bool is_address(int64_t value)
+{
+	return value != INT64_MIN && value != INT64_MAX && (value > 10000000 || value < -4096);
+}
+
+static const char *bound(struct draft *draft, int64_t value, const char *cast)
+{
+	if (value == INT64_MIN || value == INT64_MAX)
+		return value < 0 ? "LLONG_MIN" : "LLONG_MAX";
+	return draft_format(draft, "%s%s", value < -4096 ? cast : "", c_number(draft, value));
+}
+
+void write_claim(struct draft *draft)
+{
+	const struct claim *claim = claim_of(draft);
+	const char *low = bound(draft, claim->low, "(long long)"),
+		   *from = bound(draft, claim->low, "");
+	const char *high = bound(draft, claim->high, "(long long)"),
+		   *to = bound(draft, claim->high, "");
+	const char *measured = description_of(draft, &claim->seen), *expected, *test;
+
+	if (claim->base.kind != MEASURE_NONE)
+		measured = draft_format(draft, "%s, minus %s", measured,
+					description_of(draft, &claim->base));
+	if (claim->low == claim->high) {
+		expected = from;
+		test = draft_format(draft, "value == %s", low);
+	} else if (claim->high == INT64_MAX) {
+		expected = draft_format(draft, "at least %s", from);
+		test = draft_format(draft, "value >= %s", low);
+	} else if (claim->low == INT64_MIN) {
+		expected = draft_format(draft, "at most %s", to);
+		test = draft_format(draft, "value <= %s", high);
+	} else {
+		expected = draft_format(draft, "%s to %s", from, to);
+		test = draft_format(draft, "value >= %s && value <= %s", low, high);
+	}
+	if (claim->outside) {
+		expected = draft_format(draft, "anything but %s", expected);
+		test = draft_format(draft, "!(%s)", test);
+	}
+	if (is_address(claim->low) || is_address(claim->high))
+		template_use(draft->file, "hexadecimal");
+	template_use(draft->file, "judge_by_value");
+	template_use(draft->file, ".seen");
+	template_write(draft->file, SECTION_PROMISE,
+		       "#define MEASURED %s\n#define EXPECTED \"%s\"\n\n"
+		       "static bool is_right(long long value)\n{\n\treturn %s;\n}\n",
+		       draft_literal(draft, measured), expected, test);
+}

@@ -1,0 +1,279 @@
+//= PEEK
+#define PEEK (WEXITED | WNOHANG | WNOWAIT) /* for waitid() */
+
+//=
+#define IDLE (-1)
+#define PRIORITY 10 /* on its CPU, the conductor runs only while no actor can */
+#define STACK_SIZE 0x10000UL
+#define STACK_TOP(actor) (0x31000000UL + STACK_SIZE * ((actor) - shared->actors + 1))
+
+//= START
+/*
+ * The conductor runs steps() from top to bottom. ON() has an actor jump to that line, evaluate
+ * the expression and return; START() does the same without waiting for it.
+ */
+#define START(actor, expression)		\
+	do {					\
+		tell(actor, __LINE__);		\
+		break;				\
+	case __LINE__:				\
+		expression;			\
+		return;				\
+	} while (0)
+
+//= ON
+#define ON(actor, expression)			\
+	do {					\
+		START(actor, expression);	\
+		wait_for(actor);		\
+	} while (0)
+
+//=
+static void steps(int line);
+
+static void futex(int *word, int op, int value, const struct timespec *patience)
+{
+	syscall(SYS_futex, word, op, value, patience);
+}
+
+//= START
+static void tell(struct actor *actor, int line)
+{
+	actor->trap.count = 0; //? on_trap
+	__atomic_store_n(&actor->order, line, __ATOMIC_SEQ_CST);
+	futex(&actor->order, FUTEX_WAKE, 1, NULL);
+}
+
+//=
+static void answer(struct actor *actor, int line)
+{
+	if (__sync_bool_compare_and_swap(&actor->order, line, IDLE))
+		futex(&actor->order, FUTEX_WAKE, INT_MAX, NULL);
+}
+
+static void wait_for(struct actor *actor)
+{
+	const struct timespec patience = { .tv_nsec = SECOND / 2 };
+	int line;
+
+	while ((line = __atomic_load_n(&actor->order, __ATOMIC_SEQ_CST)) != IDLE) {
+		siginfo_t info = { 0 };
+
+		if (shared->signal) //? .signal
+			return; //? .signal
+		waitid(P_PID, actor->leader->tid, &info, PEEK);
+		if (info.si_pid && info.si_code != CLD_EXITED) //? .signal
+			shared->signal = info.si_status; //? .signal
+		else if (info.si_pid || *shared->complaint) //? .signal
+		if (info.si_pid || *shared->complaint) //! .signal
+			give_up("a%td died with status %d", actor - shared->actors, info.si_status);
+		futex(&actor->order, FUTEX_WAIT, line, &patience);
+	}
+}
+
+//= self
+static struct actor *executed; /* the actor that is left on the ordinary stack */ //? exec_again
+
+/* Threads have no storage of their own here, but each actor has its own stack. */
+static struct actor *self(void)
+{
+	size_t number = ((size_t)__builtin_frame_address(0) - 0x31000000) / STACK_SIZE;
+
+	return number < 4 ? &shared->actors[number] : executed; //? exec_again
+	return &shared->actors[number]; //! exec_again
+}
+
+//= RACE
+static int attempt;
+
+struct racer {
+	struct actor *actor;
+	long offset; /* in nanoseconds */
+};
+
+#define RACE(...) line_up((struct racer[]){ __VA_ARGS__, { NULL, 0 } })
+
+static void set_priority(const struct actor *actor, int priority)
+{
+	if (actor->tid)
+		sched_setparam(actor->tid, &(struct sched_param){ .sched_priority = priority });
+}
+
+/*
+ * The first attempt uses the offsets that showed the defect, and later ones stray from them by up
+ * to 4 ms. On one CPU, an actor that starts later preempts those before it.
+ */
+static void line_up(struct racer *racers)
+{
+	long spread = 256L << (attempt % 15);
+	long long start;
+
+	for (struct racer *racer = racers; attempt && racer->actor; racer++)
+		racer->offset += random() % spread;
+	for (struct racer *racer = racers; racer->actor; racer++) {
+		int priority = PRIORITY;
+
+		for (struct racer *rival = racers; rival->actor; rival++)
+			priority += rival->offset < racer->offset;
+		set_priority(racer->actor, priority);
+	}
+	start = now() + SECOND / 1000;
+	for (struct racer *racer = racers; racer->actor; racer++)
+		racer->actor->start = start + racer->offset;
+}
+
+static void await_start(struct actor *actor)
+{
+	const struct timespec time = { actor->start / SECOND, actor->start % SECOND };
+
+	if (actor->start)
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
+	actor->start = 0;
+}
+
+static void end_race(void)
+{
+	for (int i = 0; i < 4; i++)
+		set_priority(&shared->actors[i], PRIORITY);
+}
+
+//=
+static int serve(void *argument)
+{
+	struct actor *actor = argument;
+	int line = actor->order;
+
+	if (actor->suspended) //? CLONE_VFORK
+		answer(actor->suspended, actor->suspended->order); //? CLONE_VFORK
+	actor->suspended = NULL; //? CLONE_VFORK
+	for (;;) {
+		answer(actor, line);
+		while ((line = __atomic_load_n(&actor->order, __ATOMIC_SEQ_CST)) == IDLE)
+			futex(&actor->order, FUTEX_WAIT, IDLE, NULL);
+		await_start(actor); //? RACE
+		steps(line);
+	}
+	return 0;
+}
+
+/* The upper half of an actor's stack is left for its hits. */
+static int spawn(struct actor *child, int flags)
+{
+	child->leader = child; //! CLONE_THREAD
+	child->leader = flags & CLONE_THREAD ? self()->leader : child; //? CLONE_THREAD
+	child->suspended = flags & CLONE_VFORK ? self() : NULL; //? CLONE_VFORK
+	return clone(serve, (char *)STACK_TOP(child) - STACK_SIZE / 2,
+		     flags | CLONE_FILES | CLONE_PARENT_SETTID, child, &child->tid);
+}
+
+//= AS_PROCESS
+#define AS_PROCESS (CLONE_PARENT | SIGCHLD) /* so that the conductor can wait for it */
+
+//= AS_THREAD
+#define AS_THREAD (CLONE_VM | CLONE_SIGHAND | CLONE_THREAD)
+
+//= wait_for_process_exit
+static void wait_for_process_exit(const struct actor *actor)
+{
+	waitpid(actor->leader->tid, NULL, 0);
+}
+
+//= wait_for_thread_exit
+/* The kernel tells a parent nothing about one thread of several. */
+static void wait_for_thread_exit(const struct actor *actor)
+{
+	char path[32], state = 'R';
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", actor->tid);
+	for (FILE *file; state != 'Z' && (file = fopen(path, "r")); usleep(1000)) {
+		char line[128] = "";
+
+		if (fgets(line, sizeof(line), file))
+			state = strrchr(line, ')')[2];
+		fclose(file);
+	}
+}
+
+//= kill_actors
+static void kill_actors(void)
+{
+	siginfo_t info;
+
+	for (struct actor *actor = shared->actors; actor < shared->actors + 4; actor++) {
+		if (actor->tid && !waitid(P_PID, actor->tid, &info, PEEK))
+			kill(actor->tid, SIGKILL);
+	}
+	while (wait(NULL) > 0)
+		;
+}
+
+//= mask_traps
+static void mask_traps(int how)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGTRAP);
+	sigprocmask(how, &set, NULL);
+}
+
+//= exec_again
+/* Executes this program again; resume() takes over. */
+static int exec_again(void)
+{
+	char variable[] = "REPRO_ACTOR=0", *environment[] = { variable, NULL };
+
+	variable[strlen(variable) - 1] += self() - shared->actors;
+	mask_traps(SIG_BLOCK);
+	execle("./init", "init", NULL, environment);
+	mask_traps(SIG_UNBLOCK);
+	return -1;
+}
+
+//= on_trap
+static void on_trap(int number, siginfo_t *generic, void *context)
+{
+	/* The C library does not name the members for TRAP_PERF. */
+	const struct {
+		int signo, error, code;
+		__u64 addr, data;
+		__u32 type;
+	} *info = (const void *)generic;
+	struct actor *actor = self();
+
+	if (info->code != 6 /* TRAP_PERF */) {
+		signal(number, SIG_DFL);
+		syscall(SYS_tkill, syscall(SYS_gettid), number);
+		return;
+	}
+	actor->trap.data = info->data;
+	actor->trap.type = info->type;
+	actor->trap.addr = info->addr;
+	/* On some events this handler causes hits of its own, which would never end. */
+	if (++actor->trap.count >= 300)
+		sigaddset(&((ucontext_t *)context)->uc_sigmask, number);
+}
+
+//= drop_root
+static int drop_root(void)
+{
+	return syscall(SYS_setresuid, 1000, 1000, 1000);
+}
+
+//= install_seccomp_filter
+/* Refuses system calls 335 to 423, as container runtimes do with numbers that they do not know. */
+static int install_seccomp_filter(void)
+{
+	struct sock_filter filter[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, 335, 0, 2),
+		BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, 424, 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog program = { sizeof(filter) / sizeof(*filter), filter };
+
+	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program);
+}
+

@@ -1,0 +1,107 @@
+//= perf_event_open
+static int perf_event_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
+			   unsigned long flags)
+{
+	return syscall(SYS_perf_event_open, attr, pid, cpu, group_fd, flags);
+}
+
+//= RETPROBE
+#define RETPROBE 1 /* in the config of a uprobe or kprobe */
+
+//= REF_CTR
+#define REF_CTR(offset) ((__u64)(offset) << 32) /* in the config of a uprobe */
+
+//= padded_attr
+/* The kernel reads attr.size bytes, which may be more than these headers declare. */
+union padded_attr {
+	struct perf_event_attr attr;
+	__u64 words[PAGE / 8];
+};
+
+//= set_field
+/* Fields that older headers lack or name differently go by their first bit. */
+//> fields
+
+static void set_field(union padded_attr *padded, int bit, __u64 value)
+{
+	padded->words[bit / 64] |= value << bit % 64;
+}
+
+//= map_string
+/* Puts @text in a page of its own, which the caller unmaps. */
+static char *map_string(unsigned long address, const char *text)
+{
+	must(map_at(address, PAGE, PROT_READ | PROT_WRITE));
+	return strcpy((char *)address, text);
+}
+
+//= event_id
+static long long event_id(int fd)
+{
+	__u64 id;
+
+	must(ioctl(fd, PERF_EVENT_IOC_ID, &id));
+	return id;
+}
+
+//= probe_id
+static int probe_id(const char *path)
+{
+	long id;
+
+	must(read_number(path, &id));
+	return id;
+}
+
+//= query_bpf
+static int query_bpf(int fd, void *buffer, __u32 ids_len)
+{
+	struct perf_event_query_bpf *query = memset(buffer, 0, 8 + 4 * ids_len);
+
+	query->ids_len = ids_len;
+	return ioctl(fd, PERF_EVENT_IOC_QUERY_BPF, query);
+}
+
+//= poll_now
+/* Gives revents. */
+static int poll_now(int fd)
+{
+	struct pollfd watch = { .fd = fd, .events = POLLIN };
+
+	return poll(&watch, 1, 0) < 0 ? -1 : watch.revents;
+}
+
+//= set_async
+/* Each event gets a real-time signal in place of SIGIO, so that its signals queue. */
+static int set_async(int fd, int signal, int flags)
+{
+	if (fcntl(fd, F_SETOWN, getpid()) || fcntl(fd, F_SETSIG, signal))
+		return -1;
+	return fcntl(fd, F_SETFL, flags);
+}
+
+//= take_signals
+union signals {
+	struct {
+		__u32 in, hup;
+	};
+	__u64 both;
+};
+
+/* Counts and consumes the pending signals of one event. */
+static union signals take_signals(int signal)
+{
+	const struct timespec no_time = { 0 };
+	union signals taken = { .both = 0 };
+	siginfo_t info;
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, signal);
+	while (taken.in < 10000 && sigtimedwait(&set, &info, &no_time) > 0) {
+		taken.hup += info.si_code == POLL_HUP;
+		taken.in += info.si_code != POLL_HUP;
+	}
+	return taken;
+}
+

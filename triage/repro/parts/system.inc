@@ -1,0 +1,202 @@
+//= look_up
+/* A PMU's type or a tracepoint's id. */
+static long look_up(const char *path)
+{
+	long number;
+
+	if (read_number(path, &number))
+		err(UNTESTED, "cannot test: %s", path);
+	return number;
+}
+
+//= symbol_address
+static __u64 symbol_address(const char *name)
+{
+	FILE *file = fopen("/proc/kallsyms", "r");
+	size_t length = strlen(name);
+	char line[1024];
+	__u64 address = 0;
+
+	while (file && !address && fgets(line, sizeof(line), file)) {
+		const char *symbol = line + strcspn(line, " ") + 3;
+
+		if (!strncmp(symbol, name, length) && symbol[length] == '\n')
+			address = strtoull(line, NULL, 16);
+	}
+	if (!address)
+		errx(UNTESTED, "cannot test: /proc/kallsyms has no address for %s", name);
+	fclose(file);
+	return address;
+}
+
+//= undo_by
+/* What to write to which files to put the system back after each attempt, last first. */
+static struct {
+	const char *path;
+	char text[32];
+} undoings[16];
+static int undoing_count;
+
+static void undo_by(const char *path, const char *text)
+{
+	undoings[undoing_count].path = path;
+	snprintf(undoings[undoing_count++].text, sizeof(undoings->text), "%s", text);
+}
+
+static void undo(void)
+{
+	for (int i = undoing_count - 1; i >= 0; i--) {
+		/* The kernel frees events and BPF objects some time after their last close. */
+		for (int tries = 0; write_file(undoings[i].path, undoings[i].text); tries++) {
+			if (errno == EBUSY && tries < 300 && !usleep(10000))
+				continue;
+			if (errno != ENOENT)
+				warn("cannot write %s to %s", undoings[i].text, undoings[i].path);
+			break;
+		}
+	}
+}
+
+//= restore_later
+static void restore_later(const char *path)
+{
+	FILE *file = fopen(path, "r");
+	char text[32];
+
+	if (!file || fscanf(file, "%31s", text) != 1)
+		err(UNTESTED, "cannot test: %s", path);
+	fclose(file);
+	undo_by(path, text);
+}
+
+//= enter_private_folder
+/* Our files lie in a /tmp that nobody else sees, and that goes when we do. */
+static void enter_private_folder(void)
+{
+	umask(0);
+	if (unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) ||
+	    mount("none", "/tmp", "tmpfs", 0, "mode=755") || chdir("/tmp"))
+		err(UNTESTED, "cannot test: cannot mount a private /tmp");
+}
+
+//= change_root
+/* Makes the target file "/target", as MMAP records hold its path. */
+static void change_root(void)
+{
+	if (mkdir("proc", 0755) || mount("/proc", "proc", NULL, MS_BIND | MS_REC, NULL) ||
+	    mkdir("sys", 0755) || mount("/sys", "sys", NULL, MS_BIND | MS_REC, NULL) ||
+	    chroot("."))
+		err(UNTESTED, "cannot test: cannot change the root");
+}
+
+//= make_cgroups
+static const char *const cgroup_paths[] = { "cgroup", "cgroup/1", "cgroup/1/2", "cgroup/3" };
+static int cgroups[4], cgroup_count;
+
+static bool has_child_cgroups(void)
+{
+	FILE *file = fopen("/proc/cgroups", "r");
+	char line[128];
+	int count = 1;
+
+	while (file && fgets(line, sizeof(line), file))
+		sscanf(line, "perf_event %*d %d", &count);
+	if (file)
+		fclose(file);
+	return count > 1;
+}
+
+/* The controller returns to cgroup2 only if it has no cgroups, even dying ones, at the unmount. */
+static void remove_cgroups(void)
+{
+	while (cgroup_count) {
+		close(cgroups[--cgroup_count]);
+		if (cgroup_count && rmdir(cgroup_paths[cgroup_count]))
+			warn("cannot remove %s", cgroup_paths[cgroup_count]);
+	}
+	for (int tries = 0; tries < 200 && has_child_cgroups(); tries++)
+		usleep(10000);
+	umount("cgroup");
+}
+
+/* A v1 hierarchy, whose "tasks" files move single threads. */
+static void make_cgroups(void)
+{
+	if (mkdir("cgroup", 0755) || mount("none", "cgroup", "cgroup", 0, "perf_event"))
+		err(UNTESTED, "cannot test: cannot mount the perf_event controller");
+	atexit(remove_cgroups);
+	for (int i = 0; i < 4; i++, cgroup_count++) {
+		if (i && mkdir(cgroup_paths[i], 0755))
+			err(UNTESTED, "cannot test: %s", cgroup_paths[i]);
+		cgroups[i] = open(cgroup_paths[i], O_RDONLY);
+		/* An actor without root moves itself through these. */ //? drop_root
+		fchmodat(cgroups[i], "tasks", 0666, 0); //? drop_root
+	}
+}
+
+//= join_cgroup
+static int join_cgroup(int number)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "%s/tasks", cgroup_paths[number]);
+	return write_file(path, "0");
+}
+
+//= cgroup_id
+static long long cgroup_id(int number)
+{
+	struct stat status;
+
+	must(stat(cgroup_paths[number], &status));
+	return status.st_ino;
+}
+
+//= make_and_remove_cgroup
+static int make_and_remove_cgroup(void)
+{
+	if (mkdir("cgroup/new", 0755))
+		return -1;
+	rmdir("cgroup/new");
+	return 0;
+}
+
+//= CPU1_ONLINE
+#define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
+
+//= take_cpu1_offline
+/* The kernel lets the tasks that were pinned there loose, so pin them again. */
+static int take_cpu1_offline(void)
+{
+	siginfo_t info;
+
+	if (write_file(CPU1_ONLINE, "0"))
+		return -1;
+	for (struct actor *actor = shared->actors; actor < shared->actors + 4; actor++) {
+		if (actor->tid && !waitid(P_PID, actor->leader->tid, &info, PEEK))
+			pin(actor->tid, 0);
+	}
+	return 0;
+}
+
+//= failing
+#define FAILSLAB "/sys/kernel/debug/failslab/"
+
+/* Makes the @nth allocation of @call fail. */
+#define failing(nth, call) ({						\
+	int fail_fd = must(open("/proc/thread-self/fail-nth", O_WRONLY));	\
+									\
+	must(write(fail_fd, #nth, strlen(#nth)));			\
+	stop_failing(fail_fd, call);					\
+})
+
+static long stop_failing(int fd, long result)
+{
+	int error = errno;
+
+	must(write(fd, "0", 1));
+	close(fd);
+	errno = error;
+	return result;
+}
+

@@ -1,0 +1,59 @@
+/*
+ * The fixed text of reproducers, which is in parts/, and the choice of what one of them needs.
+ *
+ * The parts are C with four kinds of marker:
+ *
+ *	//= NAME	starts a part that is included only if NAME is in use; without a name,
+ *always
+ *	//> SECTION	stands for the text that was written to that section
+ *	CODE //? NAME...	is a line that is included only if one of the names is in use
+ *	CODE //! NAME...	is a line that is included only if none is
+ *
+ * A name is in use if included code mentions it, or if it was passed to template_use(). A member
+ * is written ".NAME". So there is no list of dependencies to keep: a call brings in its callee.
+ * A "//!" line must not bring in a name that another "//!" line tests.
+ */
+#ifndef PERFIDY_TRIAGE_REPRO_TEMPLATE_H
+#define PERFIDY_TRIAGE_REPRO_TEMPLATE_H
+
+#include "harness/base/util.h"
+
+enum section {
+	SECTION_HEAD,
+	SECTION_CONSTANTS,
+	SECTION_SETTINGS,
+	SECTION_NAMES,
+	SECTION_OFFSETS,
+	SECTION_ASSEMBLY,
+	SECTION_FIELDS,
+	SECTION_STATE,
+	SECTION_VARIABLES,
+	SECTION_FUNCTIONS,
+	SECTION_PREAMBLE,
+	SECTION_STEPS,
+	SECTION_PROMISE,
+	SECTION_LOOKUPS,
+	SECTION_COUNT
+};
+
+struct template;
+
+struct template *template_new(void);
+
+/* Appends to a section. Lines of code that are too long are broken later. */
+void template_write(struct template *template, enum section section, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+/* The same, unless the section holds that text already. Gives whether it was new. */
+bool template_write_once(struct template *template, enum section section, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+void template_use(struct template *template, const char *name);
+
+/* Whether the sections so far mention @name, or it was passed to template_use(). */
+bool template_uses(struct template *template, const char *name);
+
+/* Frees @template and gives the whole file, which the caller frees. */
+char *template_finish(struct template *template);
+
+#endif
