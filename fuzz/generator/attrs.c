@@ -95,13 +95,13 @@ static void draw_sample_type(struct draft *draft, struct event_attr *attr)
 	type |= odds(draft, THEME_GROUP | THEME_INHERIT, 25, 0) ? PERF_SAMPLE_READ : 0;
 	type |= odds(draft, THEME_CALLCHAIN, 85, 0) ? PERF_SAMPLE_CALLCHAIN : 0;
 	type |= odds(draft, THEME_CGROUP, 40, 0) ? PERF_SAMPLE_CGROUP : 0;
-	type |= odds(draft, THEME_RING, 35, 0) ? PERF_SAMPLE_STACK_USER : 0;
+	type |= odds(draft, THEME_RING, 60, 0) ? PERF_SAMPLE_STACK_USER : 0;
 	type |= odds(draft, THEME_RING | THEME_GROUP, 75, 10) ? PERF_SAMPLE_IDENTIFIER : 0;
 	attr->sample_type = type;
 	if (type & PERF_SAMPLE_STACK_USER)
 		attr->sample_stack_user =
 			odds(draft, THEME_RING, 80, 10) ?
-				8 * rng_between(draft->rng, 40, 200) :
+				8 * rng_between(draft->rng, 60, 250) :
 				PICK(draft, 0, 8, 8, 16, 56, 64, 64, 128, 256, 4096, 8192, 65528);
 	if ((type & PERF_SAMPLE_CALLCHAIN) && chance(draft, 35))
 		attr->sample_max_stack = PICK(draft, 1, 2, 3, 4, 5, 6, 8, 127);

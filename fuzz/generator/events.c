@@ -120,7 +120,7 @@ static bool draw_definition(struct draft *draft, struct step *step)
 		draw_uprobe_site(draft, step);
 	} else {
 		draw_kprobe_site(draft, step);
-		step->count = chance(draft, 30) ? draw_kprobe_offset(draft, step) : 0;
+		step->count = draw_kprobe_offset(draft, step);
 	}
 	draw_fetch(draft, step);
 	return step->probe != NONE;

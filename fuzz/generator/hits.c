@@ -7,10 +7,11 @@
 /* Enough hits to fill a ring of one page, or to overflow a few times. */
 static int draw_count(struct draft *draft, const struct step *site)
 {
-	if (odds(draft, THEME_RING, 55, 2))
-		return site->attr.sample_stack_user > 256 ? rng_between(draft->rng, 3, 12) :
-							    draft_scale(draft, 16, 130);
-	return rng_between(draft->rng, 1, site->attr.sample_period > 1 ? 10 : 5);
+	if (site->attr.sample_stack_user > 256 && odds(draft, THEME_RING, 70, 30))
+		return rng_between(draft->rng, 3, 10);
+	if (odds(draft, THEME_RING, 10, 1))
+		return draft_scale(draft, 16, 130);
+	return rng_between(draft->rng, 1, site->attr.sample_period > 1 ? 8 : 4);
 }
 
 static bool draw_hit_at(struct draft *draft, const struct step *site, unsigned int scope,

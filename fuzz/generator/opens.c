@@ -160,15 +160,17 @@ static void await_optimizer(struct draft *draft, const struct step *open)
 
 int add_event(struct draft *draft)
 {
+	uint64_t body = kprobe_body_offset(draft->facts);
 	struct step step;
 	const struct step *open;
 
 	if (!tune_open(draft, &step))
 		return NONE;
-	/* The offset may be inside an instruction. */
-	if (step.attr.type == TYPE_KPROBE && step.attr.probe_offset) {
+	/* Any other offset may be inside an instruction, so a sure one follows. */
+	if (step.attr.type == TYPE_KPROBE && step.attr.probe_offset &&
+	    step.attr.probe_offset != body) {
 		draft_add(draft, &step);
-		step.attr.probe_offset = 0;
+		step.attr.probe_offset = body;
 	}
 	open = add_step(draft, &step);
 	if (!open)

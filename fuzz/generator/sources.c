@@ -7,6 +7,9 @@
 #include "harness/program/attr.h"
 #include "harness/program/target.h"
 
+#define ENDBR_SIZE 4
+#define CALL_SIZE 5
+
 /* Tables of these end with a NULL name. The model knows the hits of the heavy rows exactly. */
 struct site {
 	const char *name;
@@ -101,21 +104,27 @@ void draw_kprobe_site(struct draft *draft, struct step *step)
 	const struct symbols *symbols = &draft->facts->symbols;
 	const struct site *site = draw_site(draft, functions);
 
-	step->retprobe = chance(draft, 35);
+	step->retprobe = chance(draft, draft->facts->has_ftrace ? 12 : 35);
 	if (site && chance(draft, 95))
 		text_set(step->text, site->name);
 	else if (symbols->count)
 		text_set(step->text, symbols->list[rng_below(draft->rng, symbols->count)].name);
 }
 
-/* Where instructions start depends on the build: these follow an ENDBR, a call or a push. */
+int kprobe_body_offset(const struct facts *facts)
+{
+	bool has_endbr = symbols_address(&facts->symbols, "ibt_save");
+
+	return (has_endbr ? ENDBR_SIZE : 0) + (facts->has_ftrace ? CALL_SIZE : 0);
+}
+
+/* Arming an ftrace site walks every ftrace record, which costs as much as several programs. */
 int draw_kprobe_offset(struct draft *draft, const struct step *step)
 {
-	if (step->retprobe || chance(draft, draft->facts->has_ftrace ? 40 : 60))
+	if (step->retprobe || chance(draft, draft->facts->has_ftrace ? 8 : 40))
 		return 0;
-	if (draft->facts->has_ftrace && chance(draft, 70))
-		return PICK(draft, 5, 9, 9);
-	return rng_between(draft->rng, 1, 12);
+	return chance(draft, 70) ? kprobe_body_offset(draft->facts) :
+				   rng_between(draft->rng, 1, 12);
 }
 
 static void draw_probe(struct draft *draft, struct step *open, uint32_t type)

@@ -23,6 +23,9 @@ void draw_uprobe_site(struct draft *draft, struct step *step);
 void draw_kprobe_site(struct draft *draft, struct step *step);
 int draw_kprobe_offset(struct draft *draft, const struct step *step);
 
+/* Where a kernel function's own code starts: past its ENDBR and its call to ftrace. */
+int kprobe_body_offset(const struct facts *facts);
+
 /* The step that says where the event is: its probe's "define", or the "open" itself. */
 const struct step *site_of(const struct draft *draft, const struct step *open);
 

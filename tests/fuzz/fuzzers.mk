@@ -10,6 +10,8 @@ PARSER_FUZZERS := $(patsubst tests/fuzz/%.c,$(B)/fuzzers/%,$(wildcard tests/fuzz
 
 log_SEEDS := tests/data/logs
 log_FUZZ_FLAGS := -max_len=16384
+program_SEEDS := corpus/seeds
+program_FUZZ_FLAGS := -max_len=2048
 
 $(B)/fuzzers/obj/%.o: %.c
 	@mkdir -p $(@D)
