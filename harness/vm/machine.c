@@ -16,6 +16,9 @@ static const char common_boot_arguments[] =
 	"nokaslr norandmaps "
 	/* Closing a probe waits for several grace periods. */
 	"rcupdate.rcu_expedited=1 "
+	/* SRCU should sleep while it waits for readers: idle time is free, and spinning is slow. */
+	"srcutree.srcu_retry_check_delay=0 srcutree.srcu_max_nodelay=1 "
+	"srcutree.srcu_max_nodelay_phase=1 "
 	/* Time that would go to nothing under test. */
 	"mitigations=off tsc=reliable no_timer_check cryptomgr.notests "
 	"cgroup_disable=memory init_on_alloc=0";
