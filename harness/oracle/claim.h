@@ -28,6 +28,7 @@ enum measure_kind {
 	MEASURE_TID,
 	MEASURE_CGROUP, /* the id of cgroup @object */
 	MEASURE_SYMBOL, /* the address of @symbol in the kernel */
+	MEASURE_TIME, /* CLOCK_MONOTONIC in ns, just after the step */
 };
 
 struct measure {

@@ -58,7 +58,7 @@ struct tally {
 };
 
 #define MAX_VIOLATIONS 12
-#define MAX_COMBINATIONS 256
+#define MAX_COMBINATIONS 1024
 #define COMBINATION_LIMIT (1U << 15)
 
 struct verdict {

@@ -1,0 +1,173 @@
+#include "harness/harness.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "harness/base/file.h"
+#include "harness/base/log.h"
+#include "harness/oracle/oracle.h"
+#include "harness/program/encode.h"
+
+struct harness {
+	struct vm *vm;
+	struct facts *facts;
+	struct known_list known;
+	bool in_epoch;
+	struct epoch_entry *epoch;
+	size_t epoch_count;
+};
+
+static int load_known(struct known_list *known)
+{
+	AUTO_FREE char *shipped = runtime_path("corpus/known");
+	AUTO_FREE char *paths = xstrdup(getenv("PERFIDY_KNOWN"));
+	int error = known_load(known, shipped) ? -ENOENT : 0;
+
+	for (char *rest = paths, *path; !error && (path = strsep(&rest, ":"));)
+		error = *path ? known_load(known, path) : 0;
+	return error;
+}
+
+static int learn_facts(struct harness *harness)
+{
+	const struct vm_options *options = &vm_identity(harness->vm)->options;
+
+	harness->facts = facts_parse(vm_facts(harness->vm), vm_kallsyms(harness->vm));
+	harness->facts->emulated = options->accel != ACCEL_KVM;
+	if (!harness->facts->has[FEATURE_PERF])
+		return log_error(ENOSYS, "%s lacks perf events: build it with CONFIG_PERF_EVENTS=y",
+				 options->kernel);
+	return 0;
+}
+
+int harness_open(const struct vm_options *options, struct harness **result)
+{
+	struct harness *harness = xzalloc(sizeof(*harness));
+	int error = load_known(&harness->known) ?: vm_open(options, &harness->vm) ?: learn_facts(harness);
+
+	if (error)
+		harness_close(harness);
+	else
+		*result = harness;
+	return error;
+}
+
+static void forget_epoch(struct harness *harness)
+{
+	while (harness->epoch_count)
+		free(harness->epoch[--harness->epoch_count].text);
+	free(harness->epoch);
+	harness->epoch = NULL;
+}
+
+void harness_close(struct harness *harness)
+{
+	if (!harness)
+		return;
+	forget_epoch(harness);
+	if (harness->vm)
+		vm_close(harness->vm);
+	facts_free(harness->facts);
+	known_free(&harness->known);
+	free(harness);
+}
+
+void harness_end_epoch(struct harness *harness)
+{
+	harness->in_epoch = false;
+}
+
+static int execute(struct harness *harness, const struct program *program,
+		   const struct run_options *options, struct vm_result *result)
+{
+	size_t size;
+	AUTO_FREE struct wire_request *request = program_encode(program, harness->facts, &size);
+	int error;
+
+	if (!harness->in_epoch) {
+		forget_epoch(harness);
+		error = vm_restore(harness->vm);
+		if (error)
+			return error;
+	}
+	request->settle = options->settle;
+	request->pause_before = options->pause ? options->pause_step : NONE;
+	*ARRAY_APPEND(harness->epoch, harness->epoch_count) =
+		(struct epoch_entry){ program_text(program), options->settle };
+	return vm_run(harness->vm, request, size, result);
+}
+
+static uint64_t digest_of(const struct vm_result *result)
+{
+	const uint64_t parts[] = {
+		result->end,
+		XXH3_64bits(result->reply, result->reply_size),
+		result->guest_ns,
+		result->coverage_hash,
+	};
+
+	return XXH3_64bits(parts, sizeof(parts));
+}
+
+/* A kernel that has complained may be damaged, and would keep quiet about a warn-once. */
+static bool kernel_complained(const struct verdict *verdict)
+{
+	for (unsigned int i = 0; i < verdict->count; i++) {
+		if (verdict->violations[i].rule == RULE_CONSOLE)
+			return true;
+	}
+	return false;
+}
+
+int harness_run(struct harness *harness, const struct program *program,
+		const struct run_options *options, struct outcome *outcome)
+{
+	static const enum run_end ends[] = { [VM_DONE] = RUN_ENDED,
+					     [VM_STUCK] = RUN_HUNG,
+					     [VM_PANIC] = RUN_PANICKED,
+					     [VM_DIED] = RUN_VANISHED };
+	static const struct run_options defaults;
+	struct wire_reply header = { 0 };
+	struct vm_result result;
+	int error;
+
+	options = options ?: &defaults;
+	error = execute(harness, program, options, &result);
+	harness->in_epoch = false;
+	if (error)
+		return error;
+	oracle_judge(&(struct evidence){ program, result.reply, result.reply_size, result.console,
+					 ends[result.end] },
+		     harness->facts, &harness->known, &outcome->verdict, options->trace);
+	harness->in_epoch = result.end == VM_DONE && !kernel_complained(&outcome->verdict);
+
+	if (result.reply_size >= sizeof(header))
+		memcpy(&header, result.reply, sizeof(header));
+	outcome->end = result.end;
+	outcome->digest = digest_of(&result);
+	outcome->guest_ns = result.guest_ns;
+	outcome->busy_ns = result.end == VM_DONE ? header.busy_ns : result.guest_ns;
+	outcome->edges = result.edges;
+	outcome->edge_count = result.edge_count;
+	outcome->console = result.console;
+	outcome->reply = result.reply;
+	outcome->reply_size = result.reply_size;
+	return 0;
+}
+
+const struct epoch_entry *harness_epoch(const struct harness *harness, size_t *count)
+{
+	*count = harness->epoch_count;
+	return harness->epoch;
+}
+
+const struct facts *harness_facts(const struct harness *harness)
+{
+	return harness->facts;
+}
+
+struct vm *harness_vm(const struct harness *harness)
+{
+	return harness->vm;
+}

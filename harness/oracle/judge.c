@@ -1,0 +1,161 @@
+#include "harness/oracle/judge.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static int last_step(const struct judge *judge)
+{
+	return judge->model->block.first + judge->model->block.count - 1;
+}
+
+void not_judged(struct judge *judge, enum rule rule)
+{
+	judge->verdict->tally.not_judged[rule]++;
+}
+
+struct violation *judged(struct judge *judge, struct check check, bool held)
+{
+	struct verdict *verdict = judge->verdict;
+	enum rule rule = check.promise->rule;
+	struct violation *violation;
+
+	verdict->tally.judged[rule]++;
+	if (check.event)
+		judge->model->events[check.event->index].judged_by |= BIT(rule);
+	if (held || verdict->count == MAX_VIOLATIONS || verdict_find(verdict, rule, check.what))
+		return NULL;
+	violation = &verdict->violations[verdict->count++];
+	*violation = (struct violation){
+		.rule = rule,
+		.source = check.event ? check.event->source.name : NULL,
+		.step = check.measure.kind ? check.measure.step : last_step(judge),
+		.event = check.event ? check.event->index : NONE,
+		.promise = check.promise->text,
+		.claim.seen = check.measure,
+	};
+	snprintf(violation->check, sizeof(violation->check), "%s", check.what);
+	return violation;
+}
+
+static int print_number(char *text, size_t size, uint64_t value)
+{
+	bool is_small = (int64_t)value > -4096 && (int64_t)value < 0x10000000;
+
+	return snprintf(text, size, is_small ? "%" PRId64 : "%#" PRIx64, value);
+}
+
+static void describe(struct violation *violation, uint64_t seen, struct offset_from from)
+{
+	char low[24], high[24];
+
+	print_number(violation->seen, sizeof(violation->seen), seen);
+	print_number(low, sizeof(low), from.value + from.low);
+	print_number(high, sizeof(high), from.value + from.high);
+	snprintf(violation->expected, sizeof(violation->expected), "%s%s%s%s%s%s%s",
+		 from.outside ? "not " : "", low,
+		 from.high == INT64_MAX ? " or more" :
+		 from.high > from.low	? " to " :
+					  "",
+		 from.high != INT64_MAX && from.high > from.low ? high : "", from.meaning ? " (" : "",
+		 from.meaning ?: "", from.meaning ? ")" : "");
+}
+
+bool expect_offset(struct judge *judge, struct check check, uint64_t seen, struct offset_from from)
+{
+	int64_t offset = seen - from.value;
+	bool held = (offset >= from.low && offset <= from.high) != from.outside;
+	struct violation *violation = judged(judge, check, held);
+
+	if (violation) {
+		describe(violation, seen, from);
+		violation->claim =
+			(struct claim){ check.measure, from.base, from.low, from.high, from.outside };
+	}
+	return held;
+}
+
+bool expect_range(struct judge *judge, struct check check, uint64_t seen, struct range expected)
+{
+	struct offset_from from = { .low = expected.low, .high = expected.high };
+
+	if (expected.high >= UNBOUNDED)
+		from.high = INT64_MAX;
+	if (expected.low || expected.high < UNBOUNDED)
+		return expect_offset(judge, check, seen, from);
+	not_judged(judge, check.promise->rule);
+	return true;
+}
+
+bool expect_value(struct judge *judge, struct check check, uint64_t seen, uint64_t expected)
+{
+	return expect_offset(judge, check, seen,
+			     (struct offset_from){ .low = expected, .high = expected });
+}
+
+struct offset_from in_function(const struct judge *judge, uint64_t address, int64_t low, int64_t high)
+{
+	const struct symbol *symbol = symbols_at(&judge->model->facts->symbols, address);
+	struct offset_from from = { note_measure(judge, MEASURE_SYMBOL, 0, 0, 0), address, low, high,
+				    .meaning = symbol ? symbol->name : "" };
+
+	snprintf(from.base.symbol, sizeof(from.base.symbol), "%s", from.meaning);
+	return from;
+}
+
+bool expect_task(struct judge *judge, struct check check, uint64_t seen, int actor, bool tgid)
+{
+	uint32_t id = model_visible_id(judge->model, check.event, actor, tgid);
+
+	if (check.event->namespace_of != NONE)
+		return expect_value(judge, check, seen, id);
+	return expect_offset(
+		judge, check, seen,
+		(struct offset_from){ note_measure(judge, tgid ? MEASURE_PID : MEASURE_TID, actor, 0, 0),
+				      id, .meaning = actor_names[actor].name });
+}
+
+bool expect_id(struct judge *judge, struct check check, uint64_t seen, const struct event *event)
+{
+	return expect_offset(judge, check, seen,
+			     (struct offset_from){ note_measure(judge, MEASURE_ID, event->index, 0, 0),
+						   event->id,
+						   .meaning = event_names[event->index].name });
+}
+
+/* A reproducer counts all records of the type in the ring, so other events' are added in. */
+bool expect_records(struct judge *judge, struct check check, int ring, uint32_t type,
+		    struct range expected)
+{
+	unsigned int own = count_records(judge->model, ring, check.event->index, type);
+	unsigned int all = count_records(judge->model, ring, NONE, type);
+
+	check.measure = note_measure(judge, MEASURE_RECORDS, ring, 0, 0);
+	check.measure.type = type;
+	if (expected.low || expected.high < UNBOUNDED)
+		range_add(&expected, exactly(all - own));
+	return expect_range(judge, check, all, expected);
+}
+
+struct measure result_measure(const struct judge *judge, int nth)
+{
+	return (struct measure){ MEASURE_RESULT, judge->model->block.first + nth };
+}
+
+struct measure data_measure(const struct judge *judge, int nth, size_t offset, size_t size)
+{
+	return (struct measure){ MEASURE_DATA, judge->model->block.first + nth, .offset = offset,
+				 .size = size };
+}
+
+struct measure note_measure(const struct judge *judge, enum measure_kind kind, int object,
+			    size_t offset, size_t size)
+{
+	return (struct measure){ kind, last_step(judge), object, .offset = offset, .size = size };
+}
+
+struct measure record_measure(const struct judge *judge, const struct record *record, size_t offset,
+			      size_t size)
+{
+	return (struct measure){ MEASURE_RECORD, last_step(judge), record->ring, record->type,
+				 record->index,	 offset,	   size };
+}

@@ -1,0 +1,94 @@
+/* What a rule has to work with: the model, and ways to hold an observation against it. */
+#ifndef PERFIDY_ORACLE_JUDGE_H
+#define PERFIDY_ORACLE_JUDGE_H
+
+#include "harness/oracle/model/model.h"
+#include "harness/oracle/verdict.h"
+
+/* A byte of kernel text that an event has seen change. */
+struct poked_byte {
+	uint64_t address;
+	int event;
+	uint8_t original, current;
+	bool in_slot; /* of a kprobe's out-of-line code */
+};
+
+struct judge {
+	struct model *model;
+	struct verdict *verdict;
+	struct poked_byte *poked; /* the textpoke rule's memory */
+	size_t poked_count;
+};
+
+struct promise {
+	enum rule rule;
+	const char *text;
+};
+
+/* One comparison. @what says what differed, if it fails; @event may be NULL. */
+struct check {
+	const struct promise *promise;
+	const char *what;
+	const struct event *event;
+	struct measure measure;
+};
+
+/* Each of these gives false after adding a violation. Any range from 0 up counts as not judged. */
+bool expect_range(struct judge *judge, struct check check, uint64_t seen, struct range expected);
+bool expect_value(struct judge *judge, struct check check, uint64_t seen, uint64_t expected);
+
+/* For what differs from run to run, such as ids: @seen - @value must lie from @low to @high. */
+struct offset_from {
+	struct measure base;
+	uint64_t value;
+	int64_t low, high;
+	bool outside;
+	const char *meaning; /* of the expected value, if a number alone would say little */
+};
+
+bool expect_offset(struct judge *judge, struct check check, uint64_t seen, struct offset_from from);
+
+/* From @low to @high bytes into the kernel function at @address. */
+struct offset_from in_function(const struct judge *judge, uint64_t address, int64_t low, int64_t high);
+
+/* @seen must be the tid, or the tgid, of @actor as the check's event sees it. */
+bool expect_task(struct judge *judge, struct check check, uint64_t seen, int actor, bool tgid);
+bool expect_id(struct judge *judge, struct check check, uint64_t seen, const struct event *event);
+
+/* The number of records of @type that the check's event wrote in this block. */
+bool expect_records(struct judge *judge, struct check check, int ring, uint32_t type,
+		    struct range expected);
+
+void not_judged(struct judge *judge, enum rule rule);
+
+/* Counts a check that held. If not, gives the violation to fill in, or NULL if there is one. */
+struct violation *judged(struct judge *judge, struct check check, bool held);
+
+/* Measures of the block's @nth step, and of the block's notes. */
+struct measure result_measure(const struct judge *judge, int nth);
+struct measure data_measure(const struct judge *judge, int nth, size_t offset, size_t size);
+struct measure note_measure(const struct judge *judge, enum measure_kind kind, int object,
+			    size_t offset, size_t size);
+struct measure record_measure(const struct judge *judge, const struct record *record, size_t offset,
+			      size_t size);
+
+/* The rules, in rules/. The first sees the model before the block; the others see it after. */
+void check_contract(struct judge *judge);
+void check_transparent(struct judge *judge);
+void check_record(struct judge *judge);
+void check_bpf(struct judge *judge);
+void check_scope(struct judge *judge);
+void check_read(struct judge *judge);
+void check_count(struct judge *judge);
+void check_sample_fields(struct judge *judge);
+void check_callchain(struct judge *judge);
+void check_sideband(struct judge *judge);
+void check_textpoke(struct judge *judge);
+void check_notify(struct judge *judge);
+void check_restore(struct judge *judge);
+
+/* These two look at the run as a whole. */
+void check_console(struct judge *judge, const struct program *program, const char *console);
+void check_hang(struct judge *judge, const struct program *program, unsigned int steps_ended);
+
+#endif

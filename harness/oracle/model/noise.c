@@ -1,0 +1,205 @@
+/* Sound bounds for what moves without a "hit" step: clocks, faults, switches and races. */
+#include "harness/oracle/model/internal.h"
+
+/* More page faults or context switches than an actor takes in a step, but for its hits. */
+#define INCIDENTAL_EVENTS 2000
+
+/* The clock events run on sched_clock(), and the steps are timed with CLOCK_MONOTONIC. */
+#define CLOCK_SLACK_NS 20000
+
+static bool may_run(const struct model *model, const struct event *event, int where)
+{
+	if (where == EVERYONE && event->cgroup <= 0)
+		return true;
+	for (int actor = 0; actor < MAX_ACTORS; actor++) {
+		const struct task *task = &model->tasks[actor];
+
+		if ((task->runs || task->may_run) &&
+		    (event_instance_for(model, event, actor) == where ||
+		     /* Some tracepoints count for the task that they are about. */
+		     (actor == where && event->source.kind == SOURCE_OTHER)))
+			return true;
+	}
+	return false;
+}
+
+static void note_sources(const struct model *model, struct event *event)
+{
+	for (int actor = 0; actor < MAX_ACTORS; actor++) {
+		if (event_instance_for(model, event, actor) != NONE)
+			event->now.sources |= BIT(actor);
+	}
+}
+
+static void predict_event_noise(struct model *model, struct event *event)
+{
+	bool is_noisy = source_is_noisy(&event->source);
+
+	if (event->prog != NONE && event->source.key && (is_noisy || event->murky))
+		predict_prog_noise(model, event->prog);
+	for_each_instance(where, event) {
+		struct instance *instance = &event->instances[where];
+
+		event->now.may_be_enabled |= instance->enabled != NO;
+		if (!is_noisy || event_is_active(model, event, where) == NO ||
+		    !may_run(model, event, where))
+			continue;
+		event->now.noisy = true;
+		instance->count.high = UNBOUNDED;
+		if (instance->prog != NONE && event->period.low)
+			predict_prog_noise(model, instance->prog);
+	}
+	if (event->now.noisy) {
+		event_forget_phase(event);
+		event->limit_unknown |= event->limit > 0;
+	}
+}
+
+void predict_noise(struct model *model)
+{
+	for_each_event(event, model) {
+		if (event->ring != NONE)
+			model->rings[event->ring].now.writers |= BIT(event->index);
+		note_sources(model, event);
+		predict_event_noise(model, event);
+		event->now.may_be_enabled |= event->murky;
+		event->ever_enabled |= event->now.may_be_enabled;
+		event->enabled_since_read |= event->now.may_be_enabled;
+	}
+	for (int i = 0; i < MAX_PROGS; i++) {
+		const struct prog *prog = &model->progs[i];
+
+		if (prog->has_multi_link && source_is_noisy(&prog->multi_source))
+			predict_prog_noise(model, i);
+	}
+}
+
+/* The most hits that any one source gets from the block's steps. */
+static uint64_t most_hits(const struct block *block)
+{
+	uint64_t most = 0;
+
+	for (const struct step *step = block->steps; step < block->steps + block->count; step++) {
+		if (step->op == OP_HIT)
+			most += (uint64_t)step->count * (step->depth + 1);
+	}
+	return most;
+}
+
+static uint64_t noise_limit(const struct model *model, const struct event *event)
+{
+	const struct block *block = &model->block;
+	uint64_t elapsed = MIN(block->end_ns - block->start_ns, UNBOUNDED / 16);
+
+	if (event->murky)
+		return UNBOUNDED;
+	if (!source_is_noisy(&event->source))
+		return event->now.noisy ? UNBOUNDED : most_hits(block);
+	if (event->source.kind == SOURCE_CLOCK)
+		return model->facts->cpus * (elapsed + elapsed / 64 + CLOCK_SLACK_NS);
+	if (event->source.kind == SOURCE_OTHER || event->task == EVERYONE)
+		return UNBOUNDED;
+	/* A sample's stack dump or signal can cause a fault or a switch of its own. */
+	return INCIDENTAL_EVENTS + 4 * most_hits(block) + elapsed / 1000;
+}
+
+static void bound_event(struct model *model, struct event *event)
+{
+	struct prediction *now = &event->now;
+	struct range more = { 0, noise_limit(model, event) };
+
+	range_add(&now->hits, more);
+	for_each_instance(where, event)
+		range_add(&event->instances[where].count, more);
+	if (event->source.kind == SOURCE_OUTPUT)
+		now->samples.high = UNBOUNDED;
+	if (!event->period.low)
+		return;
+	if (event->source.kind == SOURCE_CLOCK && more.high < UNBOUNDED)
+		more.high = more.high / event->period.low + 2 * (MAX_ACTORS + most_hits(&model->block));
+	range_add(&now->samples, more);
+	range_add(&now->alarms, more);
+	for (int actor = 0; actor < MAX_ACTORS && event->attr.sigtrap; actor++)
+		range_add(&now->traps[actor], more);
+	now->in_order = false;
+	event_forget_phase(event);
+	event->limit_unknown |= event->limit > 0;
+	if (event->limit_unknown)
+		range_add(&now->hangups, more);
+}
+
+void bound_noise(struct model *model)
+{
+	for_each_event(event, model) {
+		if (event->now.noisy || event->now.racing || event->murky)
+			bound_event(model, event);
+		if (!event->murky)
+			continue;
+		for (int i = 0; i < MAX_PROGS; i++) {
+			if (model->progs[i].ever_attached)
+				predict_prog_noise(model, i);
+		}
+	}
+}
+
+static bool are_related(const struct event *a, const struct event *b)
+{
+	return a->leader == b->leader || a->leader == b->index || b->leader == a->index ||
+	       (a->ring != NONE && a->ring == b->ring) ||
+	       (a->source.key && a->source.key == b->source.key);
+}
+
+/* The events whose state a step may change, as bits. */
+static unsigned int touched_by(const struct model *model, const struct step *step)
+{
+	unsigned int touched = 0;
+
+	switch (step->op) {
+	case OP_HIT:
+	case OP_READ:
+	case OP_ID:
+	case OP_INSPECT:
+	case OP_SLEEP:
+	case OP_BPF:
+		return 0;
+	case OP_CLOSE:
+	case OP_MUNMAP:
+	case OP_SET_OUTPUT:
+		/* The relations that would tell us have just been cut. */
+		return ~0U;
+	default:
+		if (step->event == NONE)
+			return ~0U;
+	}
+	for_each_event(event, model) {
+		const struct event *named = &model->events[step->event];
+
+		if (event->index == step->other || (named->opened && are_related(event, named)))
+			touched |= BIT(event->index);
+	}
+	return touched;
+}
+
+void mark_races(struct model *model)
+{
+	const struct block *block = &model->block;
+	unsigned int once = 0, twice = 0;
+
+	for (int i = 0; i < block->count && block->count > 1; i++) {
+		unsigned int touched =
+			block->seen[i].status == STEP_DONE ? touched_by(model, &block->steps[i]) : 0;
+
+		twice |= once & touched;
+		once |= touched;
+	}
+	for_each_event(event, model) {
+		event->now.racing = once & BIT(event->index);
+		event->murky |= twice & BIT(event->index);
+		if (block->count > 1)
+			event->traits |= BIT(TRAIT_RACED);
+		if (event->now.racing && event->attr.inherit)
+			event->departed.high = UNBOUNDED;
+	}
+	for (int i = 0; i < MAX_PROGS && block->count > 1 && block->changes; i++)
+		predict_prog_noise(model, i);
+}

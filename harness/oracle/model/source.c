@@ -1,0 +1,216 @@
+#include "harness/oracle/model/source.h"
+
+#include <string.h>
+
+/* Up to here a system call's function has no branch. Up to the second, it may have ended. */
+#define STRAIGHT_OFFSET 9
+#define NEAR_OFFSET 12
+
+#define LOCAL_KEY(event) (0x100000 + (event))
+
+static const struct {
+	int target, number;
+	const char *function, *enter, *exit;
+} syscalls[] = {
+	{ TARGET_GETPRIORITY, 140, "__x64_sys_getpriority", "syscalls:sys_enter_getpriority",
+	  "syscalls:sys_exit_getpriority" },
+	{ TARGET_GETPPID, 110, "__x64_sys_getppid", "syscalls:sys_enter_getppid",
+	  "syscalls:sys_exit_getppid" },
+};
+
+int syscall_number(int target)
+{
+	return syscalls[target == TARGET_GETPPID].number;
+}
+
+static struct source uprobe_source(const struct step *step)
+{
+	bool on_target = !*step->text || !strcmp(step->text, TARGET_PATH);
+
+	return (struct source){ on_target ? SOURCE_UPROBE : SOURCE_OTHER,
+				step->retprobe ? "uretprobe" : "uprobe", step->target, step->retprobe,
+				step->semaphore, .prog_type = PROG_KPROBE };
+}
+
+static struct source kprobe_source(const struct step *step, const struct facts *facts,
+				   uint64_t offset)
+{
+	struct source source = { SOURCE_OTHER, step->retprobe ? "kretprobe" : "kprobe",
+				 .on_return = step->retprobe, .offset = offset,
+				 .address = symbols_address(&facts->symbols, step->text),
+				 .prog_type = PROG_KPROBE, .is_kprobe = true };
+
+	for (size_t i = 0; i < ARRAY_SIZE(syscalls); i++) {
+		if (source.address && offset <= NEAR_OFFSET &&
+		    source.address == symbols_address(&facts->symbols, syscalls[i].function)) {
+			source.kind = SOURCE_KPROBE;
+			source.target = syscalls[i].target;
+		}
+	}
+	return source;
+}
+
+struct source source_of_definition(const struct step *step, const struct facts *facts, uint32_t id)
+{
+	struct source source = step->kind == TYPE_UPROBE ? uprobe_source(step) :
+							   kprobe_source(step, facts, step->count);
+
+	source.key = id;
+	source.has_fetch = *step->fetch;
+	source.fetches_arg = source.kind == SOURCE_UPROBE && !source.on_return &&
+			     !strcmp(step->fetch, "arg=%di:u64");
+	return source;
+}
+
+struct source source_of_multi_link(const struct step *step, const struct facts *facts,
+				   enum prog_multi multi)
+{
+	return multi == MULTI_UPROBE ? uprobe_source(step) : kprobe_source(step, facts, 0);
+}
+
+static bool has_id(const struct facts *facts, const char *tracepoint, uint64_t id)
+{
+	const struct named_source *found = source_find(&facts->tracepoints, tracepoint);
+
+	return found && found->id == id;
+}
+
+static struct source tracepoint_source(uint64_t id, const struct facts *facts,
+				       const struct source *probes)
+{
+	struct source source = { SOURCE_OTHER, "tracepoint", .prog_type = PROG_TRACEPOINT,
+				 .key = id };
+
+	for (int i = 0; i < MAX_PROBES; i++) {
+		if (probes[i].key && probes[i].key == id)
+			return probes[i];
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(syscalls); i++) {
+		bool exit = has_id(facts, syscalls[i].exit, id);
+
+		if (exit || has_id(facts, syscalls[i].enter, id)) {
+			source.kind = SOURCE_SYSCALL;
+			source.target = syscalls[i].target;
+			source.on_return = exit;
+		}
+	}
+	return source;
+}
+
+static struct source software_source(uint64_t config)
+{
+	static const struct source sources[PERF_COUNT_SW_MAX + 1] = {
+		[PERF_COUNT_SW_CPU_CLOCK] = { SOURCE_CLOCK, "cpu-clock" },
+		[PERF_COUNT_SW_TASK_CLOCK] = { SOURCE_CLOCK, "task-clock" },
+		[PERF_COUNT_SW_PAGE_FAULTS] = { SOURCE_FAULT, "page-faults" },
+		[PERF_COUNT_SW_PAGE_FAULTS_MIN] = { SOURCE_FAULT, "minor-faults" },
+		/* A fault that had to be retried counts as major. */
+		[PERF_COUNT_SW_PAGE_FAULTS_MAJ] = { SOURCE_SWITCH, "major-faults" },
+		[PERF_COUNT_SW_CONTEXT_SWITCHES] = { SOURCE_SWITCH, "context-switches" },
+		[PERF_COUNT_SW_CPU_MIGRATIONS] = { SOURCE_SWITCH, "cpu-migrations" },
+		[PERF_COUNT_SW_CGROUP_SWITCHES] = { SOURCE_SWITCH, "cgroup-switches" },
+		[PERF_COUNT_SW_ALIGNMENT_FAULTS] = { SOURCE_SILENT, "alignment-faults" },
+		[PERF_COUNT_SW_EMULATION_FAULTS] = { SOURCE_SILENT, "emulation-faults" },
+		[PERF_COUNT_SW_DUMMY] = { SOURCE_SILENT, "dummy" },
+		[PERF_COUNT_SW_BPF_OUTPUT] = { SOURCE_OUTPUT, "bpf-output" },
+		[PERF_COUNT_SW_MAX] = { SOURCE_OTHER, "software" },
+	};
+	struct source source = sources[MIN(config, PERF_COUNT_SW_MAX)];
+
+	source.prog_type = PROG_PERF_EVENT;
+	return source;
+}
+
+static struct source breakpoint_source(const struct event_attr *attr)
+{
+	bool on_data = attr->bp_type != HW_BREAKPOINT_X && attr->bp_addr / GUEST_PAGE == WATCHED_BASE / GUEST_PAGE;
+	bool on_code = attr->bp_type == HW_BREAKPOINT_X &&
+		       attr->bp_addr == target_address(TARGET_WATCHED, 0);
+
+	return (struct source){ (on_data || on_code) && attr->bp_len <= 8 ? SOURCE_BREAKPOINT :
+									    SOURCE_OTHER,
+				"breakpoint", .address = attr->bp_addr, .length = attr->bp_len,
+				.bp_type = attr->bp_type, .prog_type = PROG_PERF_EVENT };
+}
+
+static struct source local_probe_source(const struct step *step, const struct event_attr *attr,
+					const struct facts *facts)
+{
+	/* An attr of the first size ends before the offset. */
+	bool is_cut = attr->probe_offset != step->attr.probe_offset ||
+		      (attr->size < PERF_ATTR_SIZE_VER1 && (attr->type == TYPE_UPROBE || step->by_address));
+	struct source source = attr->type == TYPE_UPROBE ?
+				       uprobe_source(step) :
+				       kprobe_source(step, facts, attr->probe_offset);
+
+	if (is_cut || attr->config1 || (attr->type == TYPE_UPROBE && attr->probe_offset))
+		source.kind = SOURCE_OTHER;
+	source.key = LOCAL_KEY(step->event);
+	source.is_local = true;
+	return source;
+}
+
+struct source source_of_event(const struct step *step, struct event_attr *attr,
+			      const struct facts *facts, const struct source *probes)
+{
+	const struct named_source *named;
+
+	if (attr->type == TYPE_PMU && (named = source_find(&facts->pmus, step->text)))
+		attr->type = named->id;
+	else if (attr->type == PERF_TYPE_TRACEPOINT && step->probe != NONE)
+		attr->config = probes[step->probe].key;
+	else if (attr->type == PERF_TYPE_TRACEPOINT &&
+		 (named = source_find(&facts->tracepoints, step->text)))
+		attr->config = named->id;
+
+	switch (attr->type) {
+	case PERF_TYPE_SOFTWARE:
+		return software_source(attr->config);
+	case PERF_TYPE_TRACEPOINT:
+		return tracepoint_source(attr->config, facts, probes);
+	case PERF_TYPE_BREAKPOINT:
+		return breakpoint_source(attr);
+	case TYPE_UPROBE:
+	case TYPE_KPROBE:
+		return local_probe_source(step, attr, facts);
+	default:
+		return (struct source){ SOURCE_OTHER, "pmu", .is_hardware = true };
+	}
+}
+
+static bool breakpoint_matches(const struct source *source, const struct hit *hit)
+{
+	int access = hit->moment == AT_STORE ? HW_BREAKPOINT_W : HW_BREAKPOINT_R;
+
+	if (source->bp_type == HW_BREAKPOINT_X)
+		return hit->moment == AT_EXECUTE && hit->addr == source->address;
+	return (hit->moment == AT_LOAD || hit->moment == AT_STORE) && source->bp_type & access &&
+	       hit->addr < source->address + source->length &&
+	       source->address < hit->addr + hit->length;
+}
+
+enum maybe source_matches(const struct source *source, const struct hit *hit)
+{
+	bool same_target = source->target == hit->target;
+
+	switch (source->kind) {
+	case SOURCE_UPROBE:
+		return same_target && hit->moment == (source->on_return ? AT_RETURN : AT_ENTRY) ?
+			       hit->happens :
+			       NO;
+	case SOURCE_KPROBE:
+		if (!same_target ||
+		    hit->moment != (source->on_return ? AT_KERNEL_RETURN : AT_KERNEL_ENTRY))
+			return NO;
+		return source->offset <= STRAIGHT_OFFSET ? YES : MAYBE;
+	case SOURCE_SYSCALL:
+		return surely(same_target &&
+			      hit->moment == (source->on_return ? AT_SYSCALL_EXIT : AT_SYSCALL_ENTER));
+	case SOURCE_BREAKPOINT:
+		return surely(breakpoint_matches(source, hit));
+	case SOURCE_FAULT:
+		return surely(hit->moment == AT_FAULT);
+	default:
+		return NO;
+	}
+}

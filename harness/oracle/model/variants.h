@@ -1,0 +1,20 @@
+/*
+ * Variants of the model that imitate known kernel defects. A file in corpus/known/ names one. It
+ * explains a violation only if the violation is gone once the model behaves as the defect does.
+ */
+#ifndef PERFIDY_MODEL_VARIANTS_H
+#define PERFIDY_MODEL_VARIANTS_H
+
+/* clang-format off */
+#define VARIANTS(X) \
+	X(URETPROBE_RUNS_FOR_ALL, "uretprobe-runs-for-all") \
+	X(NO_READ_AT_EXIT, "no-read-at-exit") \
+	X(FORK_REREADS_STRING, "fork-rereads-string") \
+	X(DROPPED_SAMPLE_NOTIFIES, "dropped-sample-notifies") \
+	X(NO_SIGIO_AT_WATERMARK, "no-sigio-at-watermark")
+
+#define VARIANT_CONSTANT(constant, name) constant,
+enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };
+/* clang-format on */
+
+#endif

@@ -1,0 +1,231 @@
+/* callchain: the frames of a sample. */
+#include "harness/oracle/judge.h"
+
+static const struct promise LIMITS = {
+	RULE_CALLCHAIN, "A callchain has a kernel part and a user part, unless they are excluded, and "
+			"at most sample_max_stack frames (perf_event_open(2), sample_max_stack)."
+};
+static const struct promise FRAMES = {
+	RULE_CALLCHAIN, "A callchain lists each caller of the sampled code once, innermost first "
+			"(perf_event_open(2), PERF_SAMPLE_CALLCHAIN)."
+};
+
+/* An expected frame that may be anything. */
+#define ANY_FRAME 0
+
+struct chain {
+	struct judge *judge;
+	const struct event *event;
+	const struct record *sample;
+	unsigned int length;
+	unsigned int kernel, kernel_count; /* the first frame of each part, after its marker */
+	unsigned int user, user_count;
+};
+
+static size_t offset_of(const struct chain *chain, int index)
+{
+	return chain->sample->parts[PART_CALLCHAIN] + 8 + 8 * index;
+}
+
+static uint64_t entry(const struct chain *chain, int index)
+{
+	return record_get(chain->sample, offset_of(chain, index), 8);
+}
+
+/* Entry -1 is the length. */
+static struct check at(const struct chain *chain, const struct promise *promise, const char *what,
+		       int index)
+{
+	return (struct check){ promise, what, chain->event,
+			       record_measure(chain->judge, chain->sample, offset_of(chain, index), 8) };
+}
+
+static bool expect_length(const struct chain *chain, const struct promise *promise, const char *what,
+			  struct range length)
+{
+	return expect_range(chain->judge, at(chain, promise, what, -1), chain->length, length);
+}
+
+static void find_parts(struct chain *chain)
+{
+	unsigned int next = 0;
+
+	chain->length = entry(chain, -1);
+	if (chain->length && entry(chain, 0) == PERF_CONTEXT_KERNEL) {
+		for (chain->kernel = next = 1; next < chain->length; next++) {
+			if (entry(chain, next) == PERF_CONTEXT_USER)
+				break;
+			chain->kernel_count++;
+		}
+	}
+	if (next < chain->length && entry(chain, next) == PERF_CONTEXT_USER) {
+		chain->user = next + 1;
+		chain->user_count = chain->length - chain->user;
+	}
+}
+
+static bool check_limits(const struct chain *chain)
+{
+	const struct event_attr *attr = &chain->event->attr;
+	unsigned int markers = !!chain->kernel + !!chain->user;
+	unsigned int allowed = 0;
+
+	if (chain->kernel && !attr->exclude_callchain_kernel)
+		allowed += 1 + chain->kernel_count;
+	if (chain->user && !attr->exclude_callchain_user)
+		allowed += 1 + chain->user_count;
+	return expect_length(chain, &LIMITS, "frames that were excluded", (struct range){ 0, allowed }) &&
+	       expect_length(chain, &LIMITS, "more frames than sample_max_stack",
+			     (struct range){ 0, attr->sample_max_stack + markers });
+}
+
+static bool return_is_hijacked(const struct model *model, int target)
+{
+	for_each_event(event, model) {
+		if (event->source.on_return && event->source.kind == SOURCE_UPROBE &&
+		    event->source.target == target)
+			return true;
+	}
+	for (const struct prog *prog = model->progs; prog < model->progs + MAX_PROGS; prog++) {
+		if (prog->multi_source.on_return && prog->multi_source.target == target)
+			return true;
+	}
+	return false;
+}
+
+static unsigned int user_frames(struct model *model, const struct hit *hit, uint64_t *frames)
+{
+	bool starts_with_push = hit->target == TARGET_PUSH || hit->target == TARGET_NEST ||
+				hit->target == TARGET_LONGJMP;
+	uint64_t in_lower = target_address(TARGET_LOWER, hit->copy) + RETURN_IN_LOWER;
+	int outer = hit->target == TARGET_INC ? TARGET_NEST : TARGET_LONGJMP;
+	unsigned int count = 0;
+
+	frames[count++] = hit->user_ip;
+	/* No target has a frame yet, or any more, so the walk misses its caller. */
+	if (hit->moment == AT_ENTRY && starts_with_push &&
+	    kernel_has(model->facts, FINDS_CALLER_AT_ENTRY))
+		frames[count++] = in_lower;
+	if (hit->nested)
+		frames[count++] = return_is_hijacked(model, outer) &&
+						  !kernel_has(model->facts, UNWINDS_URETPROBES) ?
+					  ANY_FRAME :
+					  in_lower;
+	frames[count++] = target_address(TARGET_MIDDLE, hit->copy) + RETURN_IN_MIDDLE;
+	frames[count++] = target_address(TARGET_ENTER, hit->copy) + RETURN_IN_ENTER;
+	return count;
+}
+
+static void check_user_part(const struct chain *chain, const struct hit *hit)
+{
+	uint64_t frames[8];
+	unsigned int count = MIN(user_frames(chain->judge->model, hit, frames),
+				 chain->event->attr.sample_max_stack - chain->kernel_count);
+	unsigned int before = chain->kernel + chain->kernel_count;
+
+	/* The marker may be there even if no frame fits. */
+	if (!expect_length(chain, &FRAMES, "wrong number of user frames",
+			   (struct range){ before + count + !!count, before + count + 1 }))
+		return;
+	for (unsigned int i = 0; i < count; i++) {
+		if (frames[i] != ANY_FRAME)
+			expect_value(chain->judge,
+				     at(chain, &FRAMES, "wrong user frame", before + 1 + i),
+				     entry(chain, before + 1 + i), frames[i]);
+	}
+}
+
+static bool expect_frame_in(const struct chain *chain, unsigned int index, const char *function)
+{
+	const struct symbols *symbols = &chain->judge->model->facts->symbols;
+	uint64_t start = symbols_address(symbols, function);
+	const struct symbol *next = symbols_at(symbols, start);
+
+	if (!next)
+		return true;
+	return expect_offset(chain->judge, at(chain, &FRAMES, "wrong kernel frame", index),
+			     entry(chain, index),
+			     in_function(chain->judge, start, 0, next[1].address - start));
+}
+
+static bool frame_is_in(const struct chain *chain, unsigned int index, const char *function)
+{
+	const struct symbols *symbols = &chain->judge->model->facts->symbols;
+	const struct symbol *symbol = symbols_at(symbols, entry(chain, index));
+
+	return symbol && symbol->address == symbols_address(symbols, function);
+}
+
+/* The function, its dispatcher unless that made a tail call, do_syscall_64 and the entry code. */
+static void check_syscall_frames(const struct chain *chain, const struct hit *hit)
+{
+	const struct symbols *symbols = &chain->judge->model->facts->symbols;
+	unsigned int next = 1, limit = 1 + chain->event->attr.sample_max_stack;
+	const char *path[] = { symbols_at(symbols, chain->event->source.address)->name,
+			       "x64_sys_call", "do_syscall_64", "entry_SYSCALL_64_after_hwframe" };
+
+	for (size_t i = hit->moment == AT_KERNEL_RETURN; i < ARRAY_SIZE(path) && next < limit; i++) {
+		if (i == 1 && !frame_is_in(chain, next, path[i]))
+			continue;
+		if (!expect_frame_in(chain, next++, path[i]))
+			return;
+	}
+	expect_length(chain, &FRAMES, "wrong number of kernel frames",
+		      exactly(chain->length - chain->kernel_count + next - 1));
+}
+
+static void check_kernel_part(const struct chain *chain, const struct hit *hit)
+{
+	if (!hit->in_kernel)
+		expect_length(chain, &FRAMES, "kernel frames for a hit in user mode",
+			      exactly(chain->length - chain->kernel - chain->kernel_count));
+	else if (!expect_value(chain->judge, at(chain, &FRAMES, "no kernel frames", 0),
+			       chain->length ? entry(chain, 0) : 0, PERF_CONTEXT_KERNEL))
+		return;
+	else if (chain->event->source.kind == SOURCE_KPROBE)
+		check_syscall_frames(chain, hit);
+	else if (chain->kernel_count < chain->event->attr.sample_max_stack)
+		expect_frame_in(chain, chain->kernel_count, "entry_SYSCALL_64_after_hwframe");
+}
+
+/* A timer that interrupts the loop of "spin" finds a known stack too. */
+static bool is_spinning(const struct chain *chain, struct hit *hit)
+{
+	const struct step *step = chain->judge->model->block.steps;
+
+	*hit = (struct hit){ AT_EXECUTE, .target = TARGET_SPIN, .copy = step->copy,
+			     .user_ip = entry(chain, chain->user) };
+	return chain->event->source.kind == SOURCE_CLOCK && step->op == OP_HIT && chain->user_count &&
+	       hit->user_ip - target_address(TARGET_SPIN, step->copy) < TARGET_SLOT;
+}
+
+static void check_chain(struct chain *chain)
+{
+	const struct hit *hit = sample_hit(chain->judge->model, chain->sample);
+	const struct event_attr *attr = &chain->event->attr;
+	struct hit spinning;
+
+	find_parts(chain);
+	if (!check_limits(chain))
+		return;
+	if (!hit && is_spinning(chain, &spinning)) {
+		check_user_part(chain, &spinning);
+		return;
+	}
+	if (!hit) {
+		not_judged(chain->judge, RULE_CALLCHAIN);
+		return;
+	}
+	if (!attr->exclude_callchain_kernel)
+		check_kernel_part(chain, hit);
+	if (!attr->exclude_callchain_user)
+		check_user_part(chain, hit);
+}
+
+void check_callchain(struct judge *judge)
+{
+	for_each_sample(sample, judge->model) {
+		if (sample->parts[PART_CALLCHAIN])
+			check_chain(&(struct chain){ judge, &judge->model->events[sample->event], sample });
+	}
+}

@@ -1,0 +1,45 @@
+/* console: the kernel's own complaints. */
+#include "harness/oracle/console/console.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "harness/oracle/judge.h"
+
+static const struct promise QUIET = {
+	RULE_CONSOLE, "No sequence of system calls makes the kernel warn, oops or stall "
+		      "(Documentation/process/coding-style.rst, Do not crash the kernel)."
+};
+
+static bool injects_failures(const struct judge *judge, const struct program *program)
+{
+	for_each_step(step, program) {
+		if (step->fail && judge->model->facts->has[FEATURE_FAIL_NTH])
+			return true;
+	}
+	return false;
+}
+
+void check_console(struct judge *judge, const struct program *program, const char *console)
+{
+	struct console_reports reports = { 0 };
+
+	if (*console)
+		console_parse(console, strlen(console), &reports);
+	judged(judge, (struct check){ &QUIET }, true);
+	for (const struct console_report *report = reports.list; reports.count && report < reports.list + reports.count; report++) {
+		struct violation *violation;
+
+		if (report->kind == CONSOLE_UPROBE_FAILED && injects_failures(judge, program))
+			continue;
+		violation = judged(judge, (struct check){ &QUIET, report->title }, false);
+		if (!violation)
+			continue;
+		violation->step = NONE;
+		violation->memory_safety = report->memory_safety;
+		snprintf(violation->expected, sizeof(violation->expected), "a clean kernel log");
+		snprintf(violation->seen, sizeof(violation->seen), "%.*s",
+			 (int)strcspn(report->text, "\n"), report->text);
+	}
+	console_reports_free(&reports);
+}

@@ -1,0 +1,130 @@
+/* record: the shape of every record, and the fields that all kinds of record share. */
+#include <time.h>
+
+#include "harness/oracle/judge.h"
+
+static const struct promise SHAPE = {
+	RULE_RECORD, "Each record holds exactly the fields that its type and the event's sample_type "
+		     "select, in header.size bytes (perf_event_open(2), MMAP layout)."
+};
+static const struct promise IDENTITY = {
+	RULE_RECORD, "A record carries the id of the event that was opened, and the task, CPU and "
+		     "time of what happened (perf_event_open(2), PERF_RECORD_SAMPLE)."
+};
+
+static void check_time(struct judge *judge, const struct event *event, const struct record *record)
+{
+	const struct block *block = &judge->model->block;
+	struct check check = { &IDENTITY, "time runs backwards", event,
+			       record_measure(judge, record, record->parts[PART_TIME], 8) };
+	uint64_t time = record_part(record, PART_TIME);
+
+	/* On the other CPU, a record may be half written while the conductor looks. */
+	if (judge->model->facts->cpus > 1 && (event->now.noisy || record->type != PERF_RECORD_SAMPLE))
+		return;
+	if (event->last_time && !expect_offset(judge, check, time,
+			   (struct offset_from){ event->last_time_measure, event->last_time, 0,
+						 INT64_MAX, .meaning = "an earlier step's record" }))
+		return;
+	if (!event->attr.use_clockid || event->attr.clockid != CLOCK_MONOTONIC ||
+	    record->type != PERF_RECORD_SAMPLE || event->now.samples.high >= UNBOUNDED ||
+	    event->now.noisy)
+		return;
+	check.what = "time is not that of the chosen clock";
+	expect_offset(judge, check, time,
+		      (struct offset_from){ note_measure(judge, MEASURE_TIME, 0, 0, 0), block->end_ns,
+					    block->start_ns - block->end_ns, 0,
+					    .meaning = "CLOCK_MONOTONIC during the step" });
+}
+
+static void check_identity(struct judge *judge, const struct event *event,
+			   const struct record *record)
+{
+	static const enum part ids[] = { PART_IDENTIFIER, PART_ID, PART_STREAM_ID };
+
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
+		size_t offset = record->parts[ids[i]];
+
+		/* An inherited copy has a stream id of its own. */
+		if (!offset || (ids[i] == PART_STREAM_ID && event->attr.inherit))
+			continue;
+		expect_id(judge,
+			  (struct check){ &IDENTITY, "wrong id", event,
+					  record_measure(judge, record, offset, 8) },
+			  record_get(record, offset, 8), event);
+	}
+	if (record->type == PERF_RECORD_LOST)
+		expect_id(judge,
+			  (struct check){ &IDENTITY, "wrong id in a LOST record", event,
+					  record_measure(judge, record, 8, 8) },
+			  record_get(record, 8, 8), event);
+	if (record->parts[PART_CPU])
+		expect_range(judge,
+			     (struct check){ &IDENTITY, "wrong cpu", event,
+					     record_measure(judge, record, record->parts[PART_CPU], 8) },
+			     record_part(record, PART_CPU),
+			     (struct range){ 0, judge->model->facts->cpus - 1 });
+	if (record->parts[PART_TIME])
+		check_time(judge, event, record);
+}
+
+static void check_one(struct judge *judge, const struct record *record)
+{
+	const struct event *event = &judge->model->events[record->event];
+	struct check check = { &SHAPE, "header.size does not match the contents", event,
+			       record_measure(judge, record, 6, 2) };
+
+	if (!record->type || record->type >= PERF_RECORD_MAX) {
+		check.what = "record of an unknown type";
+		if (!kernel_has(judge->model->facts, OUTGROWS_OUR_ABI))
+			expect_records(judge, check, record->ring, record->type, exactly(0));
+	} else if (expect_value(judge, check, record->size, record->layout_size)) {
+		check_identity(judge, event, record);
+	}
+}
+
+static void remember_times(struct judge *judge)
+{
+	for_each_record(record, judge->model) {
+		struct event *event = &judge->model->events[MAX(record->event, 0)];
+
+		if (record->event == NONE || !record->well_formed || !record->parts[PART_TIME])
+			continue;
+		event->last_time = record_part(record, PART_TIME);
+		event->last_time_measure = record_measure(judge, record, record->parts[PART_TIME], 8);
+	}
+}
+
+void check_record(struct judge *judge)
+{
+	const struct model *model = judge->model;
+	struct tally *tally = &judge->verdict->tally;
+
+	for (int index = 0; index < MAX_EVENTS; index++) {
+		if (!model->rings[index].now.wrote)
+			continue;
+		tally->with_records = 1;
+		if (model->rings[index].murky)
+			not_judged(judge, RULE_RECORD);
+		else
+			expect_value(judge,
+				     (struct check){ &SHAPE, "records do not add up to data_head",
+						     &model->events[index],
+						     note_measure(judge, MEASURE_MALFORMED, index, 0, 0) },
+				     model->rings[index].now.malformed, 0);
+	}
+	for_each_record(record, model) {
+		bool is_sample = record->type == PERF_RECORD_SAMPLE;
+
+		tally->records++;
+		tally->samples += is_sample;
+		if (record->event == NONE) {
+			not_judged(judge, RULE_RECORD);
+			continue;
+		}
+		tally->samples_judged += is_sample;
+		check_one(judge, record);
+	}
+	remember_times(judge);
+	tally->with_judged_samples = !!tally->samples_judged;
+}

@@ -1,0 +1,85 @@
+/* transparent: being observed changes nothing that an actor computes. */
+#include <errno.h>
+
+#include "harness/oracle/judge.h"
+
+static const struct promise SAME = {
+	RULE_TRANSPARENT, "A task runs as it would if nobody observed it: probes and counters change "
+			  "neither its results nor the success of its calls "
+			  "(Documentation/trace/uprobetracer.rst, Documentation/trace/kprobes.rst)."
+};
+
+#define BREAKPOINT_SLOTS 4
+
+/* Its own copy of a breakpoint needs a slot, as does a hardware event of some kinds. */
+static bool may_run_out_of_slots(const struct model *model)
+{
+	unsigned int breakpoints = 0;
+
+	for_each_event(event, model) {
+		breakpoints += event->alive && event->attr.type == PERF_TYPE_BREAKPOINT;
+		if (event->alive && event->attr.inherit && event->source.is_hardware)
+			return true;
+	}
+	return breakpoints > BREAKPOINT_SLOTS;
+}
+
+static bool inherits_transient_string(const struct model *model, int actor)
+{
+	for_each_event(event, model) {
+		if (event->transient_string && event->attr.inherit &&
+		    (event->instances[actor].attached || event->now.racing))
+			return true;
+	}
+	return false;
+}
+
+static void check_fork(struct judge *judge, int nth)
+{
+	struct model *model = judge->model;
+	const struct step *step = &model->block.steps[nth];
+	int64_t result = model->block.seen[nth].result;
+
+	if ((step->kind == FORK_NEWPID && model->tasks[step->actor].unprivileged) ||
+	    may_run_out_of_slots(model))
+		not_judged(judge, RULE_TRANSPARENT);
+	else if (result != -EFAULT || !inherits_transient_string(model, step->actor) ||
+		 !model_imitates(model, FORK_REREADS_STRING))
+		expect_value(judge, (struct check){ &SAME, "fork fails", NULL, result_measure(judge, nth) },
+			     result, 0);
+}
+
+static void check_step(struct judge *judge, int nth)
+{
+	const struct step *step = &judge->model->block.steps[nth];
+	int64_t result = judge->model->block.seen[nth].result;
+	struct check check = { &SAME, "a call of the task's own fails", NULL, result_measure(judge, nth) };
+	uint64_t calls = step->count;
+
+	if (step->fail) {
+		not_judged(judge, RULE_TRANSPARENT);
+	} else if (step->op == OP_HIT) {
+		check.what = "a target returns a wrong result";
+		expect_value(judge, check, result, calls * step->value + calls * (calls + 1) / 2);
+	} else if (step->op == OP_FORK) {
+		check_fork(judge, nth);
+	} else if (step->op == OP_EXEC || step->op == OP_MAP || step->op == OP_UNMAP ||
+		   step->op == OP_REGION || step->op == OP_COMM) {
+		expect_value(judge, check, result, 0);
+	}
+}
+
+void check_transparent(struct judge *judge)
+{
+	const struct block *block = &judge->model->block;
+
+	for (int i = 0; i < block->count; i++) {
+		struct check check = { &SAME, "an actor is killed by a signal", NULL,
+				       { MEASURE_SIGNAL, block->first + i } };
+
+		if (block->seen[i].status == STEP_KILLED)
+			expect_value(judge, check, block->seen[i].result, 0);
+		else if (block->seen[i].status == STEP_DONE && block->steps[i].actor != CONDUCTOR)
+			check_step(judge, i);
+	}
+}
