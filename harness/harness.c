@@ -44,7 +44,9 @@ static int learn_facts(struct harness *harness)
 int harness_open(const struct vm_options *options, struct harness **result)
 {
 	struct harness *harness = xzalloc(sizeof(*harness));
-	int error = load_known(&harness->known) ?: vm_open(options, &harness->vm) ?: learn_facts(harness);
+	int error = load_known(&harness->known)		   ?:
+			    vm_open(options, &harness->vm) ?:
+							     learn_facts(harness);
 
 	if (error)
 		harness_close(harness);

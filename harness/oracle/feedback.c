@@ -25,12 +25,14 @@ static void add_event(struct verdict *verdict, uint8_t *present, const struct ev
 	uint64_t traits = event->traits & ~PLUMBING;
 
 	if (event->murky || !(event->judged_by & (BIT(RULE_COUNT) | BIT(RULE_SIDEBAND))) ||
-	    !(event->has_counted || event->judged_by & BIT(RULE_RECORD) || traits & BIT(TRAIT_MISSED_HIT)))
+	    !(event->has_counted || event->judged_by & BIT(RULE_RECORD) ||
+	      traits & BIT(TRAIT_MISSED_HIT)))
 		return;
 	for (int trait = 0; trait < TRAIT_COUNT; trait++) {
 		if (!(traits & BIT(trait)))
 			continue;
-		add(verdict, present, trait, FIRST_SOURCE + 2 * event->source.kind + event->source.on_return);
+		add(verdict, present, trait,
+		    FIRST_SOURCE + 2 * event->source.kind + event->source.on_return);
 		for (int rule = 0; rule < NR_RULES; rule++) {
 			if (event->judged_by & BIT(rule))
 				add(verdict, present, trait, FIRST_RULE + rule);

@@ -56,8 +56,8 @@ static void describe(struct violation *violation, uint64_t seen, struct offset_f
 		 from.high == INT64_MAX ? " or more" :
 		 from.high > from.low	? " to " :
 					  "",
-		 from.high != INT64_MAX && from.high > from.low ? high : "", from.meaning ? " (" : "",
-		 from.meaning ?: "", from.meaning ? ")" : "");
+		 from.high != INT64_MAX && from.high > from.low ? high : "",
+		 from.meaning ? " (" : "", from.meaning ?: "", from.meaning ? ")" : "");
 }
 
 bool expect_offset(struct judge *judge, struct check check, uint64_t seen, struct offset_from from)
@@ -68,8 +68,8 @@ bool expect_offset(struct judge *judge, struct check check, uint64_t seen, struc
 
 	if (violation) {
 		describe(violation, seen, from);
-		violation->claim =
-			(struct claim){ check.measure, from.base, from.low, from.high, from.outside };
+		violation->claim = (struct claim){ check.measure, from.base, from.low, from.high,
+						   from.outside };
 	}
 	return held;
 }
@@ -92,11 +92,12 @@ bool expect_value(struct judge *judge, struct check check, uint64_t seen, uint64
 			     (struct offset_from){ .low = expected, .high = expected });
 }
 
-struct offset_from in_function(const struct judge *judge, uint64_t address, int64_t low, int64_t high)
+struct offset_from in_function(const struct judge *judge, uint64_t address, int64_t low,
+			       int64_t high)
 {
 	const struct symbol *symbol = symbols_at(&judge->model->facts->symbols, address);
-	struct offset_from from = { note_measure(judge, MEASURE_SYMBOL, 0, 0, 0), address, low, high,
-				    .meaning = symbol ? symbol->name : "" };
+	struct offset_from from = { note_measure(judge, MEASURE_SYMBOL, 0, 0, 0), address, low,
+				    high, .meaning = symbol ? symbol->name : "" };
 
 	snprintf(from.base.symbol, sizeof(from.base.symbol), "%s", from.meaning);
 	return from;
@@ -110,16 +111,17 @@ bool expect_task(struct judge *judge, struct check check, uint64_t seen, int act
 		return expect_value(judge, check, seen, id);
 	return expect_offset(
 		judge, check, seen,
-		(struct offset_from){ note_measure(judge, tgid ? MEASURE_PID : MEASURE_TID, actor, 0, 0),
-				      id, .meaning = actor_names[actor].name });
+		(struct offset_from){
+			note_measure(judge, tgid ? MEASURE_PID : MEASURE_TID, actor, 0, 0), id,
+			.meaning = actor_names[actor].name });
 }
 
 bool expect_id(struct judge *judge, struct check check, uint64_t seen, const struct event *event)
 {
-	return expect_offset(judge, check, seen,
-			     (struct offset_from){ note_measure(judge, MEASURE_ID, event->index, 0, 0),
-						   event->id,
-						   .meaning = event_names[event->index].name });
+	return expect_offset(
+		judge, check, seen,
+		(struct offset_from){ note_measure(judge, MEASURE_ID, event->index, 0, 0),
+				      event->id, .meaning = event_names[event->index].name });
 }
 
 /* A reproducer counts all records of the type in the ring, so other events' are added in. */

@@ -49,7 +49,8 @@ struct offset_from {
 bool expect_offset(struct judge *judge, struct check check, uint64_t seen, struct offset_from from);
 
 /* From @low to @high bytes into the kernel function at @address. */
-struct offset_from in_function(const struct judge *judge, uint64_t address, int64_t low, int64_t high);
+struct offset_from in_function(const struct judge *judge, uint64_t address, int64_t low,
+			       int64_t high);
 
 /* @seen must be the tid, or the tgid, of @actor as the check's event sees it. */
 bool expect_task(struct judge *judge, struct check check, uint64_t seen, int actor, bool tgid);

@@ -100,7 +100,8 @@ static int parse_entry(struct known_entry *entry, char *text)
 	if (problem)
 		return log_error(EINVAL, "%s:%u: %s", entry->defect.path, number, problem);
 	if (!entry->defect.title)
-		return log_error(EINVAL, "%s: expected a line \"# known: TITLE\"", entry->defect.path);
+		return log_error(EINVAL, "%s: expected a line \"# known: TITLE\"",
+				 entry->defect.path);
 	return 0;
 }
 
@@ -111,7 +112,9 @@ static int load_file(struct known_list *list, const char *path)
 	AUTO_FREE char *text = NULL;
 
 	*entry = (struct known_entry){ { .path = xstrdup(path) }, 0, UINT_MAX, NONE };
-	return program_load(path, program) ?: file_read(path, PROGRAM_TEXT_LIMIT, &text, NULL) ?: parse_entry(entry, text);
+	return program_load(path, program)				?:
+		       file_read(path, PROGRAM_TEXT_LIMIT, &text, NULL) ?:
+									  parse_entry(entry, text);
 }
 
 int known_load(struct known_list *list, const char *path)

@@ -46,7 +46,8 @@ static bool take_step(struct observed_step *step, const struct wire_result *resu
 {
 	const char *at = (const char *)(result + 1), *end = (const char *)result + result->size;
 
-	*step = (struct observed_step){ result->status, result->result, result->id, result->end_ns };
+	*step = (struct observed_step){ result->status, result->result, result->id,
+					result->end_ns };
 	while (at < end) {
 		const struct wire_note *note = (const void *)at;
 

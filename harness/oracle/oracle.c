@@ -12,8 +12,9 @@ static const struct promise SURVIVES = {
 
 /* When one defect breaks several rules, the most specific one comes first and names it. */
 static void (*const rules[])(struct judge *judge) = {
-	check_record,	check_bpf,	check_scope,	check_count,  check_sample_fields, check_callchain,
-	check_read,	check_sideband, check_textpoke, check_notify, check_restore,
+	check_record,	     check_bpf,	      check_scope,   check_count,
+	check_sample_fields, check_callchain, check_read,    check_sideband,
+	check_textpoke,	     check_notify,    check_restore,
 };
 
 struct trial {
@@ -90,8 +91,13 @@ static unsigned int judge_once(struct trial *trial, unsigned int variants, struc
 		end = program_block_end(program, first);
 		if (end > seen->count)
 			break;
-		block = (struct block){ &program->steps[first], &seen->steps[first], &seen->steps[end - 1],
-					first, end - first, block.end_ns, seen->steps[end - 1].end_ns };
+		block = (struct block){ &program->steps[first],
+					&seen->steps[first],
+					&seen->steps[end - 1],
+					first,
+					end - first,
+					block.end_ns,
+					seen->steps[end - 1].end_ns };
 		judge_block(&judge, &block, trial->trace);
 	}
 	feedback_collect(&trial->model, program, seen, verdict);
@@ -101,16 +107,18 @@ static unsigned int judge_once(struct trial *trial, unsigned int variants, struc
 }
 
 /* The fewest known defects that leave the fewest violations. */
-static unsigned int best_variants(struct trial *trial, unsigned int allowed, unsigned int violations,
-				  struct verdict *scratch)
+static unsigned int best_variants(struct trial *trial, unsigned int allowed,
+				  unsigned int violations, struct verdict *scratch)
 {
-	unsigned int met = allowed & (trial->model.variants_met | judge_once(trial, allowed, scratch));
+	unsigned int met =
+		allowed & (trial->model.variants_met | judge_once(trial, allowed, scratch));
 	unsigned int best = 0;
 
 	for (unsigned int subset = met; subset; subset = (subset - 1) & met) {
 		judge_once(trial, subset, scratch);
 		if (scratch->count < violations ||
-		    (scratch->count == violations && __builtin_popcount(subset) < __builtin_popcount(best))) {
+		    (scratch->count == violations &&
+		     __builtin_popcount(subset) < __builtin_popcount(best))) {
 			best = subset;
 			violations = scratch->count;
 		}
@@ -124,7 +132,8 @@ static void add_known(struct verdict *verdict, const struct verdict *without,
 {
 	for (const struct violation *violation = without->violations;
 	     violation < without->violations + without->count; violation++) {
-		const struct violation *same = verdict_find(verdict, violation->rule, violation->check);
+		const struct violation *same =
+			verdict_find(verdict, violation->rule, violation->check);
 
 		if (same && !same->known)
 			continue;

@@ -5,7 +5,11 @@
 #include "harness/base/util.h"
 
 /* In this order, "and" is MIN and "or" is MAX. */
-enum maybe { NO, MAYBE, YES };
+enum maybe {
+	NO,
+	MAYBE,
+	YES
+};
 
 static inline enum maybe surely(bool condition)
 {

@@ -86,7 +86,8 @@ static size_t part_size(const struct record *record, size_t at, enum part part,
 	case PART_RAW:
 		return 4 + length_at(record, at, 4);
 	case PART_BRANCH_STACK:
-		return 8 + (count && attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX ? 8 : 0) +
+		return 8 +
+		       (count && attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX ? 8 : 0) +
 		       count * (attr->branch_sample_type & PERF_SAMPLE_BRANCH_COUNTERS ? 32 : 24);
 	case PART_REGS_USER:
 		return 8 + (count ? 8 * __builtin_popcountll(attr->sample_regs_user) : 0);
@@ -187,5 +188,7 @@ size_t sample_size_limit(const struct event_attr *attr, size_t raw_size)
 		size += 8 * __builtin_popcountll(attr->sample_regs_intr);
 	if (type & PERF_SAMPLE_STACK_USER)
 		size += 8 + attr->sample_stack_user;
-	return type & (PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_AUX) ? size + attr->aux_sample_size + 2048 : size;
+	return type & (PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_AUX) ?
+		       size + attr->aux_sample_size + 2048 :
+		       size;
 }

@@ -22,7 +22,8 @@ static void trace_result(FILE *out, const struct step *step, const struct observ
 	else if (seen->result < 0 || step->op == OP_POLL)
 		fprintf(out, INDENT "result %" PRId64 "\n", seen->result);
 	else if (seen->id)
-		fprintf(out, INDENT "%s %" PRIu64 "\n", step->op == OP_FORK ? "tid" : "id", seen->id);
+		fprintf(out, INDENT "%s %" PRIu64 "\n", step->op == OP_FORK ? "tid" : "id",
+			seen->id);
 	if (!seen->data_size || seen->result < 0)
 		return;
 	fputs(INDENT "got", out);
@@ -37,7 +38,8 @@ static void trace_record(FILE *out, const struct record *record)
 	const char *name = name_of(record_names, record->type);
 	size_t chain = record->parts[PART_CALLCHAIN];
 
-	fprintf(out, INDENT "%s %s, %u bytes", record->event == NONE ? "?" : event_names[record->event].name,
+	fprintf(out, INDENT "%s %s, %u bytes",
+		record->event == NONE ? "?" : event_names[record->event].name,
 		name ?: "unknown record", record->size);
 	if (record->parts[PART_TID])
 		fprintf(out, ", tid %" PRIu64, record_get(record, record->parts[PART_TID] + 4, 4));
@@ -48,10 +50,12 @@ static void trace_record(FILE *out, const struct record *record)
 	if (record->type == PERF_RECORD_LOST)
 		fprintf(out, ", lost %" PRIu64, record_get(record, 16, 8));
 	if (record->type == PERF_RECORD_TEXT_POKE)
-		fprintf(out, ", at %#" PRIx64 ", %" PRIu64 " to %" PRIu64 " bytes", record_get(record, 8, 8),
-			record_get(record, 16, 2), record_get(record, 18, 2));
+		fprintf(out, ", at %#" PRIx64 ", %" PRIu64 " to %" PRIu64 " bytes",
+			record_get(record, 8, 8), record_get(record, 16, 2),
+			record_get(record, 18, 2));
 	for (size_t i = 0; chain && i < MIN(record_get(record, chain, 8), SHOWN_WORDS); i++)
-		fprintf(out, "%s %" PRIx64, i ? "" : ", callchain", record_get(record, chain + 8 + 8 * i, 8));
+		fprintf(out, "%s %" PRIx64, i ? "" : ", callchain",
+			record_get(record, chain + 8 + 8 * i, 8));
 	fputc('\n', out);
 }
 
@@ -71,7 +75,8 @@ static void trace_notes(FILE *out, const struct model *model)
 	}
 	for (int i = 0; i < MAX_ACTORS; i++) {
 		if (seen->traps[i].count)
-			fprintf(out, INDENT "a%d took %" PRIu64 " SIGTRAPs\n", i, seen->traps[i].count);
+			fprintf(out, INDENT "a%d took %" PRIu64 " SIGTRAPs\n", i,
+				seen->traps[i].count);
 	}
 }
 

@@ -234,7 +234,8 @@ static const char *attr_problem(const struct step *step)
 	if (attr->config & 0xffffffff00000001)
 		return "use retprobe and semaphore= for those bits of a probe's config";
 	if (attr->type == TYPE_UPROBE && step->retprobe && attr->size < PERF_ATTR_SIZE_VER1)
-		return "an attr this short has no offset, which would put the uretprobe on \"enter\"";
+		return "an attr this short has no offset, which would put the uretprobe on "
+		       "\"enter\"";
 	/* Inside an instruction, a uprobe would change what the target does. */
 	if (attr->type == TYPE_UPROBE && attr->probe_offset && attr->probe_offset < TARGET_SIZE)
 		return "use target= to place a uprobe; probe_offset can only point past the file";

@@ -231,7 +231,7 @@ static struct reading reading_of(struct draft *draft, const struct measure *meas
 		return read_sigio(draft, measure);
 	case MEASURE_TRAP:
 		return read_trap(draft, measure);
-	case MEASURE_ID ... MEASURE_SYMBOL:
+	case MEASURE_ID ... MEASURE_TIME:
 	case MEASURE_NONE:
 		break;
 	}

@@ -71,12 +71,14 @@ static void open_event(struct model *model, const struct step *step, uint64_t id
 			      NONE;
 	event->leader = grouped ? step->other : step->event;
 	if (grouped)
-		model->events[step->other].group_diverged |= model->events[step->other].has_children;
+		model->events[step->other].group_diverged |=
+			model->events[step->other].has_children;
 	place_event(model, event, step);
 	event->murky |= model->events[event->leader].murky;
-	event->instances[event->task] =
-		(struct instance){ true, true, surely(!attr->disabled), surely(attr->enable_on_exec),
-				   event->leader, NONE };
+	event->instances[event->task] = (struct instance){
+		true,	       true, surely(!attr->disabled), surely(attr->enable_on_exec),
+		event->leader, NONE
+	};
 	note_traits(event);
 }
 
@@ -120,7 +122,8 @@ void event_release(struct model *model, struct event *event)
 void event_forget_phase(struct event *event)
 {
 	for_each_instance(where, event)
-		event->instances[where].since_overflow = (struct range){ 0, MAX(event->period.low, 1) - 1 };
+		event->instances[where].since_overflow =
+			(struct range){ 0, MAX(event->period.low, 1) - 1 };
 }
 
 static void set_enabled(struct event *event, enum maybe enabled)
@@ -143,7 +146,8 @@ static void control_one(struct event *event, enum op op)
 static void control(struct model *model, struct event *event, const struct step *step)
 {
 	for_each_event(member, model) {
-		bool in_group = step->flags & PERF_IOC_FLAG_GROUP && member->leader == event->leader;
+		bool in_group =
+			step->flags & PERF_IOC_FLAG_GROUP && member->leader == event->leader;
 
 		if (member == event || in_group)
 			control_one(member, step->op);
@@ -156,7 +160,9 @@ static void control_owned(struct model *model, const struct step *step)
 {
 	for_each_event(event, model) {
 		if (event->owner == step->actor)
-			set_enabled(event, event->owner_unknown ? MAYBE : surely(step->kind == PRCTL_ENABLE));
+			set_enabled(event, event->owner_unknown ?
+						   MAYBE :
+						   surely(step->kind == PRCTL_ENABLE));
 	}
 }
 

@@ -71,8 +71,14 @@ static bool compare(struct filter *filter)
 			number > INT32_MAX || number < (is_signed ? INT32_MIN : 0);
 	filter->at = end;
 
-	const bool results[] = { field == number, field != number, field <= number, field >= number,
-				 field < number,  field > number,  field & number,  false };
+	const bool results[] = { field == number,
+				 field != number,
+				 field <= number,
+				 field >= number,
+				 field<number, field>
+					 number,
+				 field & number,
+				 false };
 	return results[which];
 }
 

@@ -121,7 +121,8 @@ static enum maybe return_is_hooked(const struct model *model, const struct hit *
 	}
 	for (const struct prog *prog = model->progs; prog < model->progs + MAX_PROGS; prog++) {
 		if (prog->has_multi_link && prog->multi_source.target == hit->target)
-			hooked = MAX(hooked, MAX(MAYBE, multi_link_covers(model, prog, hit->actor)));
+			hooked =
+				MAX(hooked, MAX(MAYBE, multi_link_covers(model, prog, hit->actor)));
 	}
 	return hooked;
 }
@@ -159,8 +160,8 @@ static void run_tracing_progs(struct model *model, const struct hit *hit, enum m
 		if (event->now.racing || event->murky)
 			verdict = event->traits & (BIT(OP_SET_BPF) | BIT(OP_LINK)) ? MAYBE : YES;
 		else if (event->prog != NONE)
-			verdict = run_prog(model, event->prog, MIN(runs, probe_fires(model, event, hit)),
-					   event, hit);
+			verdict = run_prog(model, event->prog,
+					   MIN(runs, probe_fires(model, event, hit)), event, hit);
 		else
 			continue;
 		if (event->source.is_local && event->has_children &&

@@ -118,8 +118,9 @@ static void count_by_samples(const struct model *model, struct event *event)
 	uint64_t samples;
 
 	if ((event->source.kind != SOURCE_FAULT && event->source.kind != SOURCE_SWITCH) ||
-	    !event->now.noisy || !event_samples_every_hit(event) || !event_fully_seen(model, event) ||
-	    model->facts->cpus > 1 || event->traits & (BIT(OP_SET_BPF) | BIT(OP_LINK) | BIT(OP_REFRESH) | BIT(OP_PERIOD)))
+	    !event->now.noisy || !event_samples_every_hit(event) ||
+	    !event_fully_seen(model, event) || model->facts->cpus > 1 ||
+	    event->traits & (BIT(OP_SET_BPF) | BIT(OP_LINK) | BIT(OP_REFRESH) | BIT(OP_PERIOD)))
 		return;
 	samples = count_records(model, event->ring, event->index, PERF_RECORD_SAMPLE);
 	event->now.hits = (struct range){ model->block.changes ? 0 : samples, samples };
@@ -172,7 +173,8 @@ void model_commit(struct model *model)
 	for_each_event(event, model) {
 		range_add(&event->count, event->now.hits);
 		event->has_counted |= event->now.hits.low;
-		event->stale_signal |= event->now.alarms.high && (!event->fasync || event->now.noisy);
+		event->stale_signal |=
+			event->now.alarms.high && (!event->fasync || event->now.noisy);
 		for_each_instance(where, event)
 			reduce_phase(event, &event->instances[where].since_overflow);
 	}

@@ -217,18 +217,19 @@ struct model {
 	     (event) < (model)->events + MAX_EVENTS; (event)++)                    \
 		if ((event)->opened)
 
-#define for_each_instance(where, event)                                \
+#define for_each_instance(where, event)                                  \
 	for (int where = 0; (where) <= EVERYONE; (where)++) /* NOLINT */ \
 		if ((event)->instances[where].attached)
 
-#define for_each_record(record, model)                                            \
-	for (const struct record *record = (model)->records; /* NOLINT */         \
-	     (record) && (record) < (model)->records + (model)->record_count; (record)++)
+#define for_each_record(each, model)                                    \
+	for (const struct record *each = (model)->records; /* NOLINT */ \
+	     (each) && (each) < (model)->records + (model)->record_count; (each)++)
 
 /* The samples that can be read. */
-#define for_each_sample(sample, model) \
-	for_each_record(sample, model) \
-		if ((sample)->type == PERF_RECORD_SAMPLE && (sample)->well_formed && (sample)->event != NONE)
+#define for_each_sample(sample, model)                                               \
+	for_each_record(sample, model)                                               \
+		if ((sample)->type == PERF_RECORD_SAMPLE && (sample)->well_formed && \
+		    (sample)->event != NONE)
 
 void model_init(struct model *model, const struct facts *facts, const struct wire_reply *header,
 		unsigned int variants);
@@ -243,7 +244,8 @@ void model_commit(struct model *model);
 bool model_imitates(struct model *model, enum variant variant);
 
 /* An actor's id as @event reports it, and the other way round (NONE for any other task). */
-uint32_t model_visible_id(const struct model *model, const struct event *event, int actor, bool tgid);
+uint32_t model_visible_id(const struct model *model, const struct event *event, int actor,
+			  bool tgid);
 int model_actor_of(const struct model *model, const struct event *event, uint32_t tid);
 
 /* The instance through which @event sees @actor (or the CONDUCTOR) where it runs now, or NONE. */

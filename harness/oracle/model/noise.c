@@ -116,7 +116,8 @@ static void bound_event(struct model *model, struct event *event)
 	if (!event->period.low)
 		return;
 	if (event->source.kind == SOURCE_CLOCK && more.high < UNBOUNDED)
-		more.high = more.high / event->period.low + 2 * (MAX_ACTORS + most_hits(&model->block));
+		more.high =
+			more.high / event->period.low + 2 * (MAX_ACTORS + most_hits(&model->block));
 	range_add(&now->samples, more);
 	range_add(&now->alarms, more);
 	for (int actor = 0; actor < MAX_ACTORS && event->attr.sigtrap; actor++)
@@ -186,8 +187,9 @@ void mark_races(struct model *model)
 	unsigned int once = 0, twice = 0;
 
 	for (int i = 0; i < block->count && block->count > 1; i++) {
-		unsigned int touched =
-			block->seen[i].status == STEP_DONE ? touched_by(model, &block->steps[i]) : 0;
+		unsigned int touched = block->seen[i].status == STEP_DONE ?
+					       touched_by(model, &block->steps[i]) :
+					       0;
 
 		twice |= once & touched;
 		once |= touched;

@@ -30,8 +30,8 @@ bool attr_asks_for(const struct event_attr *attr, uint32_t type)
 	case PERF_RECORD_TEXT_POKE:
 		return attr->text_poke;
 	case PERF_RECORD_SAMPLE:
-		return attr->sample_period ||
-		       (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_BPF_OUTPUT);
+		return attr->sample_period || (attr->type == PERF_TYPE_SOFTWARE &&
+					       attr->config == PERF_COUNT_SW_BPF_OUTPUT);
 	case PERF_RECORD_THROTTLE:
 	case PERF_RECORD_UNTHROTTLE:
 		return attr->sample_period;

@@ -1,7 +1,8 @@
 /* Questions that the rules and the model's other parts ask about its state. */
 #include "harness/oracle/model/model.h"
 
-uint32_t model_visible_id(const struct model *model, const struct event *event, int actor, bool tgid)
+uint32_t model_visible_id(const struct model *model, const struct event *event, int actor,
+			  bool tgid)
 {
 	if (event->namespace_of != NONE)
 		return actor == event->namespace_of;
@@ -11,7 +12,8 @@ uint32_t model_visible_id(const struct model *model, const struct event *event, 
 int model_actor_of(const struct model *model, const struct event *event, uint32_t tid)
 {
 	for (int actor = 0; actor < MAX_ACTORS && tid; actor++) {
-		if (model->tasks[actor].started && model_visible_id(model, event, actor, false) == tid)
+		if (model->tasks[actor].started &&
+		    model_visible_id(model, event, actor, false) == tid)
 			return actor;
 	}
 	return NONE;
@@ -174,7 +176,8 @@ const struct hit *sample_hit(const struct model *model, const struct record *sam
 		return NULL;
 	if (event->source.kind == SOURCE_FAULT) {
 		for (unsigned int i = 0; i < now->listed && sample->parts[PART_ADDR]; i++) {
-			if (model->block.count == 1 && now->list[i].addr == record_part(sample, PART_ADDR))
+			if (model->block.count == 1 &&
+			    now->list[i].addr == record_part(sample, PART_ADDR))
 				return &now->list[i];
 		}
 		return NULL;

@@ -18,8 +18,8 @@ static void map_ring(struct model *model, struct event *event, const struct step
 
 	if (event->mapped)
 		return;
-	*ring = (struct ring){ true, step->option, event->attr.write_backward, !size, .size = size,
-			       .watermark = watermark ?: size / 2 };
+	*ring = (struct ring){ true,  step->option, event->attr.write_backward,
+			       !size, .size = size, .watermark = watermark ?: size / 2 };
 	event->mapped = true;
 	if (event->ring == NONE) {
 		event->ring = event->index;
@@ -109,7 +109,8 @@ static void attribute(const struct model *model, const struct ring *ring, struct
 			continue;
 		askers++;
 		asker = asker ?: event;
-		all_carry_ids &= record->type == PERF_RECORD_LOST || carries_id(event, record->type);
+		all_carry_ids &=
+			record->type == PERF_RECORD_LOST || carries_id(event, record->type);
 		if (has_own_id(record, event)) {
 			match = event;
 			matches++;
@@ -218,8 +219,9 @@ static void weigh_losses(struct model *model, int index)
 	if (!ring->now.may_lose || !ring->size)
 		return;
 	for_each_event(event, model) {
-		struct range missing = range_minus(
-			event->now.samples, count_records(model, index, event->index, PERF_RECORD_SAMPLE));
+		struct range missing =
+			range_minus(event->now.samples,
+				    count_records(model, index, event->index, PERF_RECORD_SAMPLE));
 
 		if (!(ring->now.writers & BIT(event->index)))
 			continue;
@@ -262,7 +264,8 @@ static void follow_wakeups(struct model *model, int index, uint64_t position)
 		if (position - ring->wakeup_position > ring->watermark)
 			wake(ring, event, ring->watermark);
 		if (record->type == PERF_RECORD_SAMPLE && !event->attr.watermark &&
-		    event->attr.wakeup_events && ++ring->wakeup_samples >= event->attr.wakeup_events) {
+		    event->attr.wakeup_events &&
+		    ++ring->wakeup_samples >= event->attr.wakeup_events) {
 			ring->wakeup_samples -= event->attr.wakeup_events;
 			wake(ring, event, 1);
 		}
@@ -306,7 +309,8 @@ void read_rings(struct model *model)
 	for (int index = 0; index < MAX_EVENTS; index++) {
 		struct ring *ring = &model->rings[index];
 
-		/* A murky event may write to any ring, and a full reply may have left records out. */
+		/* A murky event may write to any ring, and a full reply may have left records out.
+		 */
 		for_each_event(event, model) {
 			ring->murky |= event->murky && (ring->now.writers & BIT(event->index) ||
 							event->traits & BIT(OP_SET_OUTPUT));

@@ -28,17 +28,23 @@ static struct source uprobe_source(const struct step *step)
 	bool on_target = !*step->text || !strcmp(step->text, TARGET_PATH);
 
 	return (struct source){ on_target ? SOURCE_UPROBE : SOURCE_OTHER,
-				step->retprobe ? "uretprobe" : "uprobe", step->target, step->retprobe,
-				step->semaphore, .prog_type = PROG_KPROBE };
+				step->retprobe ? "uretprobe" : "uprobe",
+				step->target,
+				step->retprobe,
+				step->semaphore,
+				.prog_type = PROG_KPROBE };
 }
 
 static struct source kprobe_source(const struct step *step, const struct facts *facts,
 				   uint64_t offset)
 {
-	struct source source = { SOURCE_OTHER, step->retprobe ? "kretprobe" : "kprobe",
-				 .on_return = step->retprobe, .offset = offset,
+	struct source source = { SOURCE_OTHER,
+				 step->retprobe ? "kretprobe" : "kprobe",
+				 .on_return = step->retprobe,
+				 .offset = offset,
 				 .address = symbols_address(&facts->symbols, step->text),
-				 .prog_type = PROG_KPROBE, .is_kprobe = true };
+				 .prog_type = PROG_KPROBE,
+				 .is_kprobe = true };
 
 	for (size_t i = 0; i < ARRAY_SIZE(syscalls); i++) {
 		if (source.address && offset <= NEAR_OFFSET &&
@@ -123,14 +129,18 @@ static struct source software_source(uint64_t config)
 
 static struct source breakpoint_source(const struct event_attr *attr)
 {
-	bool on_data = attr->bp_type != HW_BREAKPOINT_X && attr->bp_addr / GUEST_PAGE == WATCHED_BASE / GUEST_PAGE;
+	bool on_data = attr->bp_type != HW_BREAKPOINT_X &&
+		       attr->bp_addr / GUEST_PAGE == WATCHED_BASE / GUEST_PAGE;
 	bool on_code = attr->bp_type == HW_BREAKPOINT_X &&
 		       attr->bp_addr == target_address(TARGET_WATCHED, 0);
 
 	return (struct source){ (on_data || on_code) && attr->bp_len <= 8 ? SOURCE_BREAKPOINT :
 									    SOURCE_OTHER,
-				"breakpoint", .address = attr->bp_addr, .length = attr->bp_len,
-				.bp_type = attr->bp_type, .prog_type = PROG_PERF_EVENT };
+				"breakpoint",
+				.address = attr->bp_addr,
+				.length = attr->bp_len,
+				.bp_type = attr->bp_type,
+				.prog_type = PROG_PERF_EVENT };
 }
 
 static struct source local_probe_source(const struct step *step, const struct event_attr *attr,
@@ -138,7 +148,8 @@ static struct source local_probe_source(const struct step *step, const struct ev
 {
 	/* An attr of the first size ends before the offset. */
 	bool is_cut = attr->probe_offset != step->attr.probe_offset ||
-		      (attr->size < PERF_ATTR_SIZE_VER1 && (attr->type == TYPE_UPROBE || step->by_address));
+		      (attr->size < PERF_ATTR_SIZE_VER1 &&
+		       (attr->type == TYPE_UPROBE || step->by_address));
 	struct source source = attr->type == TYPE_UPROBE ?
 				       uprobe_source(step) :
 				       kprobe_source(step, facts, attr->probe_offset);
@@ -204,8 +215,8 @@ enum maybe source_matches(const struct source *source, const struct hit *hit)
 			return NO;
 		return source->offset <= STRAIGHT_OFFSET ? YES : MAYBE;
 	case SOURCE_SYSCALL:
-		return surely(same_target &&
-			      hit->moment == (source->on_return ? AT_SYSCALL_EXIT : AT_SYSCALL_ENTER));
+		return surely(same_target && hit->moment == (source->on_return ? AT_SYSCALL_EXIT :
+										 AT_SYSCALL_ENTER));
 	case SOURCE_BREAKPOINT:
 		return surely(breakpoint_matches(source, hit));
 	case SOURCE_FAULT:

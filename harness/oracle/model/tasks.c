@@ -13,7 +13,8 @@ static void inherit(struct event *event, int parent, int child, enum fork_kind k
 {
 	const struct instance *from = &event->instances[parent];
 
-	/* The state comes from the parent's instance, but the attr and program from the original. */
+	/* The state comes from the parent's instance, but the attr and program from the original.
+	 */
 	event->instances[child] = (struct instance){
 		.attached = true,
 		.was_attached = true,
@@ -71,7 +72,8 @@ static void fold_count(struct event *event, int actor, enum maybe read_record)
 			event->departed.high = UNBOUNDED;
 	}
 	if (event->attr.inherit_stat && (is_child || event->swappable) && read_record != NO)
-		event_add_notice(event, (struct notice){ PERF_RECORD_READ, read_record, actor, NONE });
+		event_add_notice(event,
+				 (struct notice){ PERF_RECORD_READ, read_record, actor, NONE });
 }
 
 static void wake_vfork_parent(struct model *model, struct task *task)
@@ -90,7 +92,8 @@ static void exit_task(struct model *model, int actor)
 		if (!event->instances[actor].attached)
 			continue;
 		fold_count(event, actor,
-			   surely(!event->attr.inherit_stat || !model_imitates(model, NO_READ_AT_EXIT)));
+			   surely(!event->attr.inherit_stat ||
+				  !model_imitates(model, NO_READ_AT_EXIT)));
 		event->instances[actor].attached = false;
 		event->traits |= BIT(TRAIT_EXITED);
 	}
@@ -210,7 +213,8 @@ static void apply_success(struct model *model, const struct step *step, uint64_t
 		break;
 	case OP_COMM:
 		announce(model, step->actor,
-			 (struct notice){ PERF_RECORD_COMM, YES, step->actor, NONE, .name = step->text });
+			 (struct notice){ PERF_RECORD_COMM, YES, step->actor, NONE,
+					  .name = step->text });
 		break;
 	case OP_UNSHARE:
 		announce(model, step->actor,
@@ -234,8 +238,7 @@ static void apply_success(struct model *model, const struct step *step, uint64_t
 	}
 }
 
-void apply_task_step(struct model *model, const struct step *step,
-		     const struct observed_step *seen)
+void apply_task_step(struct model *model, const struct step *step, const struct observed_step *seen)
 {
 	enum maybe done = seen->result >= 0 ? YES : MAYBE;
 

@@ -4,17 +4,19 @@
 #include "harness/oracle/judge.h"
 
 static const struct promise RUNS = {
-	RULE_BPF, "A program runs once for each hit of its probe or tracepoint, or for each overflow "
-		  "of its event; a uprobe's only in the processes that it was set on "
-		  "(perf_event_open(2), PERF_EVENT_IOC_SET_BPF)."
+	RULE_BPF,
+	"A program runs once for each hit of its probe or tracepoint, or for each overflow "
+	"of its event; a uprobe's only in the processes that it was set on "
+	"(perf_event_open(2), PERF_EVENT_IOC_SET_BPF)."
 };
 static const struct promise VERDICT = {
 	RULE_BPF, "A sample is delivered if, and only if, the program returns non-zero "
 		  "(kernel/events/core.c, bpf_overflow_handler)."
 };
 static const struct promise CONTEXT = {
-	RULE_BPF, "A program sees the registers, address and period of the hit that it filters, and "
-		  "the cookie of its link (include/uapi/linux/bpf_perf_event.h)."
+	RULE_BPF,
+	"A program sees the registers, address and period of the hit that it filters, and "
+	"the cookie of its link (include/uapi/linux/bpf_perf_event.h)."
 };
 static const struct promise HELPERS = {
 	RULE_BPF, "bpf_perf_event_output writes to an active bpf-output event, and "
@@ -81,7 +83,8 @@ static void check_context(const struct run *run, const struct hit *hit)
 			    syscall_number(hit->target));
 	/* Nothing says whether children inherit the cookie of an overflow program. They do not. */
 	if (step->flags & DOES_COOKIE && !(step->kind == PROG_PERF_EVENT && has_children))
-		expect_seen(run, "program sees a wrong cookie", STATE(cookie), run->prog->now.cookie);
+		expect_seen(run, "program sees a wrong cookie", STATE(cookie),
+			    run->prog->now.cookie);
 	if (step->kind == PROG_PERF_EVENT && run->event)
 		check_overflow_context(run, hit);
 }
@@ -184,12 +187,13 @@ static void check_against_samples(const struct run *run, uint64_t runs)
 		return;
 	for (size_t offset = STATE(ip);; offset = STATE(data_ip)) {
 		if (step->flags & (offset == STATE(ip) ? DOES_CONTEXT : DOES_SAMPLE_DATA))
-			expect_offset(run->judge,
-				      member(run, &CONTEXT, "program and sample differ in ip", offset),
-				      seen_at(run, offset),
-				      (struct offset_from){
-					      record_measure(run->judge, last, last->parts[PART_IP], 8),
-					      record_part(last, PART_IP), .meaning = "the sample's" });
+			expect_offset(
+				run->judge,
+				member(run, &CONTEXT, "program and sample differ in ip", offset),
+				seen_at(run, offset),
+				(struct offset_from){
+					record_measure(run->judge, last, last->parts[PART_IP], 8),
+					record_part(last, PART_IP), .meaning = "the sample's" });
 		if (offset == STATE(data_ip))
 			break;
 	}
@@ -212,7 +216,8 @@ static void check_prog(struct judge *judge, int index)
 {
 	const struct model *model = judge->model;
 	const struct prog *prog = &model->progs[index];
-	struct run run = { judge, index, prog, event_of(model, index), model->block.last->bpf[index] };
+	struct run run = { judge, index, prog, event_of(model, index),
+			   model->block.last->bpf[index] };
 	uint64_t runs = run.state ? run.state->runs - prog->runs : 0;
 	struct check check = { &RUNS, "program ran a wrong number of times", run.event,
 			       note_measure(judge, MEASURE_RUNS, index, 0, 0) };

@@ -2,8 +2,9 @@
 #include "harness/oracle/judge.h"
 
 static const struct promise LIMITS = {
-	RULE_CALLCHAIN, "A callchain has a kernel part and a user part, unless they are excluded, and "
-			"at most sample_max_stack frames (perf_event_open(2), sample_max_stack)."
+	RULE_CALLCHAIN,
+	"A callchain has a kernel part and a user part, unless they are excluded, and "
+	"at most sample_max_stack frames (perf_event_open(2), sample_max_stack)."
 };
 static const struct promise FRAMES = {
 	RULE_CALLCHAIN, "A callchain lists each caller of the sampled code once, innermost first "
@@ -37,11 +38,12 @@ static struct check at(const struct chain *chain, const struct promise *promise,
 		       int index)
 {
 	return (struct check){ promise, what, chain->event,
-			       record_measure(chain->judge, chain->sample, offset_of(chain, index), 8) };
+			       record_measure(chain->judge, chain->sample, offset_of(chain, index),
+					      8) };
 }
 
-static bool expect_length(const struct chain *chain, const struct promise *promise, const char *what,
-			  struct range length)
+static bool expect_length(const struct chain *chain, const struct promise *promise,
+			  const char *what, struct range length)
 {
 	return expect_range(chain->judge, at(chain, promise, what, -1), chain->length, length);
 }
@@ -74,7 +76,8 @@ static bool check_limits(const struct chain *chain)
 		allowed += 1 + chain->kernel_count;
 	if (chain->user && !attr->exclude_callchain_user)
 		allowed += 1 + chain->user_count;
-	return expect_length(chain, &LIMITS, "frames that were excluded", (struct range){ 0, allowed }) &&
+	return expect_length(chain, &LIMITS, "frames that were excluded",
+			     (struct range){ 0, allowed }) &&
 	       expect_length(chain, &LIMITS, "more frames than sample_max_stack",
 			     (struct range){ 0, attr->sample_max_stack + markers });
 }
@@ -164,7 +167,8 @@ static void check_syscall_frames(const struct chain *chain, const struct hit *hi
 	const char *path[] = { symbols_at(symbols, chain->event->source.address)->name,
 			       "x64_sys_call", "do_syscall_64", "entry_SYSCALL_64_after_hwframe" };
 
-	for (size_t i = hit->moment == AT_KERNEL_RETURN; i < ARRAY_SIZE(path) && next < limit; i++) {
+	for (size_t i = hit->moment == AT_KERNEL_RETURN; i < ARRAY_SIZE(path) && next < limit;
+	     i++) {
 		if (i == 1 && !frame_is_in(chain, next, path[i]))
 			continue;
 		if (!expect_frame_in(chain, next++, path[i]))
@@ -195,7 +199,8 @@ static bool is_spinning(const struct chain *chain, struct hit *hit)
 
 	*hit = (struct hit){ AT_EXECUTE, .target = TARGET_SPIN, .copy = step->copy,
 			     .user_ip = entry(chain, chain->user) };
-	return chain->event->source.kind == SOURCE_CLOCK && step->op == OP_HIT && chain->user_count &&
+	return chain->event->source.kind == SOURCE_CLOCK && step->op == OP_HIT &&
+	       chain->user_count &&
 	       hit->user_ip - target_address(TARGET_SPIN, step->copy) < TARGET_SLOT;
 }
 
@@ -226,6 +231,7 @@ void check_callchain(struct judge *judge)
 {
 	for_each_sample(sample, judge->model) {
 		if (sample->parts[PART_CALLCHAIN])
-			check_chain(&(struct chain){ judge, &judge->model->events[sample->event], sample });
+			check_chain(&(struct chain){ judge, &judge->model->events[sample->event],
+						     sample });
 	}
 }

@@ -27,7 +27,8 @@ void check_console(struct judge *judge, const struct program *program, const cha
 	if (*console)
 		console_parse(console, strlen(console), &reports);
 	judged(judge, (struct check){ &QUIET }, true);
-	for (const struct console_report *report = reports.list; reports.count && report < reports.list + reports.count; report++) {
+	for (const struct console_report *report = reports.list;
+	     reports.count && report < reports.list + reports.count; report++) {
 		struct violation *violation;
 
 		if (report->kind == CONSOLE_UPROBE_FAILED && injects_failures(judge, program))

@@ -27,41 +27,48 @@ static void attach_terms(const struct model *model, const struct step *step,
 	if (!prog)
 		return;
 	refuse_if(terms, event->prog != NONE, EEXIST, "a second program");
-	refuse_if(terms, prog->kind != event->source.prog_type && event->source.kind != SOURCE_OTHER,
+	refuse_if(terms,
+		  prog->kind != event->source.prog_type && event->source.kind != SOURCE_OTHER,
 		  EINVAL, "a program of the wrong type");
-	refuse_if(terms, prog->option && event->source.is_kprobe, EINVAL, "a sleepable kprobe program");
+	refuse_if(terms, prog->option && event->source.is_kprobe, EINVAL,
+		  "a sleepable kprobe program");
 	terms->in_doubt |= event->source.kind == SOURCE_OTHER || prog->multi ||
 			   (event->attr.precise_ip && prog->flags & DOES_STACK);
 }
 
 static void load_terms(const struct model *model, const struct step *step, struct terms *terms)
 {
-	terms->in_doubt = (step->kind != PROG_KPROBE && (step->option || step->multi)) ||
-			  (step->kind != PROG_PERF_EVENT && step->flags & DOES_SAMPLE_DATA) ||
-			  (step->option && (step->multi == MULTI_KPROBE || step->flags & (DOES_STACK | DOES_READ | DOES_READ_VALUE))) ||
-			  (step->flags & DOES_STACK && model->max_stack != 127);
+	terms->in_doubt =
+		(step->kind != PROG_KPROBE && (step->option || step->multi)) ||
+		(step->kind != PROG_PERF_EVENT && step->flags & DOES_SAMPLE_DATA) ||
+		(step->option && (step->multi == MULTI_KPROBE ||
+				  step->flags & (DOES_STACK | DOES_READ | DOES_READ_VALUE))) ||
+		(step->flags & DOES_STACK && model->max_stack != 127);
 }
 
-static void mmap_terms(const struct model *model, const struct step *step, const struct event *event,
-		       struct terms *terms)
+static void mmap_terms(const struct model *model, const struct step *step,
+		       const struct event *event, struct terms *terms)
 {
 	const struct ring *ring = &model->rings[MAX(event->ring, 0)];
 
 	refuse_if(terms, event->attr.inherit && event->cpu == -1, EINVAL,
 		  "mapping an inherited event on all CPUs");
 	refuse_if(terms, step->kind, EINVAL, "a private mapping");
-	refuse_if(terms, step->count & (step->count - 1), EINVAL, "a size that is not a power of two");
-	refuse_if(terms, event->ring != NONE && ring->size != (uint64_t)step->count * GUEST_PAGE, EINVAL,
-		  "a second mapping of another size");
+	refuse_if(terms, step->count & (step->count - 1), EINVAL,
+		  "a size that is not a power of two");
+	refuse_if(terms, event->ring != NONE && ring->size != (uint64_t)step->count * GUEST_PAGE,
+		  EINVAL, "a second mapping of another size");
 }
 
-static void read_terms(const struct model *model, const struct step *step, const struct event *event,
-		       struct terms *terms)
+static void read_terms(const struct model *model, const struct step *step,
+		       const struct event *event, struct terms *terms)
 {
 	const struct event *members[MAX_EVENTS];
 	unsigned int count = event_group(model, event, members);
 
-	refuse_if(terms, (unsigned int)step->count < 8 * read_layout(event->attr.read_format, count, 0).words,
+	refuse_if(terms,
+		  (unsigned int)step->count <
+			  8 * read_layout(event->attr.read_format, count, 0).words,
 		  ENOSPC, "a short buffer");
 	terms->in_doubt |= event->attr.read_format & PERF_FORMAT_GROUP &&
 			   model->events[event->leader].group_diverged;
@@ -73,9 +80,10 @@ static void modify_terms(const struct model *model, const struct step *step,
 	struct event_attr attr = attr_as_copied(&step->attr), same = event->attr;
 
 	attr_terms(model, &step->attr, terms);
-	refuse_if(terms, event->attr.type != PERF_TYPE_BREAKPOINT, EOPNOTSUPP, "modifying no breakpoint");
-	refuse_if(terms, event->attr.type != PERF_TYPE_BREAKPOINT || attr.type != event->attr.type, EINVAL,
-		  "modifying the type");
+	refuse_if(terms, event->attr.type != PERF_TYPE_BREAKPOINT, EOPNOTSUPP,
+		  "modifying no breakpoint");
+	refuse_if(terms, event->attr.type != PERF_TYPE_BREAKPOINT || attr.type != event->attr.type,
+		  EINVAL, "modifying the type");
 	breakpoint_terms(&attr, terms);
 	attr.sample_max_stack = attr.sample_max_stack ?: model->max_stack;
 	same.bp_addr = attr.bp_addr;
@@ -112,7 +120,8 @@ static void event_terms(const struct model *model, const struct step *step,
 	case OP_PERIOD:
 		refuse_if(terms,
 			  !attr->sample_period || !step->value ||
-				  step->value > (attr->freq ? (uint64_t)model->max_rate : INT64_MAX),
+				  step->value >
+					  (attr->freq ? (uint64_t)model->max_rate : INT64_MAX),
 			  EINVAL, "a bad period");
 		break;
 	case OP_SET_OUTPUT:
@@ -133,7 +142,8 @@ static void event_terms(const struct model *model, const struct step *step,
 			  "pausing without a ring");
 		break;
 	case OP_QUERY_BPF:
-		refuse_if(terms, attr->type != PERF_TYPE_TRACEPOINT, EINVAL, "querying no tracepoint");
+		refuse_if(terms, attr->type != PERF_TYPE_TRACEPOINT, EINVAL,
+			  "querying no tracepoint");
 		terms->in_doubt |= step->count < MAX_EVENTS;
 		break;
 	case OP_MODIFY:
@@ -146,7 +156,8 @@ static void event_terms(const struct model *model, const struct step *step,
 		refuse_if(terms, attr->inherit, EOPNOTSUPP, "an inherited event in a BPF array");
 		break;
 	case OP_MMAP_AUX:
-		refuse_if(terms, !event->source.is_hardware, EOPNOTSUPP, "an AUX area without a tracer");
+		refuse_if(terms, !event->source.is_hardware, EOPNOTSUPP,
+			  "an AUX area without a tracer");
 		/* fall through */
 	case OP_MREMAP:
 		terms->in_doubt = true;
@@ -161,7 +172,8 @@ static bool is_knowable(const struct model *model, const struct step *step)
 	const int named[] = { step->op == OP_OPEN ? NONE : step->event, step->other };
 
 	for (size_t i = 0; i < ARRAY_SIZE(named); i++) {
-		if (named[i] >= 0 && (!model->events[named[i]].opened || model->events[named[i]].murky))
+		if (named[i] >= 0 &&
+		    (!model->events[named[i]].opened || model->events[named[i]].murky))
 			return false;
 	}
 	if (step->op != OP_BPF && step->prog >= 0 && !model->progs[step->prog].loaded)
@@ -193,8 +205,9 @@ static void hold_to(struct judge *judge, const struct terms *terms, const struct
 	if (!terms->fault)
 		snprintf(what, sizeof(what), "valid %s fails", op);
 	else
-		snprintf(what, sizeof(what), result < 0 ? "%s gives a wrong error for %s" : "%s accepts %s",
-			 op, terms->fault);
+		snprintf(what, sizeof(what),
+			 result < 0 ? "%s gives a wrong error for %s" : "%s accepts %s", op,
+			 terms->fault);
 	violation = judged(judge,
 			   (struct check){ terms->fault ? &FAILS : &SUCCEEDS, what, event,
 					   result_measure(judge, 0) },
@@ -214,8 +227,10 @@ static void check_answer(struct judge *judge, const struct step *step, const str
 	if (seen->result < 0 || seen->data_size < 8)
 		return;
 	if (step->op == OP_ID)
-		expect_id(judge, (struct check){ &ANSWERS, "wrong id", event, data_measure(judge, 0, 0, 8) },
-			  seen->data[0], event);
+		expect_id(
+			judge,
+			(struct check){ &ANSWERS, "wrong id", event, data_measure(judge, 0, 0, 8) },
+			seen->data[0], event);
 	if (step->op != OP_QUERY_BPF)
 		return;
 	for_each_event(sharer, judge->model)
@@ -247,8 +262,9 @@ void check_contract(struct judge *judge)
 	} else if (step->event != NONE) {
 		event = &model->events[step->event];
 		event_terms(model, step, event, &terms);
-		terms.in_doubt |= event->source.is_hardware ||
-				  (step->actor != CONDUCTOR && model->tasks[step->actor].unprivileged);
+		terms.in_doubt |=
+			event->source.is_hardware ||
+			(step->actor != CONDUCTOR && model->tasks[step->actor].unprivileged);
 		check_answer(judge, step, event);
 	}
 	if (terms.fault || !terms.in_doubt)

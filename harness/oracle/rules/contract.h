@@ -31,7 +31,6 @@ void open_terms(const struct model *model, const struct step *step, struct terms
 void breakpoint_terms(const struct event_attr *attr, struct terms *terms);
 
 /* @writer is to write to @owner's ring. */
-void output_terms(const struct event *writer, const struct event *owner,
-		  struct terms *terms);
+void output_terms(const struct event *writer, const struct event *owner, struct terms *terms);
 
 #endif

@@ -8,8 +8,8 @@
 #define EXTENDED_REGS (~0ULL << 32)
 
 /* A newer kernel may have given it a meaning. */
-static void refuse_unknown(const struct model *model, struct terms *terms, bool condition, int error,
-			   const char *fault)
+static void refuse_unknown(const struct model *model, struct terms *terms, bool condition,
+			   int error, const char *fault)
 {
 	if (kernel_has(model->facts, OUTGROWS_OUR_ABI))
 		terms->in_doubt |= condition;
@@ -29,9 +29,11 @@ void attr_terms(const struct model *model, const struct event_attr *given, struc
 	const struct event_attr attr = attr_as_copied(given);
 	uint64_t type = attr.sample_type;
 
-	refuse_if(terms, given->size && (given->size < PERF_ATTR_SIZE_VER0 || given->size > GUEST_PAGE),
+	refuse_if(terms,
+		  given->size && (given->size < PERF_ATTR_SIZE_VER0 || given->size > GUEST_PAGE),
 		  E2BIG, "a bad size");
-	refuse_unknown(model, terms, attr.beyond || (attr.config3 && !kernel_has(model->facts, HAS_CONFIG3)),
+	refuse_unknown(model, terms,
+		       attr.beyond || (attr.config3 && !kernel_has(model->facts, HAS_CONFIG3)),
 		       E2BIG, "an unknown field");
 	refuse_unknown(model, terms, attr.__reserved_1 || attr.__reserved_2 || attr.aux_action > 7,
 		       EINVAL, "a reserved bit");
@@ -47,13 +49,16 @@ void attr_terms(const struct model *model, const struct event_attr *given, struc
 		  EINVAL, "a bad sample_stack_user");
 	refuse_if(terms, type & PERF_SAMPLE_WEIGHT && type & PERF_SAMPLE_WEIGHT_STRUCT, EINVAL,
 		  "both kinds of weight");
-	refuse_if(terms, attr.inherit_thread && !attr.inherit, EINVAL, "inherit_thread without inherit");
+	refuse_if(terms, attr.inherit_thread && !attr.inherit, EINVAL,
+		  "inherit_thread without inherit");
 	refuse_if(terms, attr.remove_on_exec && attr.enable_on_exec, EINVAL,
 		  "remove_on_exec with enable_on_exec");
-	refuse_if(terms, attr.sigtrap && !attr.remove_on_exec, EINVAL, "sigtrap without remove_on_exec");
-	terms->in_doubt |= attr.aux_action || type & PERF_SAMPLE_BRANCH_STACK ||
-			   (type & PERF_SAMPLE_CGROUP && !model->facts->has[FEATURE_CGROUP]) ||
-			   (attr.read_format & PERF_FORMAT_LOST && !kernel_has(model->facts, HAS_FORMAT_LOST));
+	refuse_if(terms, attr.sigtrap && !attr.remove_on_exec, EINVAL,
+		  "sigtrap without remove_on_exec");
+	terms->in_doubt |=
+		attr.aux_action || type & PERF_SAMPLE_BRANCH_STACK ||
+		(type & PERF_SAMPLE_CGROUP && !model->facts->has[FEATURE_CGROUP]) ||
+		(attr.read_format & PERF_FORMAT_LOST && !kernel_has(model->facts, HAS_FORMAT_LOST));
 }
 
 static void sampling_terms(const struct model *model, const struct event_attr *attr,
@@ -67,7 +72,8 @@ static void sampling_terms(const struct model *model, const struct event_attr *a
 	refuse_if(terms, !attr->freq && attr->sample_period & BIT(63), EINVAL, "a negative period");
 	refuse_if(terms,
 		  attr->inherit && type & PERF_SAMPLE_READ &&
-			  !(type & PERF_SAMPLE_TID && kernel_has(model->facts, ALLOWS_INHERITED_SAMPLE_READ)),
+			  !(type & PERF_SAMPLE_TID &&
+			    kernel_has(model->facts, ALLOWS_INHERITED_SAMPLE_READ)),
 		  EINVAL, "inherit with PERF_SAMPLE_READ");
 	refuse_if(terms, type & PERF_SAMPLE_CALLCHAIN && attr->sample_max_stack > model->max_stack,
 		  EOVERFLOW, "sample_max_stack above the limit");
@@ -76,8 +82,9 @@ static void sampling_terms(const struct model *model, const struct event_attr *a
 			  clock != CLOCK_REALTIME && clock != CLOCK_BOOTTIME && clock != CLOCK_TAI,
 		  EINVAL, "an unknown clock");
 	/* The other clocks are refused to any PMU that might sample in an NMI. */
-	terms->in_doubt |= attr->aux_output || attr->aux_sample_size ||
-			   (attr->use_clockid && clock != CLOCK_MONOTONIC && clock != CLOCK_MONOTONIC_RAW);
+	terms->in_doubt |=
+		attr->aux_output || attr->aux_sample_size ||
+		(attr->use_clockid && clock != CLOCK_MONOTONIC && clock != CLOCK_MONOTONIC_RAW);
 }
 
 void breakpoint_terms(const struct event_attr *attr, struct terms *terms)
@@ -87,7 +94,8 @@ void breakpoint_terms(const struct event_attr *attr, struct terms *terms)
 	bool is_plain = length == 1 || length == 2 || length == 4 || length == 8;
 
 	refuse_if(terms, !on_data && attr->bp_type != HW_BREAKPOINT_X, EINVAL, "a bad bp_type");
-	refuse_if(terms, on_data && is_plain && attr->bp_addr % length, EINVAL, "an unaligned bp_addr");
+	refuse_if(terms, on_data && is_plain && attr->bp_addr % length, EINVAL,
+		  "an unaligned bp_addr");
 	terms->in_doubt |= on_data ? !is_plain : length != sizeof(long);
 }
 
@@ -98,7 +106,9 @@ static void source_terms(const struct model *model, const struct event *event, s
 
 	refuse_if(terms, event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config > 255, ENOENT,
 		  "an unknown software event");
-	refuse_if(terms, source->is_local && source->kind == SOURCE_UPROBE && source->semaphore == SEMAPHORE_ODD,
+	refuse_if(terms,
+		  source->is_local && source->kind == SOURCE_UPROBE &&
+			  source->semaphore == SEMAPHORE_ODD,
 		  EINVAL, "an unaligned ref_ctr_offset");
 	if (event->attr.type == PERF_TYPE_BREAKPOINT)
 		breakpoint_terms(&event->attr, terms);
@@ -109,19 +119,22 @@ static void source_terms(const struct model *model, const struct event *event, s
 			   (source->kind == SOURCE_KPROBE && !source->is_local);
 	for_each_event(other, model) {
 		bool same_site = source->kind == SOURCE_UPROBE && other->alive &&
-				 other->source.kind == SOURCE_UPROBE && other->source.target == source->target;
+				 other->source.kind == SOURCE_UPROBE &&
+				 other->source.target == source->target;
 
 		breakpoints += other->alive && other->attr.type == PERF_TYPE_BREAKPOINT;
 		refuse_if(terms, same_site && other->source.semaphore != source->semaphore, EINVAL,
 			  "a second ref_ctr_offset for one instruction");
 		/* A pending return keeps a closed probe, and its ref_ctr_offset, around. */
-		terms->in_doubt |= source->kind == SOURCE_UPROBE && other->source.prog_type == PROG_KPROBE &&
+		terms->in_doubt |= source->kind == SOURCE_UPROBE &&
+				   other->source.prog_type == PROG_KPROBE &&
 				   other->source.semaphore != source->semaphore;
 	}
 	for (int i = 0; i < MAX_PROGS; i++)
 		terms->in_doubt |= source->kind == SOURCE_UPROBE && model->progs[i].ever_attached &&
 				   model->progs[i].multi_source.semaphore != source->semaphore;
-	terms->in_doubt |= event->attr.type == PERF_TYPE_BREAKPOINT && breakpoints >= BREAKPOINT_SLOTS;
+	terms->in_doubt |=
+		event->attr.type == PERF_TYPE_BREAKPOINT && breakpoints >= BREAKPOINT_SLOTS;
 }
 
 static void target_terms(const struct model *model, const struct step *step,
@@ -129,16 +142,20 @@ static void target_terms(const struct model *model, const struct step *step,
 {
 	bool on_task = step->task < PID_ALL || step->task == PID_MISSING;
 
-	refuse_unknown(model, terms, step->flags & ~(uint64_t)PERF_FLAG_ALL, EINVAL, "an unknown flag");
+	refuse_unknown(model, terms, step->flags & ~(uint64_t)PERF_FLAG_ALL, EINVAL,
+		       "an unknown flag");
 	if (step->flags & PERF_FLAG_PID_CGROUP && step->task < PID_CGROUP) {
 		terms->in_doubt = true;
 		return;
 	}
-	refuse_if(terms, step->task == PID_MISSING || (step->task < MAX_ACTORS && !model->tasks[step->task].alive),
+	refuse_if(terms,
+		  step->task == PID_MISSING ||
+			  (step->task < MAX_ACTORS && !model->tasks[step->task].alive),
 		  ESRCH, "a task that is gone");
 	refuse_if(terms, step->cpu < -1 || step->cpu >= 64 || (!on_task && step->cpu == -1), EINVAL,
 		  "a bad cpu");
-	refuse_if(terms, !on_task && step->cpu == 1 && model->cpu1_offline, ENODEV, "an offline cpu");
+	refuse_if(terms, !on_task && step->cpu == 1 && model->cpu1_offline, ENODEV,
+		  "an offline cpu");
 	refuse_if(terms, event->attr.sigtrap && !on_task, EINVAL, "sigtrap without a task");
 	terms->in_doubt |= step->cpu >= (int)model->facts->cpus;
 }
@@ -148,12 +165,12 @@ static bool same_clock(const struct event_attr *a, const struct event_attr *b)
 	return a->use_clockid == b->use_clockid && (!a->use_clockid || a->clockid == b->clockid);
 }
 
-void output_terms(const struct event *writer, const struct event *owner,
-		  struct terms *terms)
+void output_terms(const struct event *writer, const struct event *owner, struct terms *terms)
 {
 	refuse_if(terms, writer == owner || writer->mapped || owner->ring == NONE, EINVAL,
 		  "output to or from the wrong ring");
-	refuse_if(terms, writer->cpu != owner->cpu || (owner->cpu == -1 && writer->task != owner->task),
+	refuse_if(terms,
+		  writer->cpu != owner->cpu || (owner->cpu == -1 && writer->task != owner->task),
 		  EINVAL, "output to another CPU or task");
 	refuse_if(terms,
 		  !same_clock(&writer->attr, &owner->attr) ||
@@ -174,12 +191,15 @@ static void group_terms(const struct model *model, const struct step *step,
 		output_terms(event, leader, terms);
 	if (step->flags & PERF_FLAG_FD_NO_GROUP)
 		return;
-	refuse_if(terms, leader->leader != leader->index, EINVAL, "a group leader that is a sibling");
-	refuse_if(terms, leader->cpu != event->cpu || (leader->task != event->task && !leader->swappable),
+	refuse_if(terms, leader->leader != leader->index, EINVAL,
+		  "a group leader that is a sibling");
+	refuse_if(terms,
+		  leader->cpu != event->cpu || (leader->task != event->task && !leader->swappable),
 		  EINVAL, "a group across CPUs or tasks");
-	refuse_if(terms, event->task != EVERYONE && leader->attr.inherit != event->attr.inherit, EINVAL,
-		  "a group that is partly inherited");
-	refuse_if(terms, !same_clock(&leader->attr, &event->attr), EINVAL, "a group with two clocks");
+	refuse_if(terms, event->task != EVERYONE && leader->attr.inherit != event->attr.inherit,
+		  EINVAL, "a group that is partly inherited");
+	refuse_if(terms, !same_clock(&leader->attr, &event->attr), EINVAL,
+		  "a group with two clocks");
 	refuse_if(terms, event->attr.pinned || event->attr.exclusive, EINVAL, "a pinned sibling");
 	terms->in_doubt |= leader->cgroup != event->cgroup;
 }
@@ -201,7 +221,8 @@ static void privilege_terms(const struct model *model, const struct event *event
 		  on_others && !model->tasks[event->task].unprivileged &&
 			  model->tasks[event->task].tgid != model->tasks[event->owner].tgid,
 		  EACCES, "watching another user's task");
-	terms->in_doubt |= model->paranoid > 2 || on_others || attr->text_poke || event->source.key ||
+	terms->in_doubt |= model->paranoid > 2 || on_others || attr->text_poke ||
+			   event->source.key ||
 			   attr->sample_type & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CALLCHAIN);
 }
 

@@ -15,7 +15,8 @@ static void check_samples(struct judge *judge, const struct event *event, int in
 	const struct ring *ring = &judge->model->rings[index];
 	struct range expected = event->now.samples;
 
-	if (!expected.high && !count_records(judge->model, index, event->index, PERF_RECORD_SAMPLE) &&
+	if (!expected.high &&
+	    !count_records(judge->model, index, event->index, PERF_RECORD_SAMPLE) &&
 	    judge->model->block.steps->op != OP_HIT)
 		return;
 	if (!event_fully_seen(judge->model, event))

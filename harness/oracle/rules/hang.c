@@ -14,7 +14,7 @@ void check_hang(struct judge *judge, const struct program *program, unsigned int
 	char what[64];
 
 	snprintf(what, sizeof(what), "%s does not end",
-		 !in_step			   ? "closing what is left" :
+		 !in_step			  ? "closing what is left" :
 		 program->steps[steps_ended].race ? "a race" :
 						    ops[program->steps[steps_ended].op].name);
 	violation = judged(judge, (struct check){ &ENDS, what }, false);

@@ -4,17 +4,20 @@
 #include "harness/oracle/judge.h"
 
 static const struct promise POLLING = {
-	RULE_NOTIFY, "poll reports POLLIN once after wakeup_events samples or wakeup_watermark bytes, "
-		     "and POLLHUP once the tasks are gone (perf_event_open(2), Overflow handling)."
+	RULE_NOTIFY,
+	"poll reports POLLIN once after wakeup_events samples or wakeup_watermark bytes, "
+	"and POLLHUP once the tasks are gone (perf_event_open(2), Overflow handling)."
 };
 static const struct promise SIGNALS = {
-	RULE_NOTIFY, "With O_ASYNC, each accepted overflow and each wake-up sends a signal: POLL_HUP "
-		     "when the REFRESH count runs out, else POLL_IN (perf_event_open(2), Overflow "
-		     "handling)."
+	RULE_NOTIFY,
+	"With O_ASYNC, each accepted overflow and each wake-up sends a signal: POLL_HUP "
+	"when the REFRESH count runs out, else POLL_IN (perf_event_open(2), Overflow "
+	"handling)."
 };
 static const struct promise TRAPS = {
-	RULE_NOTIFY, "With sigtrap, each accepted overflow sends the task a SIGTRAP with the event's "
-		     "sig_data and type (perf_event_open(2), sigtrap)."
+	RULE_NOTIFY,
+	"With sigtrap, each accepted overflow sends the task a SIGTRAP with the event's "
+	"sig_data and type (perf_event_open(2), sigtrap)."
 };
 
 static void check_poll(struct judge *judge, int nth, const struct event *event)
@@ -102,7 +105,8 @@ static void check_traps(struct judge *judge, int actor)
 			own.high = UNBOUNDED;
 		if (!own.high)
 			continue;
-		expected = (struct range){ MAX(expected.low, own.low), range_sum(expected, own).high };
+		expected =
+			(struct range){ MAX(expected.low, own.low), range_sum(expected, own).high };
 		sender = event;
 		senders++;
 	}
@@ -143,11 +147,13 @@ void check_notify(struct judge *judge)
 		return;
 	}
 	for_each_event(event, model) {
-		bool is_changing = block->steps->op == OP_FASYNC || event->now.racing || !event->alive;
+		bool is_changing =
+			block->steps->op == OP_FASYNC || event->now.racing || !event->alive;
 
 		/* A signal from the other CPU may arrive a step late. */
 		if (event->traits & BIT(OP_FASYNC) && !is_changing && !event->murky &&
-		    !(source_is_noisy(&event->source) && event->ever_enabled && event->period.low) &&
+		    !(source_is_noisy(&event->source) && event->ever_enabled &&
+		      event->period.low) &&
 		    !(model->facts->cpus > 1 && event->attr.context_switch))
 			check_sigio(judge, event);
 	}

@@ -111,7 +111,8 @@ static void check_time_enabled(const struct reading *reading, struct event *time
 	const struct model *model = reading->judge->model;
 	uint64_t elapsed = MIN(model->block.end_ns - timed->opened_ns, UNBOUNDED / 8);
 	struct check check = word_check(reading, &TIMES, "wrong time_enabled", index);
-	struct range expected = { timed->has_counted, timed->ever_enabled ? 2 * elapsed + 20000 : 0 };
+	struct range expected = { timed->has_counted,
+				  timed->ever_enabled ? 2 * elapsed + 20000 : 0 };
 
 	if (!expect_range(reading->judge, check, word(reading, index), expected))
 		return;
@@ -164,9 +165,10 @@ static void check_reading(const struct reading *reading, struct measure size_mea
 		not_judged(reading->judge, RULE_READ);
 		return;
 	}
-	if (is_group && !expect_value(reading->judge,
-				      word_check(reading, &LAYOUT, "wrong number of group members", 0),
-				      word(reading, 0), count))
+	if (is_group &&
+	    !expect_value(reading->judge,
+			  word_check(reading, &LAYOUT, "wrong number of group members", 0),
+			  word(reading, 0), count))
 		return;
 	if (!reading->sample &&
 	    !expect_value(reading->judge,
@@ -174,7 +176,8 @@ static void check_reading(const struct reading *reading, struct measure size_mea
 			  8 * reading->words, 8 * layout.words))
 		return;
 	for (unsigned int i = 0; i < count; i++)
-		check_member(reading, &model->events[members[i]->index], read_layout(format, count, i));
+		check_member(reading, &model->events[members[i]->index],
+			     read_layout(format, count, i));
 	check_times(reading, &model->events[members[0]->index], layout);
 }
 
@@ -187,8 +190,10 @@ void check_read(struct judge *judge)
 
 		if (offset && !(model->block.changes && model->events[sample->event].now.noisy))
 			check_reading(&(struct reading){ judge, &model->events[sample->event],
-							 sample->bytes + offset, (sample->size - offset) / 8,
-							 record_measure(judge, sample, offset, 8), sample },
+							 sample->bytes + offset,
+							 (sample->size - offset) / 8,
+							 record_measure(judge, sample, offset, 8),
+							 sample },
 				      (struct measure){ 0 });
 	}
 	for (int i = 0; i < model->block.count; i++) {

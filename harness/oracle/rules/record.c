@@ -4,8 +4,9 @@
 #include "harness/oracle/judge.h"
 
 static const struct promise SHAPE = {
-	RULE_RECORD, "Each record holds exactly the fields that its type and the event's sample_type "
-		     "select, in header.size bytes (perf_event_open(2), MMAP layout)."
+	RULE_RECORD,
+	"Each record holds exactly the fields that its type and the event's sample_type "
+	"select, in header.size bytes (perf_event_open(2), MMAP layout)."
 };
 static const struct promise IDENTITY = {
 	RULE_RECORD, "A record carries the id of the event that was opened, and the task, CPU and "
@@ -20,11 +21,14 @@ static void check_time(struct judge *judge, const struct event *event, const str
 	uint64_t time = record_part(record, PART_TIME);
 
 	/* On the other CPU, a record may be half written while the conductor looks. */
-	if (judge->model->facts->cpus > 1 && (event->now.noisy || record->type != PERF_RECORD_SAMPLE))
+	if (judge->model->facts->cpus > 1 &&
+	    (event->now.noisy || record->type != PERF_RECORD_SAMPLE))
 		return;
-	if (event->last_time && !expect_offset(judge, check, time,
+	if (event->last_time &&
+	    !expect_offset(judge, check, time,
 			   (struct offset_from){ event->last_time_measure, event->last_time, 0,
-						 INT64_MAX, .meaning = "an earlier step's record" }))
+						 INT64_MAX,
+						 .meaning = "an earlier step's record" }))
 		return;
 	if (!event->attr.use_clockid || event->attr.clockid != CLOCK_MONOTONIC ||
 	    record->type != PERF_RECORD_SAMPLE || event->now.samples.high >= UNBOUNDED ||
@@ -32,8 +36,8 @@ static void check_time(struct judge *judge, const struct event *event, const str
 		return;
 	check.what = "time is not that of the chosen clock";
 	expect_offset(judge, check, time,
-		      (struct offset_from){ note_measure(judge, MEASURE_TIME, 0, 0, 0), block->end_ns,
-					    block->start_ns - block->end_ns, 0,
+		      (struct offset_from){ note_measure(judge, MEASURE_TIME, 0, 0, 0),
+					    block->end_ns, block->start_ns - block->end_ns, 0,
 					    .meaning = "CLOCK_MONOTONIC during the step" });
 }
 
@@ -59,11 +63,12 @@ static void check_identity(struct judge *judge, const struct event *event,
 					  record_measure(judge, record, 8, 8) },
 			  record_get(record, 8, 8), event);
 	if (record->parts[PART_CPU])
-		expect_range(judge,
-			     (struct check){ &IDENTITY, "wrong cpu", event,
-					     record_measure(judge, record, record->parts[PART_CPU], 8) },
-			     record_part(record, PART_CPU),
-			     (struct range){ 0, judge->model->facts->cpus - 1 });
+		expect_range(
+			judge,
+			(struct check){ &IDENTITY, "wrong cpu", event,
+					record_measure(judge, record, record->parts[PART_CPU], 8) },
+			record_part(record, PART_CPU),
+			(struct range){ 0, judge->model->facts->cpus - 1 });
 	if (record->parts[PART_TIME])
 		check_time(judge, event, record);
 }
@@ -91,7 +96,8 @@ static void remember_times(struct judge *judge)
 		if (record->event == NONE || !record->well_formed || !record->parts[PART_TIME])
 			continue;
 		event->last_time = record_part(record, PART_TIME);
-		event->last_time_measure = record_measure(judge, record, record->parts[PART_TIME], 8);
+		event->last_time_measure =
+			record_measure(judge, record, record->parts[PART_TIME], 8);
 	}
 }
 
@@ -108,9 +114,10 @@ void check_record(struct judge *judge)
 			not_judged(judge, RULE_RECORD);
 		else
 			expect_value(judge,
-				     (struct check){ &SHAPE, "records do not add up to data_head",
-						     &model->events[index],
-						     note_measure(judge, MEASURE_MALFORMED, index, 0, 0) },
+				     (struct check){
+					     &SHAPE, "records do not add up to data_head",
+					     &model->events[index],
+					     note_measure(judge, MEASURE_MALFORMED, index, 0, 0) },
 				     model->rings[index].now.malformed, 0);
 	}
 	for_each_record(record, model) {

@@ -61,8 +61,8 @@ static void expect_ip(const struct sample *sample, const char *what, size_t offs
 	else
 		expect_offset(sample->judge, field(sample, what, offset, 8),
 			      record_get(sample->record, offset, 8),
-			      (struct offset_from){ .low = INT32_MIN, .high = -1,
-						    .meaning = "kernel text" });
+			      (struct offset_from){
+				      .low = INT32_MIN, .high = -1, .meaning = "kernel text" });
 }
 
 static bool user_register(const struct sample *sample, int number, uint64_t *value)
@@ -79,7 +79,8 @@ static bool user_register(const struct sample *sample, int number, uint64_t *val
 		{ PERF_REG_X86_R12, true, TARGET_R12 },
 		{ PERF_REG_X86_DI, sample->arg_known && hit->moment == AT_ENTRY, hit->arg },
 		{ PERF_REG_X86_AX, sample->arg_known && hit->moment == AT_RETURN, hit->arg + 1 },
-		{ PERF_REG_X86_SI, sample->arg_known && hit->target == TARGET_GETPRIORITY, hit->arg },
+		{ PERF_REG_X86_SI, sample->arg_known && hit->target == TARGET_GETPRIORITY,
+		  hit->arg },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
@@ -92,7 +93,8 @@ static bool user_register(const struct sample *sample, int number, uint64_t *val
 
 static void check_registers(const struct sample *sample, enum part part, uint64_t mask)
 {
-	const char *what = part == PART_REGS_USER ? "wrong user register" : "wrong interrupt register";
+	const char *what =
+		part == PART_REGS_USER ? "wrong user register" : "wrong interrupt register";
 	size_t offset = sample->record->parts[part];
 	uint64_t value;
 
@@ -177,15 +179,17 @@ static void check_origin(const struct sample *sample)
 	size_t tid = record->parts[PART_TID];
 
 	for (size_t half = 0; half <= 4 && tid; half += 4)
-		expect_task(sample->judge, field(sample, half ? "wrong tid" : "wrong pid", tid + half, 4),
+		expect_task(sample->judge,
+			    field(sample, half ? "wrong tid" : "wrong pid", tid + half, 4),
 			    record_get(record, tid + half, 4), sample->hit->actor, !half);
 	expect_part(sample, "wrong cpu", PART_CPU, task->cpu);
 	if (record->parts[PART_CGROUP])
-		expect_offset(sample->judge, field(sample, "wrong cgroup", record->parts[PART_CGROUP], 8),
-			      record_part(record, PART_CGROUP),
-			      (struct offset_from){
-				      note_measure(sample->judge, MEASURE_CGROUP, task->cgroup, 0, 0),
-				      sample->judge->model->facts->cgroup_ids[task->cgroup] });
+		expect_offset(
+			sample->judge, field(sample, "wrong cgroup", record->parts[PART_CGROUP], 8),
+			record_part(record, PART_CGROUP),
+			(struct offset_from){
+				note_measure(sample->judge, MEASURE_CGROUP, task->cgroup, 0, 0),
+				sample->judge->model->facts->cgroup_ids[task->cgroup] });
 }
 
 static void check_hit(const struct sample *sample)

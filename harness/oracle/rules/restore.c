@@ -34,18 +34,21 @@ static bool find_probes(const struct model *model, int actor, struct probed *pro
 	for_each_event(event, model) {
 		if (event->alive && event->source.kind == SOURCE_UPROBE)
 			add_probe(probed, &event->source,
-				  MIN(uprobe_covers(model, event, actor), event->has_children ? MAYBE : YES));
-		else if (event->alive && event->source.prog_type == PROG_KPROBE && !event->source.is_kprobe)
+				  MIN(uprobe_covers(model, event, actor),
+				      event->has_children ? MAYBE : YES));
+		else if (event->alive && event->source.prog_type == PROG_KPROBE &&
+			 !event->source.is_kprobe)
 			return false;
 	}
 	for (const struct prog *prog = model->progs; prog < model->progs + MAX_PROGS; prog++) {
 		if (prog->has_multi_link && prog->multi_source.kind == SOURCE_UPROBE)
-			add_probe(probed, &prog->multi_source, multi_link_covers(model, prog, actor));
+			add_probe(probed, &prog->multi_source,
+				  multi_link_covers(model, prog, actor));
 	}
 	return true;
 }
 
-#define AT(copy, member)                                  \
+#define AT(copy, member)                                      \
 	(offsetof(struct wire_inspection, copies[0].member) + \
 	 (copy) * sizeof(((struct wire_inspection *)0)->copies[0]))
 
@@ -64,14 +67,18 @@ static void check_copy(struct judge *judge, int nth, const struct probed *probed
 		struct range expected = { __builtin_popcount(probed->surely[i]),
 					  __builtin_popcount(probed->possibly[i]) };
 
-		/* With two mappings of the file, the kernel raises the first one's counter twice. */
+		/* With two mappings of the file, the kernel raises the first one's counter twice.
+		 */
 		if (remapped && expected.high)
 			expected = ANY_NUMBER_OF;
-		expect_range(judge,
-			     (struct check){ &SEMAPHORE,
-					     expected.high ? "wrong semaphore value" : "semaphore is not restored",
-					     NULL, data_measure(judge, nth, AT(copy, semaphores) + 2 * i, 2) },
-			     seen->copies[copy].semaphores[i], expected);
+		expect_range(
+			judge,
+			(struct check){ &SEMAPHORE,
+					expected.high ? "wrong semaphore value" :
+							"semaphore is not restored",
+					NULL,
+					data_measure(judge, nth, AT(copy, semaphores) + 2 * i, 2) },
+			seen->copies[copy].semaphores[i], expected);
 	}
 }
 
@@ -83,9 +90,11 @@ void check_restore(struct judge *judge)
 		const struct step *step = &model->block.steps[i];
 		struct probed probed = { 0 };
 
-		if (step->op != OP_INSPECT || model->block.seen[i].data_size != sizeof(struct wire_inspection))
+		if (step->op != OP_INSPECT ||
+		    model->block.seen[i].data_size != sizeof(struct wire_inspection))
 			continue;
-		if (model->injected || model->block.changes || !find_probes(model, step->actor, &probed)) {
+		if (model->injected || model->block.changes ||
+		    !find_probes(model, step->actor, &probed)) {
 			not_judged(judge, RULE_RESTORE);
 			continue;
 		}

@@ -37,10 +37,11 @@ static void check_sample(struct judge *judge, const struct event *event,
 	bool watches_all = event->task == EVERYONE && event->cgroup <= 0;
 
 	if (sample->parts[PART_CPU] && event->cpu != NONE)
-		expect_value(judge,
-			     (struct check){ &SCOPE, "sample from another CPU", event,
-					     record_measure(judge, sample, sample->parts[PART_CPU], 4) },
-			     record_get(sample, sample->parts[PART_CPU], 4), event->cpu);
+		expect_value(
+			judge,
+			(struct check){ &SCOPE, "sample from another CPU", event,
+					record_measure(judge, sample, sample->parts[PART_CPU], 4) },
+			record_get(sample, sample->parts[PART_CPU], 4), event->cpu);
 	if (!sample->parts[PART_TID] || watches_all)
 		return;
 	/* Scheduler tracepoints fire between tasks, or on behalf of another. */

@@ -6,8 +6,9 @@
 #include "harness/program/attr.h"
 
 static const struct promise DELIVERY = {
-	RULE_SIDEBAND, "An enabled event gets one side-band record for each thing in its scope that "
-		       "its attr asks about, and no others (perf_event_open(2), MMAP layout)."
+	RULE_SIDEBAND,
+	"An enabled event gets one side-band record for each thing in its scope that "
+	"its attr asks about, and no others (perf_event_open(2), MMAP layout)."
 };
 static const struct promise CONTENTS = {
 	RULE_SIDEBAND, "A side-band record names the task, mapping or program that it is about "
@@ -73,7 +74,8 @@ static bool needs_cause(const struct reader *reader, const struct record *record
 	switch (record->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		return address == REGION_BASE || (address >= TARGET_BASE(0) && address < WATCHED_BASE);
+		return address == REGION_BASE ||
+		       (address >= TARGET_BASE(0) && address < WATCHED_BASE);
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 	case PERF_RECORD_COMM:
@@ -120,7 +122,8 @@ static void expect_name(struct reader *reader, const struct record *record, size
 
 	memcpy(words, name, strnlen(name, limit));
 	for (size_t i = 0; i <= strnlen(name, limit) / 8; i++)
-		expect_field(reader, record, "wrong name in a %s record", offset + 8 * i, 8, words[i]);
+		expect_field(reader, record, "wrong name in a %s record", offset + 8 * i, 8,
+			     words[i]);
 }
 
 static void check_contents(struct reader *reader, const struct record *record,
@@ -140,8 +143,10 @@ static void check_contents(struct reader *reader, const struct record *record,
 		expect_actor(reader, record, trailer + 4,
 			     notice->parent != NONE ? notice->parent : notice->subject, false);
 	if (record->type == PERF_RECORD_COMM ||
-	    (is_mapping(record) && !(record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID && reader->event->attr.build_id)))
-		expect_field(reader, record, "wrong misc bits in a %s record", 5, 1, notice->misc >> 8);
+	    (is_mapping(record) &&
+	     !(record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID && reader->event->attr.build_id)))
+		expect_field(reader, record, "wrong misc bits in a %s record", 5, 1,
+			     notice->misc >> 8);
 	if (is_mapping(record)) {
 		expect_field(reader, record, "wrong range in a %s record", 24, 8, GUEST_PAGE);
 		expect_field(reader, record, "wrong range in a %s record", 32, 8, notice->detail);
@@ -159,7 +164,8 @@ static void expect_one_more(struct reader *reader, int ring, uint32_t type, cons
 	unsigned int count = count_records(reader->judge->model, ring, reader->event->index, type);
 
 	expect_records(reader->judge, about(reader, &DELIVERY, format, type), ring, type,
-		       more > 0 ? (struct range){ count + 1, UNBOUNDED } : (struct range){ 0, count - 1 });
+		       more > 0 ? (struct range){ count + 1, UNBOUNDED } :
+				  (struct range){ 0, count - 1 });
 }
 
 /* @open has a bit for each notice that no record has answered yet. */
@@ -168,10 +174,12 @@ static void check_arrival(struct reader *reader, const struct record *record, un
 	const struct event *event = reader->event;
 
 	if (!attr_asks_for(&event->attr, record->type)) {
-		expect_one_more(reader, record->ring, record->type, "%s record that was not asked for", -1);
+		expect_one_more(reader, record->ring, record->type,
+				"%s record that was not asked for", -1);
 		return;
 	}
-	if (event->murky || event->now.racing || (event->namespace_of != NONE && event->task == EVERYONE)) {
+	if (event->murky || event->now.racing ||
+	    (event->namespace_of != NONE && event->task == EVERYONE)) {
 		*open = 0;
 		not_judged(reader->judge, RULE_SIDEBAND);
 		return;
@@ -184,7 +192,8 @@ static void check_arrival(struct reader *reader, const struct record *record, un
 		}
 	}
 	if (needs_cause(reader, record))
-		expect_one_more(reader, record->ring, record->type, "%s record without a cause", -1);
+		expect_one_more(reader, record->ring, record->type, "%s record without a cause",
+				-1);
 }
 
 /* In lockstep on one CPU, an actor is switched in for its step and out again before the next. */
@@ -195,18 +204,22 @@ static void check_switches(struct reader *reader)
 	const struct step *step = model->block.steps;
 	uint32_t type = event->task == EVERYONE ? PERF_RECORD_SWITCH_CPU_WIDE : PERF_RECORD_SWITCH;
 	int where = event_instance_for(model, event, step->actor);
-	bool is_on = step->actor != CONDUCTOR && where != NONE && event->instances[where].enabled != NO;
+	bool is_on =
+		step->actor != CONDUCTOR && where != NONE && event->instances[where].enabled != NO;
 	unsigned int count = 0;
 
 	if (model->facts->cpus > 1 || model->block.count > 1 || model->block.changes ||
 	    event->limit_unknown || event->now.hangups.high ||
 	    (is_on && event->instances[where].enabled == MAYBE) ||
-	    model->block.seen->status != STEP_DONE || (event->task == EVERYONE && (!is_on || event->cgroup != NONE)))
+	    model->block.seen->status != STEP_DONE ||
+	    (event->task == EVERYONE && (!is_on || event->cgroup != NONE)))
 		return;
 	for_each_record(record, model) {
-		if (record->event != event->index || record->type != type || event->task == EVERYONE)
+		if (record->event != event->index || record->type != type ||
+		    event->task == EVERYONE)
 			continue;
-		expect_value(reader->judge, field(reader, record, "%s records do not alternate", 5, 1),
+		expect_value(reader->judge,
+			     field(reader, record, "%s records do not alternate", 5, 1),
 			     record->misc >> 8 & ~0x40,
 			     count++ % 2 ? PERF_RECORD_MISC_SWITCH_OUT >> 8 : 0);
 	}
@@ -226,15 +239,17 @@ static void check_event(struct reader *reader)
 		    record->type != PERF_RECORD_SAMPLE && name_of(record_names, record->type))
 			check_arrival(reader, record, &open);
 	}
-	if (!event_fully_seen(model, event) || (event->namespace_of != NONE && event->task == EVERYONE))
+	if (!event_fully_seen(model, event) ||
+	    (event->namespace_of != NONE && event->task == EVERYONE))
 		return;
 	for (unsigned int i = 0; i < event->now.notice_count; i++) {
 		const struct notice *notice = &event->now.notices[i];
 
 		if (open & BIT(i) && notice->due == YES && !model->block.steps->fail)
 			expect_one_more(reader, event->ring, notice->type,
-					notice->type == PERF_RECORD_READ ? "no %s record at child exit" :
-									   "no %s record",
+					notice->type == PERF_RECORD_READ ?
+						"no %s record at child exit" :
+						"no %s record",
 					1);
 	}
 	if (event->attr.context_switch)

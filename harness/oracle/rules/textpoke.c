@@ -2,12 +2,14 @@
 #include "harness/oracle/judge.h"
 
 static const struct promise CHAIN = {
-	RULE_TEXTPOKE, "Each PERF_RECORD_TEXT_POKE holds the bytes that were there before, so that a "
-		       "decoder can follow the kernel's text (include/uapi/linux/perf_event.h)."
+	RULE_TEXTPOKE,
+	"Each PERF_RECORD_TEXT_POKE holds the bytes that were there before, so that a "
+	"decoder can follow the kernel's text (include/uapi/linux/perf_event.h)."
 };
 static const struct promise KPROBES = {
-	RULE_TEXTPOKE, "Every change that a kprobe makes is recorded: its out-of-line slot, its int3 "
-		       "or call, its jump, and the undoing of each (include/uapi/linux/perf_event.h)."
+	RULE_TEXTPOKE,
+	"Every change that a kprobe makes is recorded: its out-of-line slot, its int3 "
+	"or call, its jump, and the undoing of each (include/uapi/linux/perf_event.h)."
 };
 
 #define POKE_ADDRESS 8
@@ -26,7 +28,8 @@ static const struct promise KPROBES = {
 /* Turning on a tracer patches thousands of sites; we stop following before that gets slow. */
 #define POKED_LIMIT 4096
 
-static struct poked_byte *find_byte(struct judge *judge, const struct event *event, uint64_t address)
+static struct poked_byte *find_byte(struct judge *judge, const struct event *event,
+				    uint64_t address)
 {
 	for (size_t i = 0; i < judge->poked_count; i++) {
 		if (judge->poked[i].address == address && judge->poked[i].event == event->index)
@@ -69,7 +72,8 @@ static bool follow(struct judge *judge, const struct event *event, const struct 
 		if (!byte) {
 			byte = ARRAY_APPEND(judge->poked, judge->poked_count);
 			*byte = (struct poked_byte){ address + i, event->index, old,
-						     .in_slot = !old_length && opens_kprobe(judge->model) };
+						     .in_slot = !old_length &&
+								opens_kprobe(judge->model) };
 		}
 		byte->current = record_get(poke, POKE_BYTES + old_length + i, 1);
 	}
@@ -106,7 +110,9 @@ static void check_arming(struct judge *judge, const struct event *watcher)
 			continue;
 		slots += !record_get(poke, POKE_OLD_LENGTH, 2);
 		sites += record_get(poke, POKE_ADDRESS, 8) - probe->address < SITE_REACH &&
-			 (at_ftrace_site || record_get(poke, POKE_BYTES + record_get(poke, POKE_OLD_LENGTH, 2), 1) == OPCODE_INT3);
+			 (at_ftrace_site ||
+			  record_get(poke, POKE_BYTES + record_get(poke, POKE_OLD_LENGTH, 2), 1) ==
+				  OPCODE_INT3);
 	}
 	if (!sites && !slots && !at_ftrace_site) {
 		not_judged(judge, RULE_TEXTPOKE);
@@ -118,14 +124,16 @@ static void check_arming(struct judge *judge, const struct event *watcher)
 	}
 	expect_records(judge, check, watcher->ring, PERF_RECORD_TEXT_POKE,
 		       (struct range){ count_records(model, watcher->ring, watcher->index,
-						     PERF_RECORD_TEXT_POKE) + 1,
+						     PERF_RECORD_TEXT_POKE) +
+					       1,
 				       UNBOUNDED });
 }
 
 static bool is_probe_site(const struct model *model, uint64_t address)
 {
 	for_each_event(event, model) {
-		if (event->source.kind == SOURCE_KPROBE && address - event->source.address < SITE_REACH)
+		if (event->source.kind == SOURCE_KPROBE &&
+		    address - event->source.address < SITE_REACH)
 			return true;
 	}
 	return false;
@@ -136,24 +144,30 @@ static void check_removal(struct judge *judge, const struct event *watcher)
 {
 	const struct model *model = judge->model;
 	const struct step *step = model->block.steps;
-	bool settled = step->op == OP_SLEEP && step->count >= OPTIMIZER_US && !model->block.seen->result;
+	bool settled =
+		step->op == OP_SLEEP && step->count >= OPTIMIZER_US && !model->block.seen->result;
 	unsigned int left = 0, followed = 0;
 
-	for (const struct poked_byte *byte = judge->poked; byte < judge->poked + judge->poked_count; byte++) {
-		if (byte->event != watcher->index || !(byte->in_slot || is_probe_site(model, byte->address)))
+	for (const struct poked_byte *byte = judge->poked; byte < judge->poked + judge->poked_count;
+	     byte++) {
+		if (byte->event != watcher->index ||
+		    !(byte->in_slot || is_probe_site(model, byte->address)))
 			continue;
-		if (!byte->in_slot && (byte->original == OPCODE_JUMP || byte->original == OPCODE_INT3 ||
-				       (byte->current == OPCODE_JUMP && !settled)))
+		if (!byte->in_slot &&
+		    (byte->original == OPCODE_JUMP || byte->original == OPCODE_INT3 ||
+		     (byte->current == OPCODE_JUMP && !settled)))
 			return;
 		followed++;
 		left += byte->in_slot || byte->current != byte->original;
 	}
 	if (!followed)
 		return;
-	expect_records(judge, (struct check){ &KPROBES, "removing a kprobe is not recorded", watcher },
+	expect_records(judge,
+		       (struct check){ &KPROBES, "removing a kprobe is not recorded", watcher },
 		       watcher->ring, PERF_RECORD_TEXT_POKE,
 		       (struct range){ count_records(model, watcher->ring, watcher->index,
-						     PERF_RECORD_TEXT_POKE) + !!left,
+						     PERF_RECORD_TEXT_POKE) +
+					       !!left,
 				       left ? UNBOUNDED : UNBOUNDED - 1 });
 	forget(judge, watcher);
 }
@@ -174,11 +188,14 @@ static void check_watcher(struct judge *judge, const struct event *watcher)
 		if (poke->event == watcher->index && poke->type == PERF_RECORD_TEXT_POKE &&
 		    poke->well_formed)
 			expect_value(judge,
-				     (struct check){ &CHAIN, "old bytes are not what was there", watcher,
-						     note_measure(judge, MEASURE_POKE_BREAKS, poke->ring, 0, 0) },
+				     (struct check){ &CHAIN, "old bytes are not what was there",
+						     watcher,
+						     note_measure(judge, MEASURE_POKE_BREAKS,
+								  poke->ring, 0, 0) },
 				     !follow(judge, watcher, poke), 0);
 	}
-	if (opens_kprobe(model) && count_kprobes(model) == 1 && model->block.steps->event != watcher->index &&
+	if (opens_kprobe(model) && count_kprobes(model) == 1 &&
+	    model->block.steps->event != watcher->index &&
 	    model->events[model->block.steps->event].source.kind == SOURCE_KPROBE)
 		check_arming(judge, watcher);
 	else if (!count_kprobes(model))

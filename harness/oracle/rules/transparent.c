@@ -4,9 +4,10 @@
 #include "harness/oracle/judge.h"
 
 static const struct promise SAME = {
-	RULE_TRANSPARENT, "A task runs as it would if nobody observed it: probes and counters change "
-			  "neither its results nor the success of its calls "
-			  "(Documentation/trace/uprobetracer.rst, Documentation/trace/kprobes.rst)."
+	RULE_TRANSPARENT,
+	"A task runs as it would if nobody observed it: probes and counters change "
+	"neither its results nor the success of its calls "
+	"(Documentation/trace/uprobetracer.rst, Documentation/trace/kprobes.rst)."
 };
 
 #define BREAKPOINT_SLOTS 4
@@ -45,15 +46,18 @@ static void check_fork(struct judge *judge, int nth)
 		not_judged(judge, RULE_TRANSPARENT);
 	else if (result != -EFAULT || !inherits_transient_string(model, step->actor) ||
 		 !model_imitates(model, FORK_REREADS_STRING))
-		expect_value(judge, (struct check){ &SAME, "fork fails", NULL, result_measure(judge, nth) },
-			     result, 0);
+		expect_value(
+			judge,
+			(struct check){ &SAME, "fork fails", NULL, result_measure(judge, nth) },
+			result, 0);
 }
 
 static void check_step(struct judge *judge, int nth)
 {
 	const struct step *step = &judge->model->block.steps[nth];
 	int64_t result = judge->model->block.seen[nth].result;
-	struct check check = { &SAME, "a call of the task's own fails", NULL, result_measure(judge, nth) };
+	struct check check = { &SAME, "a call of the task's own fails", NULL,
+			       result_measure(judge, nth) };
 	uint64_t calls = step->count;
 
 	if (step->fail) {
@@ -74,7 +78,9 @@ void check_transparent(struct judge *judge)
 	const struct block *block = &judge->model->block;
 
 	for (int i = 0; i < block->count; i++) {
-		struct check check = { &SAME, "an actor is killed by a signal", NULL,
+		struct check check = { &SAME,
+				       "an actor is killed by a signal",
+				       NULL,
 				       { MEASURE_SIGNAL, block->first + i } };
 
 		if (block->seen[i].status == STEP_KILLED)
