@@ -1,14 +1,13 @@
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/options.h"
+#include "fuzz/campaign/campaign.h"
 #include "harness/base/file.h"
-#include "harness/base/json.h"
+#include "triage/finding.h"
 #include "triage/junit.h"
-#include "triage/logs.h"
-#include "triage/symbolizer.h"
+#include "triage/listing.h"
 
 struct request {
 	bool json, full;
@@ -16,44 +15,30 @@ struct request {
 	struct operands inputs;
 };
 
-static json_t *describe_logged(const struct log_finding *finding, struct symbolizer *symbolizer)
+static int add_input(struct listing *listing, struct log_findings *logs, const char *path)
 {
-	const struct console_report *report = &finding->report;
-	AUTO_FREE char *annotated = symbolizer ? symbolizer_annotate(symbolizer, report) : NULL;
+	AUTO_FREE char *store = xasprintf("%s/findings", path);
 
-	return json_pack("{so ss sI sb so sI ss sb sb so}", "title", json_from_text(report->title),
-			 "rule", "console", "count", (json_int_t)finding->count, "known", false,
-			 "path", json_from_text(finding->path), "line", (json_int_t)report->line,
-			 "kind", console_kind_name(report->kind), "memory_safety",
-			 finding->memory_safety, "truncated", report->truncated, "report",
-			 json_from_text(annotated ?: report->text));
+	if (strcmp(path, "-") && is_finding(path) && strcmp(basename(path), FINDING_CONSOLE))
+		return listing_add_finding(listing, path);
+	if (!is_folder(path))
+		return log_findings_read(logs, path);
+	if (is_campaign(path) || is_folder(store))
+		return listing_add_campaign(listing, path);
+	return log_error(
+		EINVAL, "%s: neither a campaign nor a finding; to read logs, name the files", path);
 }
 
-static int describe_logs(const struct log_findings *findings, struct symbolizer *symbolizer,
-			 json_t *rows)
+static int gather(const struct request *request, struct listing *listing)
 {
-	for (size_t i = 0; i < findings->count; i++) {
-		const struct log_finding *finding = &findings->list[i];
-		AUTO_FREE char *origin = xasprintf("%s:%zu", finding->path, finding->report.line);
-
-		if (symbolizer && symbolizer_check_report(symbolizer, &finding->report, origin))
-			return -EINVAL;
-		json_array_append_new(rows, describe_logged(finding, symbolizer));
-	}
-	return 0;
-}
-
-static int gather(const struct request *request, json_t *rows)
-{
-	struct log_findings findings = { 0 };
-	struct symbolizer *symbolizer = NULL;
-	int error = request->vmlinux ? symbolizer_open(request->vmlinux, &symbolizer) : 0;
+	struct log_findings logs = { 0 };
+	int error = request->vmlinux ? symbolizer_open(request->vmlinux, &listing->symbolizer) : 0;
 
 	for (size_t i = 0; !error && i < request->inputs.count; i++)
-		error = log_findings_read(&findings, request->inputs.list[i]);
-	error = error ?: describe_logs(&findings, symbolizer, rows);
-	log_findings_free(&findings);
-	symbolizer_close(symbolizer);
+		error = add_input(listing, &logs, request->inputs.list[i]);
+	error = error ?: listing_add_logs(listing, &logs);
+	log_findings_free(&logs);
+	symbolizer_close(listing->symbolizer);
 	return error;
 }
 
@@ -76,7 +61,8 @@ static void print_row(const json_t *row, bool full)
 		     text_of(row, "path"));
 	if (line)
 		printf(":%" JSON_INTEGER_FORMAT, json_integer_value(line));
-	printf("%s%s%s\n", is_set(row, "known") ? " (known)" : "",
+	printf("%s%s%s%s\n", is_set(row, "known") ? " (known)" : "",
+	       is_set(row, "fixed") ? " (gone on the latest kernel)" : "",
 	       is_set(row, "truncated") ? " (truncated)" : "",
 	       is_set(row, "memory_safety") ? " (memory safety)" : "");
 	if (full && text_of(row, "report"))
@@ -116,7 +102,8 @@ static void print_rows(const struct request *request, const json_t *rows)
 static int triage(const struct request *request)
 {
 	json_t *rows = json_array();
-	int result = gather(request, rows);
+	struct listing listing = { rows };
+	int result = gather(request, &listing);
 
 	if (!result) {
 		if (request->json)
@@ -125,6 +112,9 @@ static int triage(const struct request *request)
 			print_rows(request, rows);
 		result = request->junit ? junit_write(request->junit, rows) : 0;
 	}
+	if (!result && listing.damaged)
+		result =
+			log_error(EINVAL, "%zu of the findings could not be read", listing.damaged);
 	if (!result && count_set(rows, "known") < json_array_size(rows))
 		result = EXIT_FINDING;
 	json_decref(rows);
