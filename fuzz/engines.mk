@@ -4,12 +4,7 @@ CLANG ?= clang
 LIBFUZZER ?= $(shell $(CLANG) -print-file-name=libclang_rt.fuzzer_no_main-$(shell uname -m).a)
 
 WORKERS := $(B)/perfidy-libfuzzer $(B)/perfidy-afl
-RUNTIME += $(B)/perfidy-afl-mutator.so
-ifneq ($(and $(wildcard harness/harness.c),$(wildcard fuzz/generator/*.c),$(wildcard triage/intake.c)),)
-RUNTIME += $(WORKERS)
-else
-CLI_SRC := $(filter-out cli/fuzz.c cli/status.c,$(CLI_SRC))
-endif
+RUNTIME += $(WORKERS) $(B)/perfidy-afl-mutator.so
 
 $(B)/perfidy-libfuzzer: $(B)/obj/fuzz/engines/libfuzzer.o $(B)/libperfidy.a
 	$(CC) $(LDFLAGS) $^ $(LIBFUZZER) $(LIBS) -lstdc++ -o $@

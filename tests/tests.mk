@@ -21,7 +21,7 @@ $(B)/san/libsupport.a: $(SUPPORT_OBJ)
 $(B)/san/perfidy: $(CLI_SRC:%.c=$(B)/san/obj/%.o) $(B)/san/libperfidy.a
 	$(CC) $(SANITIZE) $^ $(LIBS) -o $@
 
-$(RUNTIME:$(B)/%=$(B)/san/%): $(B)/san/%: | $(B)/%
+$(patsubst $(B)/%,$(B)/san/%,$(filter-out $(WORKERS),$(RUNTIME))): $(B)/san/%: | $(B)/%
 	@mkdir -p $(@D)
 	ln -sfn ../$* $@
 
