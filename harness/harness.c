@@ -18,17 +18,6 @@ struct harness {
 	size_t epoch_count;
 };
 
-static int load_known(struct known_list *known)
-{
-	AUTO_FREE char *shipped = runtime_path("corpus/known");
-	AUTO_FREE char *paths = xstrdup(getenv("PERFIDY_KNOWN"));
-	int error = known_load(known, shipped) ? -ENOENT : 0;
-
-	for (char *rest = paths, *path; !error && (path = strsep(&rest, ":"));)
-		error = *path ? known_load(known, path) : 0;
-	return error;
-}
-
 static int learn_facts(struct harness *harness)
 {
 	const struct vm_options *options = &vm_identity(harness->vm)->options;
@@ -44,7 +33,7 @@ static int learn_facts(struct harness *harness)
 int harness_open(const struct vm_options *options, struct harness **result)
 {
 	struct harness *harness = xzalloc(sizeof(*harness));
-	int error = load_known(&harness->known)		   ?:
+	int error = known_load_all(&harness->known)		   ?:
 			    vm_open(options, &harness->vm) ?:
 							     learn_facts(harness);
 

@@ -30,7 +30,7 @@ static enum change classify(const struct input *input, int side, const struct vi
 {
 	const struct replay *other = &input->runs[!side];
 
-	if (verdict_find(&other->outcome.verdict, violation->rule, violation->check))
+	if (verdict_find_same(&other->outcome.verdict, violation))
 		return CHANGE_UNCHANGED;
 	if (other->outcome.end != VM_DONE || other->programs < input->example->epoch_count ||
 	    other->unsupported != input->runs[side].unsupported)

@@ -26,8 +26,9 @@ static const char *const measure_names[] = {
 	[MEASURE_TID] = "tid",
 	[MEASURE_CGROUP] = "cgroup",
 	[MEASURE_SYMBOL] = "symbol",
+	[MEASURE_TIME] = "time",
 };
-_Static_assert(ARRAY_SIZE(measure_names) == MEASURE_SYMBOL + 1, "each measure needs a name");
+_Static_assert(ARRAY_SIZE(measure_names) == MEASURE_TIME + 1, "each measure needs a name");
 
 #define COPY_TEXT(array, text) snprintf(array, sizeof(array), "%s", text)
 

@@ -124,13 +124,26 @@ static int first_unsupported(const struct program *program, const struct facts *
 	return NONE;
 }
 
+const struct violation *verdict_find_same(const struct verdict *verdict,
+					  const struct violation *wanted)
+{
+	const struct violation *same = verdict_find(verdict, wanted->rule, wanted->check);
+
+	for (unsigned int i = 0; !same && wanted->known && i < verdict->count; i++) {
+		const struct known_defect *known = verdict->violations[i].known;
+
+		if (known && !strcmp(known->title, wanted->known->title))
+			same = &verdict->violations[i];
+	}
+	return same;
+}
+
 static void judge(const struct example *example, struct replay *replay)
 {
 	const struct verdict *verdict = &replay->outcome.verdict;
 	bool cut_short = replay->programs < example->epoch_count || replay->outcome.end != VM_DONE;
 
-	replay->violation =
-		verdict_find(verdict, example->violation.rule, example->violation.check);
+	replay->violation = verdict_find_same(verdict, &example->violation);
 	if (replay->violation) {
 		replay->result = REPLAY_SHOWS;
 		return;

@@ -14,9 +14,13 @@
 int finding_open_guest(const struct finding *finding, const struct vm_options *options,
 		       struct harness **harness, char **differs);
 
+/* The violation with the rule and check of @wanted, or else with its known defect; or NULL. */
+const struct violation *verdict_find_same(const struct verdict *verdict,
+					  const struct violation *wanted);
+
 enum replay_result {
 	REPLAY_GONE,
-	REPLAY_SHOWS, /* the same rule and check */
+	REPLAY_SHOWS,
 	REPLAY_BLOCKED, /* another failure, or a kernel that lacks what a step needs */
 };
 

@@ -5,7 +5,7 @@
 
 #include "harness/base/file.h"
 #include "triage/document.h"
-#include "triage/repro/repro.h"
+#include "triage/repro/verify.h"
 #include "triage/symbolizer.h"
 
 #define MAIL_WIDTH 72
@@ -21,7 +21,8 @@ char *report_reproducer(const struct finding *finding)
 						.violation = &example->violation,
 						.title = finding->title,
 						.release = finding->guest.release,
-						.endings = example->endings });
+						.endings = example->endings,
+						.console = example->console });
 }
 
 char *report_program(const struct finding *finding)
@@ -164,6 +165,18 @@ static void print_programs(FILE *out, const struct finding *finding)
 	}
 }
 
+static void print_rates(FILE *out, const struct finding *finding, const char *reproducer)
+{
+	struct repro_rates rates;
+
+	if (repro_rates_load(finding->path, reproducer, &rates))
+		fprintf(out,
+			"In fresh guests it showed the failure in %u of %u runs with an\n"
+			"instruction-counted clock, and in %u of %u free-running ones.\n\n",
+			rates.exact.counts[REPRO_SHOWS], rates.exact.runs,
+			rates.free_running.counts[REPRO_SHOWS], rates.free_running.runs);
+}
+
 char *report_text(const struct finding *finding, const char *reproducer)
 {
 	const struct example *example = finding_best(finding);
@@ -202,10 +215,10 @@ char *report_text(const struct finding *finding, const char *reproducer)
 		     finding->id);
 	fputs("The C reproducer needs no part of perfidy. Run it as root in a virtual\n"
 	      "machine that you can afford to lose:\n\n"
-	      "  cc -static -o repro repro.c && ./repro\n\n"
-	      "---- repro.c ----\n",
+	      "  cc -static -o repro repro.c && ./repro\n\n",
 	      out);
-	fputs(reproducer, out);
+	print_rates(out, finding, reproducer);
+	fprintf(out, "---- repro.c ----\n%s", reproducer);
 	fclose(out);
 	return text;
 }

@@ -141,6 +141,11 @@ int finding_create(struct finding *finding, const char *campaign, const char *wo
 	return error;
 }
 
+int finding_save_report(const struct finding *finding)
+{
+	return write_reports(finding, finding->path);
+}
+
 int finding_save_minimal(const struct finding *finding)
 {
 	AUTO_FREE char *program = report_program(finding);

@@ -16,6 +16,9 @@ int finding_create(struct finding *finding, const char *campaign, const char *wo
 /* Stores the minimal example, and writes the report and the reproducer anew. */
 int finding_save_minimal(const struct finding *finding);
 
+/* Writes only the report and the reproducer anew. */
+int finding_save_report(const struct finding *finding);
+
 int finding_save_recheck(struct finding *finding, const char *kernel_hash, bool fixed);
 
 /* Adds one to the share of @worker, which @count, if not NULL, then gets. */

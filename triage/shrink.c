@@ -65,7 +65,9 @@ static bool run_once(struct shrinker *shrinker, struct epoch_entry *epoch, size_
 			   (replay.outcome.end == VM_STUCK) * HANG_COST;
 	/* A known defect can have the same check, and is still another bug. */
 	if (replay.result != REPLAY_SHOWS ||
-	    strcmp(known_title(replay.violation), known_title(&candidate.violation)))
+	    strcmp(replay.violation->check, candidate.violation.check) ||
+	    (shrinker->confirmed &&
+	     strcmp(known_title(replay.violation), known_title(&candidate.violation))))
 		return false;
 	if (fresh) {
 		example_take(&candidate, shrinker->harness, &replay.outcome, replay.violation);

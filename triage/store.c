@@ -8,17 +8,43 @@
 #include <string.h>
 
 #include "harness/base/file.h"
+#include "harness/oracle/known.h"
+#include "harness/program/facts.h"
 #include "harness/program/features.h"
+
+/* A defect may have become known since it was found. */
+static void match_known(struct finding *finding, const struct known_list *known)
+{
+	AUTO_FREE struct program *program = NULL;
+	const struct known_defect *defect;
+	unsigned long major, minor;
+	char *rest;
+
+	if (finding->known || !finding->minimized)
+		return;
+	major = strtoul(finding->guest.release, &rest, 10);
+	minor = *rest ? strtoul(rest + 1, NULL, 10) : 0;
+	program = xzalloc(sizeof(*program));
+	example_program(&finding->minimal, program);
+	defect = known_by_title(known, KERNEL_VERSION(major, minor), &finding->minimal.violation,
+				program);
+	if (!defect)
+		return;
+	finding->known = true;
+	free(finding->title);
+	finding->title = xstrdup(defect->title);
+}
 
 int store_scan(const char *campaign, struct finding_list *list)
 {
 	AUTO_FREE char *folder = xasprintf("%s/findings", campaign);
 	struct path_list entries = { 0 };
+	struct known_list known = { 0 };
 	int error = 0;
 
 	*list = (struct finding_list){ 0 };
 	if (file_exists(folder))
-		error = folder_list(folder, "", &entries);
+		error = known_load_all(&known) ?: folder_list(folder, "", &entries);
 	for (size_t i = 0; i < entries.count; i++) {
 		struct finding *finding;
 
@@ -29,6 +55,9 @@ int store_scan(const char *campaign, struct finding_list *list)
 		else
 			*ARRAY_APPEND(list->items, list->count) = finding;
 	}
+	for (size_t i = 0; i < list->count; i++)
+		match_known(list->items[i], &known);
+	known_free(&known);
 	path_list_free(&entries);
 	return error;
 }

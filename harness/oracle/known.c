@@ -131,6 +131,17 @@ int known_load(struct known_list *list, const char *path)
 	return error;
 }
 
+int known_load_all(struct known_list *known)
+{
+	AUTO_FREE char *shipped = runtime_path("corpus/known");
+	AUTO_FREE char *paths = xstrdup(getenv("PERFIDY_KNOWN"));
+	int error = known_load(known, shipped) ? -ENOENT : 0;
+
+	for (char *rest = paths, *path; !error && (path = strsep(&rest, ":"));)
+		error = *path ? known_load(known, path) : 0;
+	return error;
+}
+
 void known_free(struct known_list *list)
 {
 	for (size_t i = 0; i < list->count; i++) {

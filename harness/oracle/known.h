@@ -25,6 +25,9 @@ struct known_list {
 
 /* Adds one file, or each program in a folder. */
 int known_load(struct known_list *list, const char *path);
+
+/* Adds those that perfidy ships, and the user's from $PERFIDY_KNOWN. */
+int known_load_all(struct known_list *list);
 void known_free(struct known_list *list);
 
 const struct known_defect *known_by_variant(const struct known_list *list, unsigned int version,

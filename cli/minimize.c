@@ -1,0 +1,275 @@
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/options.h"
+#include "harness/base/file.h"
+#include "harness/base/json.h"
+#include "triage/replay.h"
+#include "triage/report.h"
+#include "triage/save.h"
+#include "triage/shrink.h"
+
+struct request {
+	struct guest_flags guest;
+	const char *input, *output, *campaign;
+	double seconds;
+	bool json;
+};
+
+struct watch {
+	double start, limit, last_line;
+	unsigned int attempts;
+};
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interrupt(int signal)
+{
+	(void)signal;
+	interrupted = true;
+}
+
+static bool show_progress(const struct shrink_progress *progress, void *context)
+{
+	struct watch *watch = context;
+	double now = clock_seconds();
+	bool terminal = isatty(STDERR_FILENO);
+
+	watch->attempts = progress->attempts;
+	if (progress->steps && now - watch->last_line >= (terminal ? 0.1 : 2)) {
+		watch->last_line = now;
+		fprintf(stderr, "%3.0f s, %u attempts: %u steps", now - watch->start,
+			progress->attempts, progress->steps);
+		if (progress->programs > 1)
+			fprintf(stderr, " after %zu other programs", progress->programs - 1);
+		fputs(terminal ? "\033[K\r" : "\n", stderr);
+	}
+	return interrupted || (watch->limit && now - watch->start >= watch->limit);
+}
+
+static int shrink(const struct request *request, struct finding *finding, struct harness *harness,
+		  struct watch *watch)
+{
+	const struct shrink_options options = { .thorough = true,
+						.should_stop = show_progress,
+						.context = watch };
+	const struct sigaction action = { .sa_handler = note_interrupt, .sa_flags = SA_RESTART };
+	int error;
+
+	*watch = (struct watch){ .start = clock_seconds(), .limit = request->seconds };
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	sigaction(SIGHUP, &action, NULL);
+	error = shrink_finding(finding, harness, &options);
+	if (isatty(STDERR_FILENO))
+		fputs("\033[K", stderr);
+	return error;
+}
+
+static int print_result(const struct request *request, const struct finding *finding,
+			const struct watch *watch, bool saved)
+{
+	AUTO_FREE struct program *program = xzalloc(sizeof(*program));
+	AUTO_FREE char *text = report_program(finding);
+	double seconds = clock_seconds() - watch->start;
+	size_t earlier = finding->minimal.epoch_count - 1;
+
+	example_program(&finding->minimal, program);
+	log_note("%s: %u step%s after %u attempts in %.1f s%s", finding->title, program->count,
+		 program->count == 1 ? "" : "s", watch->attempts, seconds,
+		 finding->complete ? "" : "; stopped early, so it may shrink further");
+	if (earlier)
+		log_note("it fails only after %zu other program%s, which \"replay\" runs too",
+			 earlier, earlier == 1 ? "" : "s");
+	if (saved)
+		log_note("saved in %s", finding->path);
+	if (request->json)
+		output_json(json_pack(
+			"{so so sb so si si si sf sb so}", "title", json_from_text(finding->title),
+			"rule", json_from_text(finding->rule), "known", finding->known, "program",
+			json_from_text(text), "steps", program->count, "earlier_programs",
+			(int)earlier, "attempts", watch->attempts, "seconds", seconds, "complete",
+			finding->complete, "path", json_from_text(saved ? finding->path : NULL)));
+	else if (!request->output)
+		fputs(text, stdout);
+	return (request->output ? file_write(request->output, text, strlen(text)) : 0) ?:
+											 EXIT_FINDING;
+}
+
+static int nothing_to_do(const struct request *request, const struct harness *harness)
+{
+	log_note("%s: does not fail on %s, so there is nothing to minimize", request->input,
+		 harness_facts(harness)->release);
+	if (request->json)
+		output_json(json_pack("{sn sn sn}", "title", "rule", "program"));
+	return EXIT_CLEAN;
+}
+
+/* On another guest the result is only printed: the folder describes its own. */
+static int minimize_loaded(const struct request *request, struct finding *finding,
+			   struct harness *harness, bool is_own_guest)
+{
+	struct replay replay;
+	struct watch watch;
+	bool was_complete = finding->complete, save;
+	int result, error = example_check(finding_best(finding), harness, &replay);
+
+	if (error)
+		return error;
+	if (replay.result == REPLAY_GONE)
+		return nothing_to_do(request, harness);
+	if (replay.result == REPLAY_BLOCKED)
+		return log_error(ECANCELED, "%s: could not test; \"perfidy replay\" says why",
+				 request->input);
+	error = shrink(request, finding, harness, &watch);
+	if (error)
+		return error;
+	save = is_own_guest && (finding->complete || !was_complete);
+	error = save ? finding_save_minimal(finding) : 0;
+	result = print_result(request, finding, &watch, save && !error);
+	return error ?: result;
+}
+
+static int minimize_finding(const struct request *request)
+{
+	AUTO_FREE char *differs = NULL;
+	struct vm_options options;
+	struct finding *finding;
+	struct harness *harness;
+	int result;
+
+	if (request->campaign)
+		return log_error(EINVAL, "--save is for a program; a finding has a folder already");
+	result = finding_load(request->input, &finding);
+	if (result)
+		return result;
+	options = finding->guest.options;
+	guest_flags_apply(&request->guest, &options);
+	result = finding_open_guest(finding, &options, &harness, &differs);
+	if (!result) {
+		bool own = !differs || !strcmp(differs, DIFFERS_FREE_RUNNING);
+
+		if (!own)
+			log_note("%s, so its folder stays as it is", differs);
+		result = minimize_loaded(request, finding, harness, own);
+		harness_close(harness);
+	}
+	finding_free(finding);
+	return result;
+}
+
+static int minimize_new(const struct request *request, struct finding *finding,
+			struct harness *harness)
+{
+	struct watch watch;
+	int error = request->campaign ? finding_create(finding, request->campaign, "minimize") : 0;
+
+	if (error == -EEXIST)
+		return log_error(EINVAL, "%s: holds this finding already", finding->path);
+	error = error ?: shrink(request, finding, harness, &watch);
+	if (!error && request->campaign)
+		error = finding_save_minimal(finding);
+	return error ?: print_result(request, finding, &watch, request->campaign);
+}
+
+static int minimize_on(const struct request *request, const struct program *program,
+		       struct harness *harness)
+{
+	const struct run_options settled = { .settle = true };
+	unsigned int tries = replay_patience(harness);
+	struct finding *finding;
+	struct outcome outcome;
+	int result;
+
+	do {
+		harness_end_epoch(harness);
+		result = harness_run(harness, program, &settled, &outcome);
+	} while (!result && !outcome.verdict.count && --tries);
+	if (result || !outcome.verdict.count)
+		return result ?: nothing_to_do(request, harness);
+	finding = finding_new(harness, &outcome,
+			      verdict_first_new(&outcome.verdict) ?: outcome.verdict.violations);
+	result = minimize_new(request, finding, harness);
+	finding_free(finding);
+	return result;
+}
+
+static int minimize_program(const struct request *request)
+{
+	AUTO_FREE struct program *program = xzalloc(sizeof(*program));
+	struct harness *harness;
+	int result = program_load(request->input, program) ?:
+			     harness_open(&request->guest.options, &harness);
+
+	if (result)
+		return result;
+	result = minimize_on(request, program, harness);
+	harness_close(harness);
+	return result;
+}
+
+static int check_output(const struct request *request)
+{
+	AUTO_FREE char *folder =
+		xmemdup(request->output, basename(request->output) - request->output);
+	struct stat input, output;
+
+	if (is_folder(request->output) || access(*folder ? folder : ".", W_OK))
+		return log_error(EINVAL, "%s: not a file that can be written", request->output);
+	if (stat(request->output, &output) || stat(request->input, &input))
+		return 0;
+	if (is_finding(request->output) ||
+	    (input.st_dev == output.st_dev && input.st_ino == output.st_ino))
+		return log_error(EINVAL, "%s: would overwrite the original; name another file",
+				 request->output);
+	return 0;
+}
+
+static int minimize_main(int argc, char **argv)
+{
+	struct request request = { 0 };
+	const struct flag flags[] = {
+		{ "time", 0, "TIME", "stop after this long with the best so far: 90s, 5m",
+		  .seconds = &request.seconds },
+		{ "output", 'o', "FILE", "write the program here, not on standard output",
+		  .string = &request.output },
+		{ "save", 0, "DIR", "also make a finding of the program, in DIR/findings",
+		  .string = &request.campaign },
+		{ "json", .help = "print one JSON document", .boolean = &request.json },
+		{ 0 },
+	};
+	const struct usage usage = {
+		.synopsis = "[FLAG...] FINDING|PROGRAM",
+		.about = "Shrink a failure until no single cut keeps it, and print the program. A\n"
+			 "finding also keeps the result, beside its original. Ctrl-C keeps the "
+			 "best so\n"
+			 "far. Exit with 1 if there was a failure to shrink, and with 0 if not.\n",
+		.examples = "perfidy minimize campaign/findings/bpf-1f0c52e7a9\n"
+			    "perfidy minimize big.prog -o small.prog --time 30s\n"
+			    "perfidy minimize big.prog --kernel bzImage --save mine\n",
+		.flags = flags,
+		.guest = &request.guest,
+		.operand = "FINDING or PROGRAM",
+		.min_operands = 1,
+		.max_operands = 1,
+	};
+	struct operands operands;
+	int error = options_parse(&usage, argc, argv, &operands);
+
+	if (error)
+		return error;
+	request.input = operands.list[0];
+	if (request.output && check_output(&request))
+		return -EINVAL;
+	if (is_folder(request.input) ||
+	    (!ends_with(request.input, PROGRAM_SUFFIX) && is_finding(request.input)))
+		return minimize_finding(&request);
+	return minimize_program(&request);
+}
+
+const struct command minimize_command = { "minimize", "shrink a finding or a failing program",
+					  minimize_main };

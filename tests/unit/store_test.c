@@ -1,0 +1,238 @@
+#include "triage/store.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "harness/base/file.h"
+#include "harness/base/log.h"
+#include "harness/program/wire.h"
+#include "tests/support/cli.h"
+#include "triage/save.h"
+
+#define OPEN "perfidy 1\nopen e0 pid=a0 type=PERF_TYPE_SOFTWARE config=PERF_COUNT_SW_DUMMY "
+
+static struct finding *sketch(enum rule rule, const char *check, const char *attr)
+{
+	AUTO_FREE char *text = xasprintf(OPEN "%s\nread e0\n", attr);
+	struct epoch_entry epoch[] = { { OPEN "\n" }, { text, true } };
+	struct example example = {
+		epoch,
+		ARRAY_SIZE(epoch),
+		{ rule, .step = 1, .expected = "3", .seen = "\033[2J", .promise = "A promise.",
+		  .claim = { { MEASURE_DATA, 1, .size = 8 }, .low = INT64_MIN, .high = 3 } },
+		.console = "\xff garbage\n",
+		.endings = "ok ok",
+		.digest = UINT64_MAX,
+	};
+	struct finding *finding = xzalloc(sizeof(*finding));
+
+	snprintf(example.violation.check, sizeof(example.violation.check), "%s", check);
+	finding->guest = (struct finding_guest){
+		{ xstrdup("/boot/k"), .qemu = xstrdup("qemu"), .cpus = 1,
+		  .initramfs = xstrdup(scratch_file("initramfs", "an initramfs")) },
+		xstrdup("6.12"),
+		xstrdup("1234"),
+		xstrdup("QEMU 7"),
+		WIRE_VERSION,
+	};
+	example_copy(&finding->original, &example);
+	finding_describe(finding);
+	return finding;
+}
+
+/* As if minimizing had found nothing to cut. */
+static void finish(struct finding *finding, const char *symptom)
+{
+	example_copy(&finding->minimal, &finding->original);
+	finding->minimized = finding->complete = true;
+	finding->variant = xstrdup(finding->features);
+	if (symptom)
+		*ARRAY_APPEND(finding->symptoms, finding->symptom_count) = xstrdup(symptom);
+	finding_describe(finding);
+}
+
+static void add(const char *campaign, enum rule rule, const char *check, const char *attr,
+		const char *symptom)
+{
+	struct finding *finding = sketch(rule, check, attr);
+
+	assert_int_equal(finding_create(finding, campaign, "0"), 0);
+	finish(finding, symptom);
+	assert_int_equal(finding_save_minimal(finding), 0);
+	finding_free(finding);
+}
+
+static void check_list(const char *campaign, const char *expected)
+{
+	struct finding_list list;
+	AUTO_FREE char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	assert_int_equal(store_list(campaign, &list), 0);
+	for (size_t i = 0; i < list.count; i++)
+		fprintf(out, "%d %s\n", (int)list.items[i]->count, list.items[i]->title);
+	fclose(out);
+	finding_list_free(&list);
+	assert_string_equal(text, expected);
+}
+
+static char *read_text(const struct finding *finding, const char *name)
+{
+	AUTO_FREE char *path = finding_file(finding, name);
+	char *text;
+
+	assert_int_equal(file_read(path, 1 << 20, &text, NULL), 0);
+	return text;
+}
+
+static void a_moved_finding_loads_as_it_was_saved(void **state)
+{
+	struct finding *saved = sketch(RULE_COUNT, "too low", "inherit"), *loaded;
+	const char *moved = scratch_path("moved"), *campaign = scratch_folder();
+
+	(void)state;
+	assert_int_equal(finding_create(saved, campaign, "0"), 0);
+	assert_int_equal(rename(saved->path, moved), 0);
+	assert_int_equal(folder_remove(campaign), 0);
+	assert_int_equal(finding_load(moved, &loaded), 0);
+	assert_string_equal(loaded->id, saved->id);
+	assert_string_equal(loaded->features, "inherit");
+	assert_int_equal(loaded->original.epoch_count, 2);
+	assert_false(loaded->original.epoch[0].settle);
+	assert_string_equal(example_text(&loaded->original), example_text(&saved->original));
+	assert_true(loaded->original.digest == UINT64_MAX);
+	assert_true(loaded->original.violation.claim.low == INT64_MIN);
+	assert_int_equal(loaded->original.violation.claim.seen.kind, MEASURE_DATA);
+	finding_free(loaded);
+	finding_free(saved);
+}
+
+static void one_bug_is_listed_once_and_two_stay_apart(void **state)
+{
+	const char *campaign = scratch_folder();
+
+	(void)state;
+	check_list(campaign, "");
+	add(campaign, RULE_COUNT, "too low", "inherit pinned", NULL);
+	add(campaign, RULE_COUNT, "too low", "inherit", NULL);
+	add(campaign, RULE_COUNT, "too low", "inherit cpu=0", NULL);
+	add(campaign, RULE_SCOPE, "foreign sample", "inherit comm", "count: too low");
+	check_list(campaign, "4 count: too low (inherit)\n");
+	add(campaign, RULE_COUNT, "too low", "exclusive", NULL);
+	add(campaign, RULE_READ, "wrong size", "inherit", NULL);
+	check_list(campaign, "1 count: too low (exclusive)\n"
+			     "4 count: too low (inherit)\n"
+			     "1 read: wrong size (inherit)\n");
+}
+
+static void workers_share_a_finding_and_its_large_files(void **state)
+{
+	struct finding *first = sketch(RULE_CONSOLE, "WARNING in f", "inherit");
+	struct finding *second = sketch(RULE_CONSOLE, "WARNING in f", "pinned");
+	const char *campaign = scratch_folder();
+	AUTO_FREE char *initramfs = NULL;
+	struct stat status;
+
+	(void)state;
+	assert_int_equal(finding_create(first, campaign, "0"), 0);
+	assert_int_equal(finding_create(second, campaign, "1"), -EEXIST);
+	assert_int_equal(finding_count_repeat(second, "1", NULL), 0);
+	assert_int_equal(finding_count_repeat(first, "0", NULL), 0);
+	add(campaign, RULE_CONSOLE, "WARNING in g", "inherit", NULL);
+	check_list(campaign, "3 WARNING in f\n1 WARNING in g\n");
+	initramfs = finding_file(first, "initramfs");
+	assert_int_equal(stat(initramfs, &status), 0);
+	assert_int_equal(status.st_nlink, 3);
+	finding_free(first);
+	finding_free(second);
+}
+
+static void a_failed_write_loses_nothing(void **state)
+{
+	struct finding *saved = sketch(RULE_COUNT, "too low", "inherit");
+	struct finding *lost = sketch(RULE_READ, "wrong size", "inherit");
+	const char *campaign = scratch_folder();
+	struct rlimit before, tiny;
+	int errors[2];
+
+	(void)state;
+	assert_int_equal(finding_create(saved, campaign, "0"), 0);
+	finish(saved, NULL);
+	signal(SIGXFSZ, SIG_IGN);
+	getrlimit(RLIMIT_FSIZE, &before);
+	tiny = (struct rlimit){ 600, before.rlim_max };
+	setrlimit(RLIMIT_FSIZE, &tiny);
+	errors[0] = finding_save_minimal(saved);
+	errors[1] = finding_create(lost, campaign, "0");
+	setrlimit(RLIMIT_FSIZE, &before);
+	assert_int_equal(errors[0], -EIO);
+	assert_int_equal(errors[1], -EIO);
+	check_list(campaign, "1 count: too low\n");
+	finding_free(saved);
+	finding_free(lost);
+}
+
+static void damage_is_named(void **state)
+{
+	static const char *const names[] = { "finding.json", "original.json", "minimal.json",
+					     "initramfs" };
+	static const char *const damages[] = { "", "{\"version\": 1}", "{\"version\": 2}" };
+	struct finding *finding = sketch(RULE_COUNT, "too low", "inherit");
+
+	(void)state;
+	assert_int_equal(finding_create(finding, scratch_folder(), "0"), 0);
+	finish(finding, NULL);
+	assert_int_equal(finding_save_minimal(finding), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		AUTO_FREE char *path = finding_file(finding, names[i]);
+		AUTO_FREE char *sound = read_text(finding, names[i]);
+
+		for (size_t n = 0; n < ARRAY_SIZE(damages); n++) {
+			struct cli_result result;
+
+			assert_int_equal(file_write(path, damages[n], strlen(damages[n])), 0);
+			result = PERFIDY("replay", finding->path);
+			assert_status(result, EXIT_USAGE);
+			assert_contains(result.err, path);
+		}
+		assert_int_equal(file_write(path, sound, strlen(sound)), 0);
+	}
+	/* Sound again, it lacks only its kernel. */
+	assert_status(PERFIDY("replay", finding->path), EXIT_UNTESTED);
+	finding_free(finding);
+}
+
+static void only_a_memory_safety_report_names_the_security_process(void **state)
+{
+	(void)state;
+	for (int unsafe = 0; unsafe < 2; unsafe++) {
+		struct finding *finding = sketch(RULE_CONSOLE, "KASAN: in f", "inherit");
+		AUTO_FREE char *report = NULL;
+
+		finding->memory_safety = unsafe;
+		assert_int_equal(finding_create(finding, scratch_folder(), "0"), 0);
+		report = read_text(finding, FINDING_REPORT);
+		assert_int_equal(!!strstr(report, "security@kernel.org"), unsafe);
+		assert_contains(report, finding->id);
+		assert_lacks(report, "\033");
+		finding_free(finding);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_moved_finding_loads_as_it_was_saved),
+		cmocka_unit_test(one_bug_is_listed_once_and_two_stay_apart),
+		cmocka_unit_test(workers_share_a_finding_and_its_large_files),
+		cmocka_unit_test(a_failed_write_loses_nothing),
+		cmocka_unit_test(damage_is_named),
+		cmocka_unit_test(only_a_memory_safety_report_names_the_security_process),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
