@@ -39,7 +39,8 @@ static void overflow(struct model *model, struct event *event, int where, const 
 	enum maybe kept = chance, alarm;
 
 	if (instance->prog != NONE)
-		kept = MIN(chance, run_prog(model, instance->prog, chance, event, hit));
+		kept = run_prog(model, instance->prog, chance, event, hit);
+	kept = MIN(kept, chance);
 	alarm = kept;
 	if (kept != chance) {
 		event->traits |= BIT(TRAIT_DROPPED_SAMPLE);
