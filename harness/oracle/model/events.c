@@ -74,6 +74,8 @@ static void open_event(struct model *model, const struct step *step, uint64_t id
 		model->events[step->other].group_diverged |=
 			model->events[step->other].has_children;
 	place_event(model, event, step);
+	event->may_be_unarmed = event->source.kind == SOURCE_UPROBE && attr->enable_on_exec &&
+				event->task != EVERYONE && model_imitates(model, UPROBE_WAITS_FOR_EXEC);
 	event->murky |= model->events[event->leader].murky;
 	event->instances[event->task] = (struct instance){
 		true,	       true, surely(!attr->disabled), surely(attr->enable_on_exec),
@@ -167,7 +169,7 @@ static void control_owned(struct model *model, const struct step *step)
 }
 
 /* Children keep the old period, and an event that is running uses it once more. */
-static void change_period(const struct model *model, struct event *event, uint64_t value)
+static void change_period(struct model *model, struct event *event, uint64_t value)
 {
 	struct range old = event->period;
 
@@ -177,6 +179,8 @@ static void change_period(const struct model *model, struct event *event, uint64
 		event->period = (struct range){ MIN(old.low, event->period.low),
 						MAX(old.high, event->period.high) };
 	event_forget_phase(event);
+	if (old.low == 1 && (event->task == EVERYONE || model->facts->cpus > 1))
+		event->may_sample_twice |= model_imitates(model, TWO_SAMPLES_AFTER_PERIOD);
 }
 
 static void modify(struct model *model, struct event *event, const struct step *step, bool done)

@@ -62,6 +62,9 @@ static void advance_period(struct model *model, struct event *event, int where,
 	struct range *since = &instance->since_overflow;
 	bool is_exact = counted == YES && range_is_exact(*since) && range_is_exact(event->period);
 
+	if (event->may_sample_twice)
+		overflow(model, event, where, hit, MAYBE);
+	event->may_sample_twice &= counted != YES;
 	range_add(since, times(1, counted));
 	if (since->high % event->period.low == 0)
 		overflow(model, event, where, hit, is_exact ? YES : MAYBE);
@@ -198,7 +201,7 @@ static void deliver(struct model *model, struct event *event, const struct hit *
 	if (counted != NO && event->filter)
 		counted = MIN(counted, filter_evaluate(event->filter, &event->source, hit));
 	if (has_rival_watchpoint(model, event, hit) ||
-	    (event->source.kind == SOURCE_UPROBE && model->injected) ||
+	    (event->source.kind == SOURCE_UPROBE && uprobe_covers(model, event, hit->actor) != YES) ||
 	    (event->source.kind == SOURCE_FAULT && model->block.count > 1))
 		counted = MIN(counted, MAYBE);
 	if (counted == NO)

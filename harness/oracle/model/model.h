@@ -99,6 +99,7 @@ struct event {
 	bool swappable; /* parent and child may have traded their instances */
 	bool murky; /* the model has lost track of it */
 	bool owner_unknown;
+	bool may_be_unarmed, may_sample_twice; /* by known defects */
 
 	struct range period;
 	int64_t limit; /* overflows left until REFRESH disables it; 0 for no limit */
@@ -156,6 +157,7 @@ struct ring {
 		unsigned int writers; /* as bits */
 		bool blind; /* we cannot see all that was written, or who wrote it */
 		bool malformed;
+		bool garbled; /* by a known defect */
 		bool unsettled; /* a step changed how it takes records */
 		bool may_lose, wrote;
 		uint64_t free; /* the least room that it had */

@@ -106,10 +106,10 @@ enum maybe uprobe_covers(const struct model *model, const struct event *event, i
 {
 	if (!event->alive)
 		return NO;
-	if (event->murky || model->injected)
+	if (event->murky)
 		return MAYBE;
 	if (event->task == EVERYONE || event->instances[actor].attached)
-		return YES;
+		return model->injected || event->may_be_unarmed ? MAYBE : YES;
 	for (int other = 0; other < MAX_ACTORS; other++) {
 		if (event->instances[other].was_attached && model->tasks[other].alive &&
 		    model->tasks[other].memory == model->tasks[actor].memory)

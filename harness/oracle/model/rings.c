@@ -122,6 +122,7 @@ static void attribute(const struct model *model, const struct ring *ring, struct
 	if (match) {
 		record->event = match->index;
 		record_decode(record, &match->attr);
+		
 	}
 }
 
@@ -274,6 +275,39 @@ static void follow_wakeups(struct model *model, int index, uint64_t position)
 		ring->readable = MAX(ring->readable, MAYBE);
 }
 
+static bool samples_software_hits(const struct event *event)
+{
+	return (event->source.kind == SOURCE_FAULT || event->source.kind == SOURCE_SWITCH) &&
+	       event->now.samples.high;
+}
+
+/* In a forward ring with nothing after the dump, the extra word does no harm. */
+static bool overruns_stack_dump(const struct event *event, const struct ring *ring)
+{
+	uint64_t later = event->attr.sample_type & ~(2ULL * PERF_SAMPLE_STACK_USER - 1) & ~PERF_SAMPLE_IDENTIFIER;
+
+	return event->attr.sample_type & PERF_SAMPLE_STACK_USER && !event->attr.sample_stack_user &&
+	       (later || ring->backward || ring->overwrite);
+}
+
+static bool is_garbled(struct model *model, const struct ring *ring)
+{
+	for_each_event(event, model) {
+		if (!(ring->now.writers & BIT(event->index)))
+			continue;
+		if (overruns_stack_dump(event, ring) && event->now.samples.high &&
+		    model_imitates(model, EMPTY_STACK_DUMP_OVERRUNS))
+			return true;
+		for_each_event(other, model) {
+			if (other != event && samples_software_hits(event) && samples_software_hits(other) &&
+			    other->attr.config == event->attr.config &&
+			    model_imitates(model, SHARED_SAMPLE_DATA))
+				return true;
+		}
+	}
+	return false;
+}
+
 static void read_ring(struct model *model, int index, const struct ring_look *look)
 {
 	struct ring *ring = &model->rings[index];
@@ -284,9 +318,10 @@ static void read_ring(struct model *model, int index, const struct ring_look *lo
 
 	ring->head = positions->head;
 	ring->now.wrote = true;
-	ring->now.blind |= !whole;
+	ring->now.garbled = is_garbled(model, ring);
+	ring->now.blind |= !whole || ring->now.garbled;
 	ring->now.malformed = !ring->overwrite && !whole && !ring->murky;
-	if (!ring->murky && (whole || ring->backward))
+	if (!ring->murky && !ring->now.garbled && (whole || ring->backward))
 		split_records(model, index, look, whole);
 	follow_wakeups(model, index, old);
 	for_each_event(event, model) {

@@ -107,6 +107,7 @@ static void enable_on_exec(struct event *event, int actor)
 
 	instance->enabled = MAX(instance->enabled, instance->enables_on_exec);
 	instance->enables_on_exec = NO;
+	event->may_be_unarmed &= event->has_children;
 	/* Later children copy the flag from the original, which this may or may not be. */
 	if (event->swappable && event->attr.enable_on_exec)
 		event->instances[event->task].enables_on_exec = MAYBE;

@@ -11,7 +11,11 @@
 	X(NO_READ_AT_EXIT, "no-read-at-exit") \
 	X(FORK_REREADS_STRING, "fork-rereads-string") \
 	X(DROPPED_SAMPLE_NOTIFIES, "dropped-sample-notifies") \
-	X(NO_SIGIO_AT_WATERMARK, "no-sigio-at-watermark")
+	X(NO_SIGIO_AT_WATERMARK, "no-sigio-at-watermark") \
+	X(SHARED_SAMPLE_DATA, "shared-sample-data") \
+	X(EMPTY_STACK_DUMP_OVERRUNS, "empty-stack-dump-overruns") \
+	X(UPROBE_WAITS_FOR_EXEC, "uprobe-waits-for-exec") \
+	X(TWO_SAMPLES_AFTER_PERIOD, "two-samples-after-period")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };
