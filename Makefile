@@ -64,7 +64,7 @@ setup:
 run: setup
 	$(B)/perfidy fuzz -o campaign --time 60s $(ARGS) || [ $$? = 1 ]
 
-include tests/tests.mk
+include tests/tests.mk tests/fuzz/fuzzers.mk
 
 lint:
 	scripts/lint

@@ -43,6 +43,14 @@ static void note_traits(struct event *event)
 			(uint64_t)attr->sigtrap << TRAIT_SIGTRAP;
 }
 
+/* Each of the two clocks is a PMU of its own. */
+static bool has_other_pmu(const struct event *event, const struct event *leader)
+{
+	return event->attr.type != leader->attr.type ||
+	       (event->attr.config != leader->attr.config &&
+		(event->source.kind == SOURCE_CLOCK || leader->source.kind == SOURCE_CLOCK));
+}
+
 static void open_event(struct model *model, const struct step *step, uint64_t id)
 {
 	struct event *event = &model->events[step->event];
@@ -77,6 +85,9 @@ static void open_event(struct model *model, const struct step *step, uint64_t id
 	event->may_be_unarmed = event->source.kind == SOURCE_UPROBE && attr->enable_on_exec &&
 				event->task != EVERYONE && model_imitates(model, UPROBE_WAITS_FOR_EXEC);
 	event->murky |= model->events[event->leader].murky;
+	event->may_be_unscheduled = has_other_pmu(event, &model->events[event->leader]) &&
+				    (event->task == EVERYONE || model->facts->cpus > 1) &&
+				    model_imitates(model, FOREIGN_SIBLING_WAITS);
 	event->instances[event->task] = (struct instance){
 		true,	       true, surely(!attr->disabled), surely(attr->enable_on_exec),
 		event->leader, NONE

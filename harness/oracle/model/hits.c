@@ -114,6 +114,28 @@ static bool has_rival_watchpoint(const struct model *model, const struct event *
 	return false;
 }
 
+/*
+ * QEMU also keeps a watchpoint marked as hit until it is next installed, and reports it again with
+ * any later debug trap. A CPU-wide one is never installed again.
+ */
+static bool may_echo(const struct model *model, const struct event *event, const struct hit *hit)
+{
+	if (!model->facts->emulated || event->attr.type != PERF_TYPE_BREAKPOINT ||
+	    event->attr.bp_type == HW_BREAKPOINT_X || event->task != EVERYONE ||
+	    !(event->count.high || event->now.hits.high || event->has_counted || event->traits & BIT(TRAIT_MISSED_HIT)))
+		return false;
+	for_each_event(other, model) {
+		if (other != event && other->source.prog_type != PROG_TRACEPOINT && !other->source.is_kprobe &&
+		    source_matches(&other->source, hit) != NO)
+			return true;
+	}
+	for (int i = 0; i < MAX_PROGS; i++) {
+		if (model->progs[i].has_multi_link && hit->moment == AT_ENTRY)
+			return true;
+	}
+	return false;
+}
+
 /* Whether the kernel hooks this call's return for anyone at all. */
 static enum maybe return_is_hooked(const struct model *model, const struct hit *hit)
 {
@@ -193,6 +215,7 @@ static void deliver(struct model *model, struct event *event, const struct hit *
 	enum maybe counted = source_matches(&event->source, hit);
 	int where = event_instance_for(model, event, hit->actor);
 
+	event->murky |= may_echo(model, event, hit);
 	if (counted == NO || event->murky || event->now.racing)
 		return;
 	counted = where == NONE || is_excluded(event, hit) ? NO : MIN(counted, passes);

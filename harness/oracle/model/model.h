@@ -99,7 +99,7 @@ struct event {
 	bool swappable; /* parent and child may have traded their instances */
 	bool murky; /* the model has lost track of it */
 	bool owner_unknown;
-	bool may_be_unarmed, may_sample_twice; /* by known defects */
+	bool may_be_unarmed, may_be_unscheduled, may_sample_twice; /* by known defects */
 
 	struct range period;
 	int64_t limit; /* overflows left until REFRESH disables it; 0 for no limit */

@@ -65,6 +65,12 @@ void event_add_notice(struct event *event, struct notice notice)
 		event->now.notices[event->now.notice_count++] = notice;
 }
 
+static bool has_listed_bit(const struct event_attr *attr)
+{
+	return attr_asks_for(attr, PERF_RECORD_FORK) || attr->comm_exec || attr->ksymbol ||
+	       attr->context_switch || attr->text_poke || attr->bpf_event;
+}
+
 /* The state of a group's leader does not matter here. */
 void announce(struct model *model, int actor, struct notice notice)
 {
@@ -80,6 +86,9 @@ void announce(struct model *model, int actor, struct notice notice)
 		own.due = MIN(own.due, event->instances[where].enabled);
 		if (event->limit_unknown || event->source.is_hardware)
 			own.due = MIN(own.due, MAYBE);
+		if (own.due != NO && where == EVERYONE && !has_listed_bit(&event->attr) &&
+		    model_imitates(model, SIDEBAND_LIST_INCOMPLETE))
+			continue;
 		if (own.due != NO)
 			event_add_notice(event, own);
 	}

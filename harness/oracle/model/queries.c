@@ -51,6 +51,8 @@ enum maybe event_is_active(const struct model *model, const struct event *event,
 
 	if (event->murky || event->now.racing)
 		return MAYBE;
+	if (event->may_be_unscheduled)
+		return MIN(active, MAYBE);
 	for_each_event(member, model) {
 		bool may_stall = member->source.is_hardware ||
 				 (source_is_noisy(&member->source) && member->period.low &&

@@ -45,6 +45,12 @@ static inline bool source_is_noisy(const struct source *source)
 	return source->kind >= SOURCE_FAULT;
 }
 
+/* The ftrace call is the first instruction, or follows an ENDBR. */
+static inline bool source_is_ftrace_site(const struct source *source, const struct facts *facts)
+{
+	return facts->has_ftrace && source->offset <= 4;
+}
+
 struct source source_of_definition(const struct step *step, const struct facts *facts, uint32_t id);
 struct source source_of_multi_link(const struct step *step, const struct facts *facts,
 				   enum prog_multi multi);

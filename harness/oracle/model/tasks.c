@@ -51,6 +51,8 @@ static void fork_task(struct model *model, const struct step *step, uint32_t tid
 	for_each_event(event, model) {
 		if (event->instances[child].attached && inherits_all) {
 			event->swappable = true;
+			event->may_be_unarmed |= event->source.kind == SOURCE_UPROBE && step->kind != FORK_THREAD &&
+						 model_imitates(model, SWAPPED_UPROBE_MISSES);
 			event_forget_phase(event);
 		}
 	}

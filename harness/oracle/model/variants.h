@@ -15,7 +15,12 @@
 	X(SHARED_SAMPLE_DATA, "shared-sample-data") \
 	X(EMPTY_STACK_DUMP_OVERRUNS, "empty-stack-dump-overruns") \
 	X(UPROBE_WAITS_FOR_EXEC, "uprobe-waits-for-exec") \
-	X(TWO_SAMPLES_AFTER_PERIOD, "two-samples-after-period")
+	X(TWO_SAMPLES_AFTER_PERIOD, "two-samples-after-period") \
+	X(KPROBE_UNWINDS_FROM_NEXT, "kprobe-unwinds-from-next") \
+	X(SWAPPED_UPROBE_MISSES, "swapped-uprobe-misses") \
+	X(FOREIGN_SIBLING_WAITS, "foreign-sibling-waits") \
+	X(SIDEBAND_LIST_INCOMPLETE, "sideband-list-incomplete") \
+	X(CGROUP_TIME_INCLUDES_GAP, "cgroup-time-includes-gap")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

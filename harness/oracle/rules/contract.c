@@ -18,6 +18,8 @@ static const struct promise ANSWERS = {
 		       "programs on its tracepoint (perf_event_open(2), ioctl calls)."
 };
 
+#define MAX_TRACE_PROGS 64
+
 static void attach_terms(const struct model *model, const struct step *step,
 			 const struct event *event, struct terms *terms)
 {
@@ -27,6 +29,13 @@ static void attach_terms(const struct model *model, const struct step *step,
 	if (!prog)
 		return;
 	refuse_if(terms, event->prog != NONE, EEXIST, "a second program");
+	for_each_event(sharer, model) {
+		bool shares = event->source.key && sharer->source.key == event->source.key;
+
+		refuse_if(terms, shares && sharer->prog == step->prog && !sharer->murky, EEXIST,
+			  "one program twice on a tracepoint");
+		terms->in_doubt |= shares && sharer->murky;
+	}
 	refuse_if(terms,
 		  prog->kind != event->source.prog_type && event->source.kind != SOURCE_OTHER,
 		  EINVAL, "a program of the wrong type");
@@ -144,7 +153,7 @@ static void event_terms(const struct model *model, const struct step *step,
 	case OP_QUERY_BPF:
 		refuse_if(terms, attr->type != PERF_TYPE_TRACEPOINT, EINVAL,
 			  "querying no tracepoint");
-		terms->in_doubt |= step->count < MAX_EVENTS;
+		terms->in_doubt |= step->count < MAX_EVENTS || step->count > MAX_TRACE_PROGS;
 		break;
 	case OP_MODIFY:
 		modify_terms(model, step, event, terms);

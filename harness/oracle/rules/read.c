@@ -108,12 +108,14 @@ static void check_member(const struct reading *reading, struct event *member,
 
 static void check_time_enabled(const struct reading *reading, struct event *timed, int index)
 {
-	const struct model *model = reading->judge->model;
+	struct model *model = reading->judge->model;
 	uint64_t elapsed = MIN(model->block.end_ns - timed->opened_ns, UNBOUNDED / 8);
 	struct check check = word_check(reading, &TIMES, "wrong time_enabled", index);
 	struct range expected = { timed->has_counted,
 				  timed->ever_enabled ? 2 * elapsed + 20000 : 0 };
 
+	if (timed->cgroup != NONE && expected.high && model_imitates(model, CGROUP_TIME_INCLUDES_GAP))
+		expected.high = UNBOUNDED;
 	if (!expect_range(reading->judge, check, word(reading, index), expected))
 		return;
 	if (timed->time_measure.kind)

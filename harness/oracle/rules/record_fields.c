@@ -75,8 +75,8 @@ static bool user_register(const struct sample *sample, int number, uint64_t *val
 	} known[] = {
 		{ PERF_REG_X86_IP, true, hit->user_ip },
 		{ PERF_REG_X86_SP, true, hit->user_sp },
-		{ PERF_REG_X86_BX, true, TARGET_RBX },
-		/* From an int3 in the kernel, which counts as an NMI, this one reads as -1. */
+		/* A trap in the kernel counts as an NMI, where these two read as -1. */
+		{ PERF_REG_X86_BX, !hit->in_kernel, TARGET_RBX },
 		{ PERF_REG_X86_R12, !hit->in_kernel, TARGET_R12 },
 		{ PERF_REG_X86_DI, sample->arg_known && hit->moment == AT_ENTRY, hit->arg },
 		{ PERF_REG_X86_AX, sample->arg_known && hit->moment == AT_RETURN, hit->arg + 1 },

@@ -101,7 +101,7 @@ static void check_arming(struct judge *judge, const struct event *watcher)
 {
 	const struct model *model = judge->model;
 	const struct source *probe = &model->events[model->block.steps->event].source;
-	bool at_ftrace_site = model->facts->has_ftrace && probe->offset <= 4;
+	bool at_ftrace_site = source_is_ftrace_site(probe, model->facts);
 	struct check check = { &KPROBES, "arming a kprobe is not recorded", watcher };
 	unsigned int slots = 0, sites = 0;
 
