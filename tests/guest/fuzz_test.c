@@ -1,0 +1,198 @@
+/* Short campaigns with the real engines on the real guest. tests/campaign has the long ones. */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "fuzz/campaign/campaign.h"
+#include "harness/vm/image.h"
+#include "tests/support/cli.h"
+
+#define START(folder, ...) \
+	cli_start((struct cli_streams){ 0 }, CLI_ARGS("fuzz", "--json", "-o", folder, __VA_ARGS__))
+#define FUZZ(...) totals_of(cli_wait(START(__VA_ARGS__)))
+
+#define AWAIT(condition)                                                           \
+	for (double deadline = clock_seconds() + 180; !(condition); usleep(50000)) \
+	assert_true(clock_seconds() < deadline)
+
+struct totals {
+	json_int_t runs, edges, corpus, findings, new_findings, saved, imported, deaths;
+};
+
+static struct totals parse_totals(struct cli_result result)
+{
+	json_t *document = cli_json(result);
+	struct totals totals;
+
+	assert_int_equal(json_unpack(document, "{sI sI sI sI sI sI sI sI}", "runs", &totals.runs,
+				     "edges", &totals.edges, "corpus", &totals.corpus, "findings",
+				     &totals.findings, "new_findings", &totals.new_findings,
+				     "saved", &totals.saved, "imported", &totals.imported, "deaths",
+				     &totals.deaths),
+			 0);
+	json_decref(document);
+	return totals;
+}
+
+static struct totals totals_of(struct cli_result result)
+{
+	struct totals totals = parse_totals(result);
+
+	assert_status(result, !!totals.new_findings);
+	return totals;
+}
+
+static struct totals status_of(const char *folder)
+{
+	return is_campaign(folder) ? parse_totals(PERFIDY("status", "--json", folder)) :
+				     (struct totals){ 0 };
+}
+
+static bool same_files(const char *a, const char *b, const char *part)
+{
+	AUTO_FREE char *command = xasprintf("diff -rq '%s/%s' '%s/%s' >&2", a, part, b, part);
+
+	return !system(command); /* NOLINT(cert-env33-c) */
+}
+
+static size_t count_files(const char *folder, const char *part, const char *suffix)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s", folder, part);
+	struct path_list list = { 0 };
+	size_t count;
+
+	assert_int_equal(folder_list(path, suffix, &list), 0);
+	count = list.count;
+	path_list_free(&list);
+	return count;
+}
+
+/* 0 if it has none. */
+static pid_t first_child(pid_t parent)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/task/%d/children", parent, parent);
+	AUTO_FREE char *text = NULL;
+
+	return file_read(path, 4096, &text, NULL) ? 0 : (pid_t)strtol(text, NULL, 10);
+}
+
+static void both_engines_grow_one_corpus(void **state)
+{
+	static const char *const engines[] = { "libfuzzer", "afl", "libfuzzer" };
+	const char *folder = scratch_folder();
+	struct totals before = { 0 };
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(engines); i++) {
+		struct totals after = FUZZ(folder, "--engine", engines[i], "--seed=1", "--runs=100",
+					   "--no-seeds", "--no-minimize");
+
+		assert_int_equal(after.runs, before.runs + 100);
+		assert_true(after.edges > before.edges && after.corpus > before.corpus);
+		assert_int_equal(after.corpus, count_files(folder, "corpus", ".prog"));
+		assert_int_equal(after.deaths, 0);
+		before = after;
+	}
+}
+
+static void a_seed_decides_the_whole_campaign(void **state)
+{
+	const char *folders[] = { scratch_folder(), scratch_folder(), scratch_folder() };
+	AUTO_FREE char *known = runtime_path("corpus/known");
+	struct cli_process processes[2];
+
+	(void)state;
+	for (int i = 0; i < 2; i++)
+		processes[i] = START(folders[i], "--seed=7", "--runs=150", "--seeds", known);
+	for (int i = 0; i < 2; i++)
+		assert_true(totals_of(cli_wait(processes[i])).findings > 0);
+	assert_true(same_files(folders[0], folders[1], "corpus"));
+	assert_true(same_files(folders[0], folders[1], "findings"));
+	FUZZ(folders[2], "--seed=8", "--runs=150", "--seeds", known, "--no-minimize");
+	assert_false(same_files(folders[0], folders[2], "corpus"));
+}
+
+static void kills_lose_nothing_and_leave_nothing(void **state)
+{
+	const char *folder = scratch_folder();
+	struct cli_process process = START(folder, "--engine=afl", "--no-minimize");
+	struct totals killed, resumed;
+
+	(void)state;
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	AWAIT(status_of(folder).edges);
+	assert_int_equal(kill(first_child(process.pid) ?: process.pid, SIGKILL), 0);
+	AWAIT((killed = status_of(folder)).deaths);
+	AWAIT(status_of(folder).runs > killed.runs + 20);
+	kill(process.pid, SIGKILL);
+	assert_status(cli_wait(process), 128 + SIGKILL);
+	AWAIT(waitpid(-1, NULL, WNOHANG) < 0); /* its orphans came to us, and have all ended */
+
+	killed = status_of(folder);
+	process = START(folder, "--engine=libfuzzer,afl", "--no-minimize");
+	AWAIT(status_of(folder).imported);
+	kill(process.pid, SIGINT);
+	resumed = totals_of(cli_wait(process));
+	assert_true(resumed.edges >= killed.edges && resumed.runs > killed.runs);
+	assert_int_equal(resumed.deaths, 1);
+	assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
+}
+
+static void a_worker_that_keeps_dying_gives_its_cause(void **state)
+{
+	struct cli_result result =
+		cli_wait(START(scratch_folder(), "--engine=afl", "--afl-flag=-pnonsense"));
+
+	(void)state;
+	assert_status(result, 125);
+	assert_contains(result.err, "keeps dying");
+	assert_contains(result.err, "power schedule");
+}
+
+/* The same kernel with a byte at its end boots alike, but has another hash. */
+static const char *another_kernel(void)
+{
+	AUTO_FREE char *stock = kernel_fetched_path("6.12"), *image = NULL;
+	const char *path = scratch_path("other-kernel");
+	size_t size;
+
+	assert_int_equal(file_read(stock, 1 << 30, &image, &size), 0);
+	assert_int_equal(file_write(path, image, size + 1), 0);
+	return path;
+}
+
+static void another_kernel_reruns_the_corpus(void **state)
+{
+	const char *folder = scratch_folder();
+	struct totals old = FUZZ(folder, "--seed=1", "--runs=20", "--no-feedback", "--no-minimize");
+	struct totals new = FUZZ(folder, "--runs=1", "--no-seeds", "--no-minimize", "--kernel",
+				 another_kernel());
+	struct campaign *campaign;
+	AUTO_FREE char *coverage = NULL;
+
+	(void)state;
+	assert_true(new.edges < old.edges &&new.corpus >= old.corpus);
+	new = FUZZ(folder, "--runs=60", "--no-seeds", "--no-minimize");
+	assert_int_equal(campaign_open(folder, &campaign), 0);
+	assert_contains(campaign->guest.kernel, "other-kernel");
+	coverage = xasprintf("coverage/%s", campaign->coverage_key);
+	assert_int_equal(count_files(folder, "coverage", ""), 1);
+	assert_int_equal(count_files(folder, coverage, ".marks"), new.corpus);
+	campaign_close(campaign);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(both_engines_grow_one_corpus),
+		cmocka_unit_test(a_seed_decides_the_whole_campaign),
+		cmocka_unit_test(kills_lose_nothing_and_leave_nothing),
+		cmocka_unit_test(a_worker_that_keeps_dying_gives_its_cause),
+		cmocka_unit_test(another_kernel_reruns_the_corpus),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
