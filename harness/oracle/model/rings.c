@@ -290,6 +290,13 @@ static bool overruns_stack_dump(const struct event *event, const struct ring *ri
 	       (later || ring->backward || ring->overwrite);
 }
 
+static bool outgrows_header(const struct event *event)
+{
+	return event->now.samples.high && event->attr.sample_type & PERF_SAMPLE_STACK_USER &&
+	       event->attr.sample_type & (PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_AUX) &&
+	       sample_size_limit(&event->attr, ANY_RAW_SIZE) > UINT16_MAX;
+}
+
 static bool is_garbled(struct model *model, const struct ring *ring)
 {
 	for_each_event(event, model) {
@@ -349,6 +356,10 @@ void read_rings(struct model *model)
 		for_each_event(event, model) {
 			ring->murky |= event->murky && (ring->now.writers & BIT(event->index) ||
 							event->traits & BIT(OP_SET_OUTPUT));
+		}
+		for_each_event(event, model) {
+			if (ring->now.writers & BIT(event->index) && outgrows_header(event))
+				ring->murky |= model_imitates(model, HUGE_STACK_DUMP_WRAPS);
 		}
 		ring->murky |= seen->flooded;
 		ring->now.blind = ring->murky;

@@ -27,6 +27,27 @@ static void inherit(struct event *event, int parent, int child, enum fork_kind k
 	event->traits |= BIT(kind == FORK_THREAD ? TRAIT_THREAD : TRAIT_FORKED);
 }
 
+/* A context that is an exact clone may trade places with its origin at any task switch. */
+static void allow_swap(struct model *model, int child, enum fork_kind kind)
+{
+	unsigned int events = 0, with_stat = 0;
+
+	for_each_event(event, model) {
+		events += event->instances[child].attached;
+		with_stat += event->instances[child].attached && event->attr.inherit_stat;
+	}
+	for_each_event(event, model) {
+		if (!event->instances[child].attached)
+			continue;
+		event->swappable = true;
+		event_forget_phase(event);
+		if (event->source.kind == SOURCE_UPROBE && kind != FORK_THREAD)
+			event->may_be_unarmed |= model_imitates(model, SWAPPED_UPROBE_MISSES);
+		if (events > 1 && with_stat)
+			event->murky |= model_imitates(model, INHERIT_STAT_MIXES_EVENTS);
+	}
+}
+
 static void fork_task(struct model *model, const struct step *step, uint32_t tid)
 {
 	int parent = step->actor, child = step->task;
@@ -48,22 +69,19 @@ static void fork_task(struct model *model, const struct step *step, uint32_t tid
 		else if (!event->murky && !step->race)
 			inherits_all = false;
 	}
-	for_each_event(event, model) {
-		if (event->instances[child].attached && inherits_all) {
-			event->swappable = true;
-			event->may_be_unarmed |= event->source.kind == SOURCE_UPROBE && step->kind != FORK_THREAD &&
-						 model_imitates(model, SWAPPED_UPROBE_MISSES);
-			event_forget_phase(event);
-		}
-	}
+	if (inherits_all)
+		allow_swap(model, child, step->kind);
 	announce(model, parent, (struct notice){ PERF_RECORD_FORK, YES, child, parent });
 	announce(model, parent, (struct notice){ PERF_RECORD_NAMESPACES, YES, child, NONE });
 }
 
 /* A child's count passes to the original, where a reset does not reach it. */
-static void fold_count(struct event *event, int actor, enum maybe read_record)
+static void fold_count(struct model *model, struct event *event, int actor, enum maybe read_record)
 {
 	bool is_child = actor != event->task;
+
+	if (event->has_children && event->prog != NONE && event->source.key && !event->source.is_local)
+		event->murky |= model_imitates(model, CHILD_EXIT_DETACHES_PROG);
 
 	if (event->swappable) {
 		event->departed.high = event->now.noisy ? UNBOUNDED : event->count.high;
@@ -93,8 +111,7 @@ static void exit_task(struct model *model, int actor)
 			event->owner = NOBODY;
 		if (!event->instances[actor].attached)
 			continue;
-		fold_count(event, actor,
-			   surely(!event->attr.inherit_stat ||
+		fold_count(model, event, actor, surely(!event->attr.inherit_stat ||
 				  !model_imitates(model, NO_READ_AT_EXIT)));
 		event->instances[actor].attached = false;
 		event->traits |= BIT(TRAIT_EXITED);
@@ -120,7 +137,7 @@ static void remove_on_exec(struct model *model, struct event *event, int actor)
 	int group = event->leader;
 	bool is_original = actor == event->task;
 
-	fold_count(event, actor, MAYBE);
+	fold_count(model, event, actor, MAYBE);
 	event_leave_group(model, event, actor);
 	event->owner_unknown |= event->swappable;
 	if (is_original && !event->swappable)

@@ -20,7 +20,10 @@
 	X(SWAPPED_UPROBE_MISSES, "swapped-uprobe-misses") \
 	X(FOREIGN_SIBLING_WAITS, "foreign-sibling-waits") \
 	X(SIDEBAND_LIST_INCOMPLETE, "sideband-list-incomplete") \
-	X(CGROUP_TIME_INCLUDES_GAP, "cgroup-time-includes-gap")
+	X(CGROUP_TIME_INCLUDES_GAP, "cgroup-time-includes-gap") \
+	X(INHERIT_STAT_MIXES_EVENTS, "inherit-stat-mixes-events") \
+	X(HUGE_STACK_DUMP_WRAPS, "huge-stack-dump-wraps") \
+	X(CHILD_EXIT_DETACHES_PROG, "child-exit-detaches-prog")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };
