@@ -81,7 +81,7 @@ static void each_measure_compiles(void **state)
 {
 	(void)state;
 	parse("open e0 write_backward sigtrap\nmmap e0\nbpf b0\na0: inspect\nread e0\n");
-	for (int kind = MEASURE_RESULT; kind <= MEASURE_SYMBOL; kind++) {
+	for (int kind = MEASURE_RESULT; kind <= MEASURE_TIME; kind++) {
 		struct measure measure = { kind,	4,	   .type = PERF_RECORD_SAMPLE,
 					   .offset = 8, .size = 8, .symbol = "f.part.0" };
 		struct claim claim = { measure, measure, INT64_MIN, -5000, kind % 2 };
@@ -145,7 +145,7 @@ static void generated_programs_compile(void **state)
 		for (int step = 0; step < MAX_STEPS; step++)
 			end += sprintf(end, "%s ", RNG_PICK(&rng, words));
 		violation.claim.seen =
-			(struct measure){ i % 3 ? rng_below(&rng, MEASURE_SYMBOL + 1) :
+			(struct measure){ i % 3 ? rng_below(&rng, MEASURE_TIME + 1) :
 						  MEASURE_NONE,
 					  program.count - 1, rng_below(&rng, 4), .symbol = "f" };
 		enqueue(text_for(violation, i % 4 ? endings : NULL));

@@ -23,7 +23,8 @@ static const struct claim *claim_of(const struct draft *draft)
 /* Ids and addresses do not depend on a step. */
 static bool is_constant(const struct measure *measure)
 {
-	return measure->kind >= MEASURE_ID || measure->kind == MEASURE_NONE;
+	return (measure->kind >= MEASURE_ID && measure->kind <= MEASURE_SYMBOL) ||
+	       measure->kind == MEASURE_NONE;
 }
 
 static const struct step *step_of(const struct draft *draft, const struct measure *measure)
@@ -231,7 +232,10 @@ static struct reading reading_of(struct draft *draft, const struct measure *meas
 		return read_sigio(draft, measure);
 	case MEASURE_TRAP:
 		return read_trap(draft, measure);
-	case MEASURE_ID ... MEASURE_TIME:
+	case MEASURE_TIME:
+		return (struct reading){ "shared->step_start = now()", .value = "now()",
+					 .description = "CLOCK_MONOTONIC" };
+	case MEASURE_ID ... MEASURE_SYMBOL:
 	case MEASURE_NONE:
 		break;
 	}
@@ -379,7 +383,11 @@ void write_claim(struct draft *draft)
 	if (claim->base.kind != MEASURE_NONE)
 		measured = draft_format(draft, "%s, minus %s", measured,
 					description_of(draft, &claim->base));
-	if (claim->low == claim->high) {
+	/* "During the step" is as long as the step takes here, not as it took in the guest. */
+	if (claim->base.kind == MEASURE_TIME && claim->low < 0 && !claim->high) {
+		expected = "a time during the step";
+		test = "value >= shared->step_start - shared->base && value <= 0";
+	} else if (claim->low == claim->high) {
 		expected = from;
 		test = draft_format(draft, "value == %s", low);
 	} else if (claim->high == INT64_MAX) {

@@ -138,10 +138,12 @@ static const char *break_point(const char *line, size_t room)
 	const char *best = NULL;
 
 	for (const char *at = line; *at; at = text_token_end(at)) {
-		if (*at != ' ' || at == line || !strchr(",|", at[-1]))
+		if (*at != ' ' || at == line || !strchr(",|=", at[-1]))
 			continue;
 		if (best && (size_t)(at - line) > room)
 			break;
+		if (best && at[-1] == '=')
+			continue;
 		best = at;
 	}
 	return best;

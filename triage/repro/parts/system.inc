@@ -182,20 +182,26 @@ static int take_cpu1_offline(void)
 //= failing
 #define FAILSLAB "/sys/kernel/debug/failslab/"
 
-/* Makes the @nth allocation of @call fail. */
-#define failing(nth, call) ({						\
-	int fail_fd = must(open("/proc/thread-self/fail-nth", O_WRONLY));	\
-									\
-	must(write(fail_fd, #nth, strlen(#nth)));			\
-	stop_failing(fail_fd, call);					\
-})
+/* Makes the @nth allocation of @call fail, unless the task has given up root. */
+#define failing(nth, call) ({ int fail_fd = start_failing(#nth); stop_failing(fail_fd, call); })
+
+static int start_failing(const char *nth)
+{
+	int fd = open("/proc/thread-self/fail-nth", O_WRONLY);
+
+	if (fd >= 0)
+		must(write(fd, nth, strlen(nth)));
+	return fd;
+}
 
 static long stop_failing(int fd, long result)
 {
 	int error = errno;
 
-	must(write(fd, "0", 1));
-	close(fd);
+	if (fd >= 0) {
+		must(write(fd, "0", 1));
+		close(fd);
+	}
 	errno = error;
 	return result;
 }

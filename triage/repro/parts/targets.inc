@@ -100,11 +100,12 @@ static long run_hits(const struct hits *hits)
 	long (*enter)(long arg, long target, long stack, long depth) = (void *)base;
 	long sum = 0;
 
-	for (unsigned long arg = hits->arg; arg < hits->arg + hits->count; arg++) {
+	for (unsigned long arg = hits->arg; arg < hits->arg + hits->count; arg++) { //? TARGET_FAULT
+	for (unsigned long arg = hits->arg; arg < hits->arg + hits->count; arg++) //! TARGET_FAULT
 		if (hits->target == TARGET_FAULT) //? TARGET_FAULT
 			madvise((char *)FAULT_PAGES + arg % 64 * PAGE, PAGE, MADV_DONTNEED); //? TARGET_FAULT
 		sum += enter(arg, base + hits->target, STACK_TOP(self()), hits->depth);
-	}
+	} //? TARGET_FAULT
 	return sum;
 }
 
