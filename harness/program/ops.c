@@ -244,6 +244,12 @@ static const char *attr_problem(const struct step *step)
 
 const char *step_problem(const struct step *step)
 {
+	for (int i = 0; i < MAX_OP_FIELDS && ops[step->op].fields[i]; i++) {
+		const struct field *field = ops[step->op].fields[i];
+
+		if (field->kind != FIELD_TEXT && !field_accepts(field, field_get(field, step)))
+			return "a field has a value that it cannot take";
+	}
 	if (ops[step->op].by == BY_ACTOR && step->actor == CONDUCTOR)
 		return "this operation needs an actor in front, as in \"a0:\"";
 	if (ops[step->op].by == BY_CONDUCTOR && step->actor != CONDUCTOR)

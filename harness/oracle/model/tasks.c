@@ -28,7 +28,7 @@ static void inherit(struct event *event, int parent, int child, enum fork_kind k
 }
 
 /* A context that is an exact clone may trade places with its origin at any task switch. */
-static void allow_swap(struct model *model, int child, enum fork_kind kind)
+static void allow_swap(struct model *model, int child)
 {
 	unsigned int events = 0, with_stat = 0;
 
@@ -41,7 +41,7 @@ static void allow_swap(struct model *model, int child, enum fork_kind kind)
 			continue;
 		event->swappable = true;
 		event_forget_phase(event);
-		if (event->source.kind == SOURCE_UPROBE && kind != FORK_THREAD)
+		if (event->source.kind == SOURCE_UPROBE )
 			event->may_be_unarmed |= model_imitates(model, SWAPPED_UPROBE_MISSES);
 		if (events > 1 && with_stat)
 			event->murky |= model_imitates(model, INHERIT_STAT_MIXES_EVENTS);
@@ -70,7 +70,7 @@ static void fork_task(struct model *model, const struct step *step, uint32_t tid
 			inherits_all = false;
 	}
 	if (inherits_all)
-		allow_swap(model, child, step->kind);
+		allow_swap(model, child);
 	announce(model, parent, (struct notice){ PERF_RECORD_FORK, YES, child, parent });
 	announce(model, parent, (struct notice){ PERF_RECORD_NAMESPACES, YES, child, NONE });
 }

@@ -23,7 +23,8 @@
 	X(CGROUP_TIME_INCLUDES_GAP, "cgroup-time-includes-gap") \
 	X(INHERIT_STAT_MIXES_EVENTS, "inherit-stat-mixes-events") \
 	X(HUGE_STACK_DUMP_WRAPS, "huge-stack-dump-wraps") \
-	X(CHILD_EXIT_DETACHES_PROG, "child-exit-detaches-prog")
+	X(CHILD_EXIT_DETACHES_PROG, "child-exit-detaches-prog") \
+	X(FORK_NEEDS_PRIVILEGE, "fork-needs-privilege")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

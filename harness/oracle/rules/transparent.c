@@ -25,12 +25,16 @@ static bool may_run_out_of_slots(const struct model *model)
 	return breakpoints > BREAKPOINT_SLOTS;
 }
 
-static bool inherits_transient_string(const struct model *model, int actor)
+static bool fails_by_known_defect(struct model *model, int actor, int64_t result)
 {
 	for_each_event(event, model) {
-		if (event->transient_string && event->attr.inherit &&
-		    (event->instances[actor].attached || event->now.racing))
-			return true;
+		if (!event->source.is_local || !event->attr.inherit ||
+		    !(event->instances[actor].attached || event->now.racing))
+			continue;
+		if (result == -EFAULT && event->transient_string)
+			return model_imitates(model, FORK_REREADS_STRING);
+		if (result == -EACCES && model->tasks[actor].unprivileged)
+			return model_imitates(model, FORK_NEEDS_PRIVILEGE);
 	}
 	return false;
 }
@@ -44,8 +48,7 @@ static void check_fork(struct judge *judge, int nth)
 	if ((step->kind == FORK_NEWPID && model->tasks[step->actor].unprivileged) ||
 	    may_run_out_of_slots(model))
 		not_judged(judge, RULE_TRANSPARENT);
-	else if (result != -EFAULT || !inherits_transient_string(model, step->actor) ||
-		 !model_imitates(model, FORK_REREADS_STRING))
+	else if (!fails_by_known_defect(model, step->actor, result))
 		expect_value(
 			judge,
 			(struct check){ &SAME, "fork fails", NULL, result_measure(judge, nth) },
