@@ -33,6 +33,16 @@ static void note_interrupt(int signal)
 	interrupted = true;
 }
 
+/* Until there is a failure to keep, a signal may as well end the process. */
+static void catch_interrupts(void)
+{
+	const struct sigaction action = { .sa_handler = note_interrupt, .sa_flags = SA_RESTART };
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	sigaction(SIGHUP, &action, NULL);
+}
+
 static bool show_progress(const struct shrink_progress *progress, void *context)
 {
 	struct watch *watch = context;
@@ -57,13 +67,11 @@ static int shrink(const struct request *request, struct finding *finding, struct
 	const struct shrink_options options = { .thorough = true,
 						.should_stop = show_progress,
 						.context = watch };
-	const struct sigaction action = { .sa_handler = note_interrupt, .sa_flags = SA_RESTART };
+
 	int error;
 
 	*watch = (struct watch){ .start = clock_seconds(), .limit = request->seconds };
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
-	sigaction(SIGHUP, &action, NULL);
+
 	error = shrink_finding(finding, harness, &options);
 	if (isatty(STDERR_FILENO))
 		fputs("\033[K", stderr);
@@ -125,6 +133,7 @@ static int minimize_loaded(const struct request *request, struct finding *findin
 	if (replay.result == REPLAY_BLOCKED)
 		return log_error(ECANCELED, "%s: could not test; \"perfidy replay\" says why",
 				 request->input);
+	catch_interrupts();
 	error = shrink(request, finding, harness, &watch);
 	if (error)
 		return error;
@@ -191,6 +200,7 @@ static int minimize_on(const struct request *request, const struct program *prog
 	} while (!result && !outcome.verdict.count && --tries);
 	if (result || !outcome.verdict.count)
 		return result ?: nothing_to_do(request, harness);
+	catch_interrupts();
 	finding = finding_new(harness, &outcome,
 			      verdict_first_new(&outcome.verdict) ?: outcome.verdict.violations);
 	result = minimize_new(request, finding, harness);

@@ -103,7 +103,7 @@ static void print_guest(FILE *out, const struct finding *finding)
 	print_safely(out, "  image:     XXH128 %s\n", guest->kernel_hash);
 	if (options->append)
 		print_safely(out, "  arguments: %s\n", options->append);
-	print_safely(out, "  machine:   %s, %u CPU%s, --accel %s\n", guest->qemu_version,
+	print_safely(out, "  machine:   QEMU %s, %u CPU%s, --accel %s\n", guest->qemu_version,
 		     options->cpus, options->cpus == 1 ? "" : "s", accel_words[options->accel]);
 	if (finding->rate.runs)
 		fprintf(out, "  shows in:  %u of %u runs\n", finding->rate.shown,
@@ -210,8 +210,8 @@ char *report_text(const struct finding *finding, const char *reproducer)
 	print_console(out, finding);
 	print_programs(out, finding);
 	print_safely(out,
-		     "To replay it from the campaign's folder, on this or another kernel:\n\n"
-		     "  perfidy replay findings/%s [--kernel bzImage]\n\n",
+		     "To replay it, in the campaign's folder (--kernel tries another kernel):\n\n"
+		     "  perfidy replay findings/%s\n\n",
 		     finding->id);
 	fputs("The C reproducer needs no part of perfidy. Run it as root in a virtual\n"
 	      "machine that you can afford to lose:\n\n"

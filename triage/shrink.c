@@ -197,13 +197,24 @@ static bool shrink_in_epoch(struct shrinker *shrinker, enum minimizer_depth dept
 	return program_shows(shrinker, program, true);
 }
 
+/* What ran before shifts the timer's phase, so a cut of such a program may work only when alone. */
+static bool depends_on_timing(const struct program *program)
+{
+	for_each_step(step, program) {
+		if (step->race || step_is_clock(step))
+			return true;
+	}
+	return false;
+}
+
 static void shrink_programs(struct shrinker *shrinker)
 {
 	enum minimizer_depth depth = shrinker->options->cuts_only ? MINIMIZE_CUTS : MINIMIZE_SWAPS;
 	AUTO_FREE struct program *program = xzalloc(sizeof(*program));
 
 	if (shrinker->best.epoch_count == 1 && shrink_in_epoch(shrinker, depth, program)) {
-		if (shrinker->options->thorough && shrinker->tries == 1)
+		if (shrinker->options->thorough && shrinker->tries == 1 &&
+		    depends_on_timing(program))
 			minimize(program, MINIMIZE_CUTS, predicate, shrinker);
 		return;
 	}

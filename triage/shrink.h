@@ -15,7 +15,7 @@ struct shrink_options {
 	 */
 	unsigned int budget;
 	bool cuts_only;
-	/* End by trying every cut in a fresh guest too, as some work only there. */
+	/* Where timing matters, end by trying each cut in a fresh guest too. */
 	bool thorough;
 	/* Optional. Called before each attempt; true ends the search with the best so far. */
 	bool (*should_stop)(const struct shrink_progress *progress, void *context);
