@@ -127,24 +127,19 @@ static bool is_absorbed(const struct intake *intake, const struct finding *findi
 	return false;
 }
 
-/* An older finding that @better would displace from the list takes its program, and keeps its id.
- */
-static int sharpen_older(struct intake *intake, const struct finding *better, bool *sharpened)
+/* The older finding that @better would displace from the list, or NULL. */
+static const struct finding *find_displaced(const struct intake *intake,
+					    const struct finding *better)
 {
 	for (size_t i = 0; i < intake->findings.count; i++) {
 		const struct finding *older = intake->findings.items[i];
-		struct finding view = *better;
 
-		if (older->serial >= better->serial ||
-		    !has_check(older, &better->minimal.violation) ||
-		    !finding_same_guest(older, better) || !finding_absorbs(better, older))
-			continue;
-		view.path = older->path;
-		view.id = older->id;
-		*sharpened = true;
-		return finding_save_minimal(&view);
+		if (older->serial < better->serial &&
+		    has_check(older, &better->minimal.violation) &&
+		    finding_same_guest(older, better) && finding_absorbs(better, older))
+			return older;
 	}
-	return 0;
+	return NULL;
 }
 
 /* Stores what minimizing made of a finding that has a folder. */
@@ -152,14 +147,20 @@ static int conclude(struct intake *intake, const struct finding *finding)
 {
 	const struct intake_options *options = &intake->options;
 	int error = finding_save_minimal(finding) ?: refresh(intake);
-	bool sharpened = false;
+	struct finding listed = *finding;
+	const struct finding *older;
 
 	if (error || is_absorbed(intake, finding))
 		return error;
-	error = sharpen_older(intake, finding, &sharpened);
-	if (!sharpened && options->on_finding)
-		options->on_finding(finding->title, finding->path, finding->known,
-				    options->context);
+	/* The older one takes the better program, so the bug keeps its id. */
+	older = find_displaced(intake, finding);
+	if (older) {
+		listed.path = older->path;
+		listed.id = older->id;
+		error = finding_save_minimal(&listed);
+	}
+	if (options->on_finding && !(older && older->complete))
+		options->on_finding(listed.title, listed.path, listed.known, options->context);
 	return error ?: refresh(intake);
 }
 
