@@ -61,8 +61,7 @@ void runner_close(struct runner *runner)
 {
 	corpus_close(runner->corpus);
 	intake_close(runner->intake);
-	if (runner->harness)
-		harness_close(runner->harness);
+	harness_close(runner->harness);
 	campaign_close(runner->campaign);
 	json_decref(runner->guest);
 }

@@ -93,21 +93,13 @@ static int describe(const struct fuzz_request *request, struct harness *harness,
 	return 0;
 }
 
-/* This also makes the boot snapshot once, for all the workers. */
-static int try_guest(const struct fuzz_request *request, json_t **document)
+static int check_focus(const struct harness *harness, const char *focus)
 {
 	struct generator *generator;
-	struct harness *harness;
-	int error = harness_open(&request->guest, &harness);
+	int error = generator_open(harness_facts(harness), focus, &generator);
 
-	if (error)
-		return error;
-	error = generator_open(harness_facts(harness), request->focus, &generator);
-	if (!error) {
+	if (!error)
 		generator_close(generator);
-		error = describe(request, harness, document);
-	}
-	harness_close(harness);
 	return error;
 }
 
@@ -144,20 +136,34 @@ static int lay_out(const struct campaign *campaign)
 	return error;
 }
 
+/* The report names functions by these, without booting a guest. */
+static int save_symbols(const struct campaign *campaign, const char *kallsyms)
+{
+	AUTO_FREE char *path = campaign_coverage_path(campaign, "kallsyms", "");
+
+	return file_exists(path) ? 0 : file_write(path, kallsyms, strlen(kallsyms));
+}
+
 int campaign_set_up(const struct fuzz_request *request, struct campaign **campaign)
 {
 	struct seeds seeds = { 0 };
+	struct harness *harness = NULL;
 	json_t *document = NULL;
 	int error = request->focus ? focus_check(request->focus) : 0;
 
 	*campaign = NULL;
 	for (size_t i = 0; !error && i < request->seeds.count; i++)
 		error = seeds_load(&seeds, request->seeds.list[i]);
-	error = error ?: try_guest(request, &document);
+	/* This also makes the boot snapshot once, for all the workers. */
+	error = error ?: harness_open(&request->guest, &harness);
+	error = error ?: check_focus(harness, request->focus);
+	error = error ?: describe(request, harness, &document);
 	error = error ?: record(request->folder, document);
 	error = error ?: campaign_open(request->folder, campaign);
 	error = error ?: lay_out(*campaign);
+	error = error ?: save_symbols(*campaign, vm_kallsyms(harness_vm(harness)));
 	error = error ?: seeds_plant(&seeds, *campaign);
+	harness_close(harness);
 	json_decref(document);
 	seeds_free(&seeds);
 	if (error) {
