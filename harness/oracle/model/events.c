@@ -83,7 +83,8 @@ static void open_event(struct model *model, const struct step *step, uint64_t id
 			model->events[step->other].has_children;
 	place_event(model, event, step);
 	event->may_be_unarmed = event->source.kind == SOURCE_UPROBE && attr->enable_on_exec &&
-				event->task != EVERYONE && model_imitates(model, UPROBE_WAITS_FOR_EXEC);
+				event->task != EVERYONE &&
+				model_imitates(model, UPROBE_WAITS_FOR_EXEC);
 	event->murky |= model->events[event->leader].murky;
 	event->may_be_unscheduled = has_other_pmu(event, &model->events[event->leader]) &&
 				    (event->task == EVERYONE || model->facts->cpus > 1) &&

@@ -68,7 +68,8 @@ static bool compare(struct filter *filter)
 	number = strtoll(filter->at, &end, 0);
 	/* The kernel cuts a number to the width of its field. */
 	filter->lost |= which == ARRAY_SIZE(operators) || end == filter->at || isalnum(*end) ||
-			number > INT32_MAX || number < (is_signed ? INT32_MIN : 0);
+			filter->at[strspn(filter->at, " ")] == '+' || number > INT32_MAX ||
+			number < (is_signed ? INT32_MIN : 0);
 	filter->at = end;
 
 	const bool results[] = { field == number,

@@ -122,11 +122,12 @@ static bool may_echo(const struct model *model, const struct event *event, const
 {
 	if (!model->facts->emulated || event->attr.type != PERF_TYPE_BREAKPOINT ||
 	    event->attr.bp_type == HW_BREAKPOINT_X || event->task != EVERYONE ||
-	    !(event->count.high || event->now.hits.high || event->has_counted || event->traits & BIT(TRAIT_MISSED_HIT)))
+	    !(event->count.high || event->now.hits.high || event->has_counted ||
+	      event->traits & BIT(TRAIT_MISSED_HIT)))
 		return false;
 	for_each_event(other, model) {
-		if (other != event && other->source.prog_type != PROG_TRACEPOINT && !other->source.is_kprobe &&
-		    source_matches(&other->source, hit) != NO)
+		if (other != event && other->source.prog_type != PROG_TRACEPOINT &&
+		    !other->source.is_kprobe && source_matches(&other->source, hit) != NO)
 			return true;
 	}
 	for (int i = 0; i < MAX_PROGS; i++) {
@@ -224,7 +225,8 @@ static void deliver(struct model *model, struct event *event, const struct hit *
 	if (counted != NO && event->filter)
 		counted = MIN(counted, filter_evaluate(event->filter, &event->source, hit));
 	if (has_rival_watchpoint(model, event, hit) ||
-	    (event->source.kind == SOURCE_UPROBE && uprobe_covers(model, event, hit->actor) != YES) ||
+	    (event->source.kind == SOURCE_UPROBE &&
+	     uprobe_covers(model, event, hit->actor) != YES) ||
 	    (event->source.kind == SOURCE_FAULT && model->block.count > 1))
 		counted = MIN(counted, MAYBE);
 	if (counted == NO)
@@ -262,13 +264,12 @@ static void spin(struct model *model, const struct step *step)
 		int where = event_instance_for(model, event, step->actor);
 
 		if (event->source.kind != SOURCE_CLOCK || where == NONE || step->race ||
-		    event_is_active(model, event, where) != YES)
+		    event_is_active(model, event, where) != YES ||
+		    clock_may_be_throttled(model, event))
 			continue;
 		event->now.hits.low += least;
-		/* At the default rate, a period of twice the floor is never throttled. */
-		if (event->period.low >= 20000 && least / 2 >= event->period.high &&
-		    !event->attr.exclude_user && event->instances[where].prog == NONE &&
-		    model->max_rate == 100000)
+		if (event->period.low && least / 2 >= event->period.high &&
+		    !event->attr.exclude_user && event->instances[where].prog == NONE)
 			event->now.samples.low = 1;
 	}
 }

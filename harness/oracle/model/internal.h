@@ -18,6 +18,13 @@ void event_release(struct model *model, struct event *event);
 void event_leave_group(struct model *model, struct event *event, int where);
 void event_forget_phase(struct event *event);
 
+/* The limit is per tick, so an idle CPU, which has no ticks, reaches it at any rate. */
+static inline bool clock_may_be_throttled(const struct model *model, const struct event *event)
+{
+	return event->period.low &&
+	       (event->task == EVERYONE || model->rate_changed || event->period.low < 20000);
+}
+
 /* Marks what may move unbidden. It is called before and after the steps are applied. */
 void predict_noise(struct model *model);
 void bound_noise(struct model *model);
@@ -38,5 +45,13 @@ void expect_sample(struct event *event, const struct hit *hit, enum maybe chance
 /* Decodes the block's records, and works out losses and wake-ups from them. */
 void read_rings(struct model *model);
 void commit_rings(struct model *model);
+
+/* @whole is false if older records of the block have been overwritten. */
+void split_records(struct model *model, int index, const struct ring_look *look, bool whole);
+void follow_wakeups(struct model *model, int index, uint64_t position);
+bool ring_is_garbled(struct model *model, const struct ring *ring);
+
+/* The most raw data that a tracepoint can have. */
+#define ANY_RAW_SIZE 8200
 
 #endif

@@ -86,6 +86,7 @@ static void apply_system_step(struct model *model, const struct step *step,
 		model->max_rate = step->count;
 	else if (step->op == OP_SYSCTL && step->kind == SYSCTL_STACK)
 		model->max_stack = step->count;
+	model->rate_changed |= step->op == OP_SYSCTL && step->kind == SYSCTL_RATE;
 }
 
 static void apply_step(struct model *model, const struct step *step,

@@ -147,7 +147,7 @@ enum trait {
 
 struct ring {
 	bool mapped, overwrite, backward, paused;
-	bool murky; /* its head or tail was tampered with, or it is mapped through another event */
+	bool murky; /* tampered with, garbled by a known defect, or mapped through another event */
 	uint64_t size, tail, head;
 	uint64_t watermark, wakeup_position, wakeup_samples;
 	bool wakeups_unknown;
@@ -157,7 +157,7 @@ struct ring {
 		unsigned int writers; /* as bits */
 		bool blind; /* we cannot see all that was written, or who wrote it */
 		bool malformed;
-		bool garbled; /* by a known defect */
+
 		bool unsettled; /* a step changed how it takes records */
 		bool may_lose, wrote;
 		uint64_t free; /* the least room that it had */
@@ -204,6 +204,7 @@ struct model {
 	bool flooded; /* signals can no longer be counted */
 	bool cpu1_offline;
 	int paranoid, max_rate, max_stack;
+	bool rate_changed;
 	int array[SLOT_COUNT];
 	struct source probes[MAX_PROBES];
 	struct task tasks[MAX_ACTORS];

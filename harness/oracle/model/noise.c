@@ -86,7 +86,7 @@ static uint64_t most_hits(const struct block *block)
 	return most;
 }
 
-static uint64_t noise_limit(const struct model *model, const struct event *event)
+static uint64_t noise_limit(struct model *model, const struct event *event)
 {
 	const struct block *block = &model->block;
 	uint64_t elapsed = MIN(block->end_ns - block->start_ns, UNBOUNDED / 16);
@@ -95,6 +95,10 @@ static uint64_t noise_limit(const struct model *model, const struct event *event
 		return UNBOUNDED;
 	if (!source_is_noisy(&event->source))
 		return event->now.noisy ? UNBOUNDED : most_hits(block);
+	if (event->source.kind == SOURCE_CLOCK && event->attr.config == PERF_COUNT_SW_TASK_CLOCK &&
+	    clock_may_be_throttled(model, event) &&
+	    model_imitates(model, THROTTLED_TASK_CLOCK_GAINS))
+		return UNBOUNDED;
 	if (event->source.kind == SOURCE_CLOCK)
 		return model->facts->cpus * (elapsed + elapsed / 64 + CLOCK_SLACK_NS);
 	if (event->source.kind == SOURCE_OTHER || event->task == EVERYONE)

@@ -1,6 +1,5 @@
 /* Rings: who writes where, what was written, and what may have been lost. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "harness/oracle/model/internal.h"
 
@@ -8,7 +7,6 @@
 #define LOST_SIZE 72
 #define SIDEBAND_SIZE 768
 #define PLAIN_RAW_SIZE 64
-#define ANY_RAW_SIZE 8200
 
 static void map_ring(struct model *model, struct event *event, const struct step *step)
 {
@@ -78,106 +76,6 @@ void apply_ring_step(struct model *model, const struct step *step)
 	unsettle(model, event->ring);
 }
 
-static bool carries_id(const struct event *event, uint32_t type)
-{
-	return event->attr.sample_type & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER) &&
-	       (type == PERF_RECORD_SAMPLE || event->attr.sample_id_all);
-}
-
-static bool has_own_id(struct record *record, const struct event *event)
-{
-	record_decode(record, &event->attr);
-	if (record->type == PERF_RECORD_LOST)
-		return record_get(record, 8, 8) == event->id;
-	return record->well_formed &&
-	       record_part(record, record->parts[PART_IDENTIFIER] ? PART_IDENTIFIER : PART_ID) ==
-		       event->id;
-}
-
-/* With no writer that fits, the first is blamed, and the rules say what is wrong. */
-static void attribute(const struct model *model, const struct ring *ring, struct record *record)
-{
-	const struct event *first = NULL, *asker = NULL, *match = NULL;
-	unsigned int askers = 0, matches = 0;
-	bool all_carry_ids = true;
-
-	for_each_event(event, model) {
-		if (!(ring->now.writers & BIT(event->index)))
-			continue;
-		first = first ?: event;
-		if (!attr_asks_for(&event->attr, record->type))
-			continue;
-		askers++;
-		asker = asker ?: event;
-		all_carry_ids &=
-			record->type == PERF_RECORD_LOST || carries_id(event, record->type);
-		if (has_own_id(record, event)) {
-			match = event;
-			matches++;
-		}
-	}
-	if (askers > 1 && (!all_carry_ids || matches > 1))
-		return;
-	match = match ?: asker ?: first;
-	if (match) {
-		record->event = match->index;
-		record_decode(record, &match->attr);
-		
-	}
-}
-
-static void reverse(struct record *records, size_t count)
-{
-	for (size_t i = 0; i < count / 2; i++) {
-		struct record other = records[count - 1 - i];
-
-		records[count - 1 - i] = records[i];
-		records[i] = other;
-	}
-}
-
-/* A backward ring has the newest record first, but a LOST still lies ahead of its record. */
-static void order_by_age(struct record *records, size_t count)
-{
-	reverse(records, count);
-	for (size_t i = 1; i < count; i++) {
-		if (records[i].type == PERF_RECORD_LOST)
-			reverse(&records[i - 1], 2);
-	}
-}
-
-static void split_records(struct model *model, int index, const struct ring_look *look, bool whole)
-{
-	struct ring *ring = &model->rings[index];
-	unsigned int seen[PERF_RECORD_MAX] = { 0 }, samples[MAX_EVENTS] = { 0 };
-	size_t first = model->record_count;
-
-	for (size_t at = 0; at < look->size;) {
-		struct record record = { look->bytes + at, .ring = index, .event = NONE };
-
-		memcpy(&record.type, record.bytes, RECORD_HEADER_SIZE);
-		if (record.size < RECORD_HEADER_SIZE || record.size % 8 ||
-		    record.size > look->size - at) {
-			ring->now.malformed = whole;
-			ring->now.blind = true;
-			break;
-		}
-		record.index = record.type < PERF_RECORD_MAX ? seen[record.type]++ : 0;
-		attribute(model, ring, &record);
-		ring->now.blind |= record.event == NONE;
-		*ARRAY_APPEND(model->records, model->record_count) = record;
-		at += record.size;
-	}
-	if (ring->backward && model->record_count > first)
-		order_by_age(model->records + first, model->record_count - first);
-	for (size_t i = first; i < model->record_count; i++) {
-		struct record *record = &model->records[i];
-
-		if (record->type == PERF_RECORD_SAMPLE && record->event != NONE)
-			record->position = samples[record->event]++;
-	}
-}
-
 static bool has_sideband(const struct event *event)
 {
 	for (uint32_t type = PERF_RECORD_MMAP; type <= PERF_RECORD_TEXT_POKE; type++) {
@@ -238,83 +136,6 @@ static void weigh_losses(struct model *model, int index)
 	}
 }
 
-static void wake(struct ring *ring, struct event *event, uint64_t advance)
-{
-	ring->wakeup_position += advance;
-	ring->readable = YES;
-	range_add(&event->now.wakeups, exactly(1));
-	event->traits |= BIT(TRAIT_WOKE);
-}
-
-/* perf_event_open(2): wakeup_events counts samples, wakeup_watermark bytes. */
-static void follow_wakeups(struct model *model, int index, uint64_t position)
-{
-	struct ring *ring = &model->rings[index];
-
-	ring->wakeups_unknown |= ring->now.blind;
-	for_each_record(record, model) {
-		struct event *event = &model->events[MAX(record->event, 0)];
-
-		if (record->ring != index || ring->wakeups_unknown)
-			continue;
-		/* Records that interrupt one another are counted in another order. */
-		ring->wakeups_unknown = event->source.kind >= SOURCE_CLOCK && event->now.noisy;
-		position += record->size;
-		if (record->type == PERF_RECORD_LOST)
-			continue;
-		if (position - ring->wakeup_position > ring->watermark)
-			wake(ring, event, ring->watermark);
-		if (record->type == PERF_RECORD_SAMPLE && !event->attr.watermark &&
-		    event->attr.wakeup_events &&
-		    ++ring->wakeup_samples >= event->attr.wakeup_events) {
-			ring->wakeup_samples -= event->attr.wakeup_events;
-			wake(ring, event, 1);
-		}
-	}
-	if (ring->wakeups_unknown)
-		ring->readable = MAX(ring->readable, MAYBE);
-}
-
-static bool samples_software_hits(const struct event *event)
-{
-	return (event->source.kind == SOURCE_FAULT || event->source.kind == SOURCE_SWITCH) &&
-	       event->now.samples.high;
-}
-
-/* In a forward ring with nothing after the dump, the extra word does no harm. */
-static bool overruns_stack_dump(const struct event *event, const struct ring *ring)
-{
-	uint64_t later = event->attr.sample_type & ~(2ULL * PERF_SAMPLE_STACK_USER - 1) & ~PERF_SAMPLE_IDENTIFIER;
-
-	return event->attr.sample_type & PERF_SAMPLE_STACK_USER && !event->attr.sample_stack_user &&
-	       (later || ring->backward || ring->overwrite);
-}
-
-static bool outgrows_header(const struct event *event)
-{
-	return event->now.samples.high && event->attr.sample_type & PERF_SAMPLE_STACK_USER &&
-	       event->attr.sample_type & (PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_AUX) &&
-	       sample_size_limit(&event->attr, ANY_RAW_SIZE) > UINT16_MAX;
-}
-
-static bool is_garbled(struct model *model, const struct ring *ring)
-{
-	for_each_event(event, model) {
-		if (!(ring->now.writers & BIT(event->index)))
-			continue;
-		if (overruns_stack_dump(event, ring) && event->now.samples.high &&
-		    model_imitates(model, EMPTY_STACK_DUMP_OVERRUNS))
-			return true;
-		for_each_event(other, model) {
-			if (other != event && samples_software_hits(event) && samples_software_hits(other) &&
-			    other->attr.config == event->attr.config &&
-			    model_imitates(model, SHARED_SAMPLE_DATA))
-				return true;
-		}
-	}
-	return false;
-}
-
 static void read_ring(struct model *model, int index, const struct ring_look *look)
 {
 	struct ring *ring = &model->rings[index];
@@ -325,10 +146,9 @@ static void read_ring(struct model *model, int index, const struct ring_look *lo
 
 	ring->head = positions->head;
 	ring->now.wrote = true;
-	ring->now.garbled = is_garbled(model, ring);
-	ring->now.blind |= !whole || ring->now.garbled;
+	ring->now.blind |= !whole;
 	ring->now.malformed = !ring->overwrite && !whole && !ring->murky;
-	if (!ring->murky && !ring->now.garbled && (whole || ring->backward))
+	if (!ring->murky && (whole || ring->backward))
 		split_records(model, index, look, whole);
 	follow_wakeups(model, index, old);
 	for_each_event(event, model) {
@@ -357,11 +177,7 @@ void read_rings(struct model *model)
 			ring->murky |= event->murky && (ring->now.writers & BIT(event->index) ||
 							event->traits & BIT(OP_SET_OUTPUT));
 		}
-		for_each_event(event, model) {
-			if (ring->now.writers & BIT(event->index) && outgrows_header(event))
-				ring->murky |= model_imitates(model, HUGE_STACK_DUMP_WRAPS);
-		}
-		ring->murky |= seen->flooded;
+		ring->murky |= seen->flooded || ring_is_garbled(model, ring);
 		ring->now.blind = ring->murky;
 		if (ring->mapped && seen->rings[index].positions)
 			read_ring(model, index, &seen->rings[index]);

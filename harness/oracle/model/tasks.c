@@ -41,7 +41,7 @@ static void allow_swap(struct model *model, int child)
 			continue;
 		event->swappable = true;
 		event_forget_phase(event);
-		if (event->source.kind == SOURCE_UPROBE )
+		if (event->source.kind == SOURCE_UPROBE)
 			event->may_be_unarmed |= model_imitates(model, SWAPPED_UPROBE_MISSES);
 		if (events > 1 && with_stat)
 			event->murky |= model_imitates(model, INHERIT_STAT_MIXES_EVENTS);
@@ -80,7 +80,8 @@ static void fold_count(struct model *model, struct event *event, int actor, enum
 {
 	bool is_child = actor != event->task;
 
-	if (event->has_children && event->prog != NONE && event->source.key && !event->source.is_local)
+	if (event->has_children && event->prog != NONE && event->source.key &&
+	    !event->source.is_local)
 		event->murky |= model_imitates(model, CHILD_EXIT_DETACHES_PROG);
 
 	if (event->swappable) {
@@ -111,7 +112,8 @@ static void exit_task(struct model *model, int actor)
 			event->owner = NOBODY;
 		if (!event->instances[actor].attached)
 			continue;
-		fold_count(model, event, actor, surely(!event->attr.inherit_stat ||
+		fold_count(model, event, actor,
+			   surely(!event->attr.inherit_stat ||
 				  !model_imitates(model, NO_READ_AT_EXIT)));
 		event->instances[actor].attached = false;
 		event->traits |= BIT(TRAIT_EXITED);

@@ -24,7 +24,9 @@
 	X(INHERIT_STAT_MIXES_EVENTS, "inherit-stat-mixes-events") \
 	X(HUGE_STACK_DUMP_WRAPS, "huge-stack-dump-wraps") \
 	X(CHILD_EXIT_DETACHES_PROG, "child-exit-detaches-prog") \
-	X(FORK_NEEDS_PRIVILEGE, "fork-needs-privilege")
+	X(FORK_NEEDS_PRIVILEGE, "fork-needs-privilege") \
+	X(THROTTLED_TASK_CLOCK_GAINS, "throttled-task-clock-gains") \
+	X(OUTPUT_REUSES_CALLCHAIN, "output-reuses-callchain")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

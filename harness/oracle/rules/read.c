@@ -114,7 +114,8 @@ static void check_time_enabled(const struct reading *reading, struct event *time
 	struct range expected = { timed->has_counted,
 				  timed->ever_enabled ? 2 * elapsed + 20000 : 0 };
 
-	if (timed->cgroup != NONE && expected.high && model_imitates(model, CGROUP_TIME_INCLUDES_GAP))
+	if (timed->cgroup != NONE && expected.high &&
+	    model_imitates(model, CGROUP_TIME_INCLUDES_GAP))
 		expected.high = UNBOUNDED;
 	if (!expect_range(reading->judge, check, word(reading, index), expected))
 		return;

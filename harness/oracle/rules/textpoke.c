@@ -49,7 +49,8 @@ static void forget(struct judge *judge, const struct event *event)
 static bool opens_kprobe(const struct model *model)
 {
 	return model->block.count == 1 && model->block.steps->op == OP_OPEN &&
-	       step_succeeded(model->block.seen) && model->block.steps->attr.type == TYPE_KPROBE;
+	       step_succeeded(model->block.seen) && model->block.steps->attr.type == TYPE_KPROBE &&
+	       model->events[model->block.steps->event].source.kind == SOURCE_KPROBE;
 }
 
 /* Gives false if the old bytes are not the last new ones. */
@@ -76,6 +77,7 @@ static bool follow(struct judge *judge, const struct event *event, const struct 
 								opens_kprobe(judge->model) };
 		}
 		byte->current = record_get(poke, POKE_BYTES + old_length + i, 1);
+		byte->was_jump |= !i && byte->current == OPCODE_JUMP;
 	}
 	return agrees;
 }
@@ -155,7 +157,7 @@ static void check_removal(struct judge *judge, const struct event *watcher)
 			continue;
 		if (!byte->in_slot &&
 		    (byte->original == OPCODE_JUMP || byte->original == OPCODE_INT3 ||
-		     (byte->current == OPCODE_JUMP && !settled)))
+		     (byte->was_jump && !settled)))
 			return;
 		followed++;
 		left += byte->in_slot || byte->current != byte->original;
@@ -195,8 +197,7 @@ static void check_watcher(struct judge *judge, const struct event *watcher)
 				     !follow(judge, watcher, poke), 0);
 	}
 	if (opens_kprobe(model) && count_kprobes(model) == 1 &&
-	    model->block.steps->event != watcher->index &&
-	    model->events[model->block.steps->event].source.kind == SOURCE_KPROBE)
+	    model->block.steps->event != watcher->index)
 		check_arming(judge, watcher);
 	else if (!count_kprobes(model))
 		check_removal(judge, watcher);

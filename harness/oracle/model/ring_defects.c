@@ -1,0 +1,68 @@
+/* Known defects that leave a ring unreadable. */
+#include "harness/oracle/model/internal.h"
+
+static bool samples_software_hits(const struct event *event)
+{
+	return (event->source.kind == SOURCE_FAULT || event->source.kind == SOURCE_SWITCH) &&
+	       event->now.samples.high;
+}
+
+static bool shares_hits(const struct model *model, const struct event *event)
+{
+	for_each_event(other, model) {
+		if (other != event && samples_software_hits(event) &&
+		    samples_software_hits(other) && other->attr.config == event->attr.config)
+			return true;
+	}
+	return false;
+}
+
+/* In a forward ring with nothing after the dump, the extra word does no harm. */
+static bool overruns_stack_dump(const struct event *event, const struct ring *ring)
+{
+	uint64_t later = event->attr.sample_type & ~(2ULL * PERF_SAMPLE_STACK_USER - 1) &
+			 ~PERF_SAMPLE_IDENTIFIER;
+
+	return event->attr.sample_type & PERF_SAMPLE_STACK_USER && !event->attr.sample_stack_user &&
+	       (later || ring->backward || ring->overwrite);
+}
+
+static bool outgrows_header(const struct event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_STACK_USER &&
+	       event->attr.sample_type & (PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_AUX) &&
+	       sample_size_limit(&event->attr, ANY_RAW_SIZE) > UINT16_MAX;
+}
+
+static bool lends_callchain(const struct model *model, const struct event *event)
+{
+	int output = model->array[SLOT_OUTPUT];
+	bool writes_output = false;
+
+	for (int where = 0; where <= EVERYONE; where++) {
+		const struct instance *instance = &event->instances[where];
+
+		writes_output |= instance->was_attached && instance->prog != NONE &&
+				 model->progs[instance->prog].step->flags & DOES_OUTPUT;
+	}
+	return (writes_output || event->traits & BIT(OP_LINK)) && !event->source.key &&
+	       output != NONE &&
+	       event->attr.sample_type & model->events[output].attr.sample_type &
+		       PERF_SAMPLE_CALLCHAIN;
+}
+
+bool ring_is_garbled(struct model *model, const struct ring *ring)
+{
+	for_each_event(event, model) {
+		if (!(ring->now.writers & BIT(event->index)) || !event->now.samples.high)
+			continue;
+		if ((shares_hits(model, event) && model_imitates(model, SHARED_SAMPLE_DATA)) ||
+		    (overruns_stack_dump(event, ring) &&
+		     model_imitates(model, EMPTY_STACK_DUMP_OVERRUNS)) ||
+		    (outgrows_header(event) && model_imitates(model, HUGE_STACK_DUMP_WRAPS)) ||
+		    (lends_callchain(model, event) &&
+		     model_imitates(model, OUTPUT_REUSES_CALLCHAIN)))
+			return true;
+	}
+	return false;
+}

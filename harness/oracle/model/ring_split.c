@@ -1,0 +1,103 @@
+/* Cuts a ring's new bytes into records, and finds who wrote each. */
+#include <string.h>
+
+#include "harness/oracle/model/internal.h"
+
+static bool carries_id(const struct event *event, uint32_t type)
+{
+	return event->attr.sample_type & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER) &&
+	       (type == PERF_RECORD_SAMPLE || event->attr.sample_id_all);
+}
+
+static bool has_own_id(struct record *record, const struct event *event)
+{
+	record_decode(record, &event->attr);
+	if (record->type == PERF_RECORD_LOST)
+		return record_get(record, 8, 8) == event->id;
+	return record->well_formed &&
+	       record_part(record, record->parts[PART_IDENTIFIER] ? PART_IDENTIFIER : PART_ID) ==
+		       event->id;
+}
+
+/* With no writer that fits, the first is blamed, and the rules say what is wrong. */
+static void attribute(const struct model *model, const struct ring *ring, struct record *record)
+{
+	const struct event *first = NULL, *asker = NULL, *match = NULL;
+	unsigned int askers = 0, matches = 0;
+	bool all_carry_ids = true;
+
+	for_each_event(event, model) {
+		if (!(ring->now.writers & BIT(event->index)))
+			continue;
+		first = first ?: event;
+		if (!attr_asks_for(&event->attr, record->type))
+			continue;
+		askers++;
+		asker = asker ?: event;
+		all_carry_ids &=
+			record->type == PERF_RECORD_LOST || carries_id(event, record->type);
+		if (has_own_id(record, event)) {
+			match = event;
+			matches++;
+		}
+	}
+	if (askers > 1 && (!all_carry_ids || matches > 1))
+		return;
+	match = match ?: asker ?: first;
+	if (match) {
+		record->event = match->index;
+		record_decode(record, &match->attr);
+	}
+}
+
+static void reverse(struct record *records, size_t count)
+{
+	for (size_t i = 0; i < count / 2; i++) {
+		struct record other = records[count - 1 - i];
+
+		records[count - 1 - i] = records[i];
+		records[i] = other;
+	}
+}
+
+/* A backward ring has the newest record first, but a LOST still lies ahead of its record. */
+static void order_by_age(struct record *records, size_t count)
+{
+	reverse(records, count);
+	for (size_t i = 1; i < count; i++) {
+		if (records[i].type == PERF_RECORD_LOST)
+			reverse(&records[i - 1], 2);
+	}
+}
+
+void split_records(struct model *model, int index, const struct ring_look *look, bool whole)
+{
+	struct ring *ring = &model->rings[index];
+	unsigned int seen[PERF_RECORD_MAX] = { 0 }, samples[MAX_EVENTS] = { 0 };
+	size_t first = model->record_count;
+
+	for (size_t at = 0; at < look->size;) {
+		struct record record = { look->bytes + at, .ring = index, .event = NONE };
+
+		memcpy(&record.type, record.bytes, RECORD_HEADER_SIZE);
+		if (record.size < RECORD_HEADER_SIZE || record.size % 8 ||
+		    record.size > look->size - at) {
+			ring->now.malformed = whole;
+			ring->now.blind = true;
+			break;
+		}
+		record.index = record.type < PERF_RECORD_MAX ? seen[record.type]++ : 0;
+		attribute(model, ring, &record);
+		ring->now.blind |= record.event == NONE;
+		*ARRAY_APPEND(model->records, model->record_count) = record;
+		at += record.size;
+	}
+	if (ring->backward && model->record_count > first)
+		order_by_age(model->records + first, model->record_count - first);
+	for (size_t i = first; i < model->record_count; i++) {
+		struct record *record = &model->records[i];
+
+		if (record->type == PERF_RECORD_SAMPLE && record->event != NONE)
+			record->position = samples[record->event]++;
+	}
+}
