@@ -12,7 +12,7 @@ BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Wall -Wextra -Werror -Wno-missing-f
 # GCC 12.2's peephole pass miscompiles "(a & b) ?: b". Clang does not know the flag.
 SAFE_CODE := $(if $(findstring clang,$(shell $(CC) --version)),,-fno-peephole2)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-LIBS := -ljansson -lpcre2-8 -larchive -lxxhash -ldw -lelf -lm
+LIBS := -ljansson -lpcre2-8 -larchive -lxxhash -ldw -lelf -lcapstone -lm
 
 LIB_DIRS := harness/base harness/program harness/vm harness/oracle harness/oracle/* harness \
 	triage triage/* fuzz fuzz/generator fuzz/campaign fuzz/report

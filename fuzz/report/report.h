@@ -1,0 +1,16 @@
+/*
+ * A campaign as static HTML in DIR/report, which docs/report.md describes. Nothing here boots a
+ * guest, and any number of machines may write the report while others read it.
+ */
+#ifndef PERFIDY_REPORT_REPORT_H
+#define PERFIDY_REPORT_REPORT_H
+
+#include "fuzz/campaign/campaign.h"
+
+/* Uses the vmlinux that the campaign remembers, if any. One that is unfit only costs the lines. */
+int report_write(const char *folder);
+
+/* The same if @vmlinux is NULL. Otherwise an unfit one gives -EINVAL, and nothing is written. */
+int report_write_with(const struct campaign *campaign, const char *vmlinux);
+
+#endif
