@@ -16,6 +16,9 @@ static bool draw_prog(struct draft *draft, struct step *step)
 	step->count = PICK(draft, VERDICT_KEEP, VERDICT_KEEP, VERDICT_DROP, VERDICT_ODD);
 	step->flags = draw_flags(draft, step_field(step, "does")->names, 18);
 	step->flags |= chance(draft, 50) ? DOES_CONTEXT : 0;
+	/* A sleepable program may not use the maps that these need. */
+	if (step->option && chance(draft, 90))
+		step->flags &= ~(DOES_STACK | DOES_OUTPUT | DOES_READ | DOES_READ_VALUE);
 	if (step->kind != PROG_PERF_EVENT || !draft->facts->has[FEATURE_SAMPLE_DATA])
 		step->flags &= ~DOES_SAMPLE_DATA;
 	else if (chance(draft, 25))
@@ -88,6 +91,12 @@ static bool tune_unlink(struct draft *draft, struct step *step)
 	return step->prog != NONE;
 }
 
+static bool tune_link_info(struct draft *draft, struct step *step)
+{
+	step->count = PICK(draft, 64, 64, 0, 1, 4);
+	return tune_unlink(draft, step);
+}
+
 static bool tune_query(struct draft *draft, struct step *step)
 {
 	step->count = PICK(draft, 8, 8, 8, 0, 1, 2, 65);
@@ -125,6 +134,8 @@ static bool tune_link_multi(struct draft *draft, struct step *step)
 
 static void follow_link_multi(struct draft *draft, const struct step *step)
 {
+	if (chance(draft, 15))
+		add_op(draft, OP_LINK_INFO, NONE);
 	if (chance(draft, 40))
 		other_actor(draft, step->task < MAX_ACTORS ? step->task : NONE);
 	for (int hits = PICK(draft, 1, 2); hits; hits--)
@@ -139,6 +150,7 @@ const struct plan bpf_plans[OP_COUNT] = {
 	[OP_UNLOAD] = { 1, THEME_BPF, 12, tune_unload },
 	[OP_LINK_MULTI] = { 0, THEME_BPF, 40, tune_link_multi, follow_link_multi },
 	[OP_UNLINK] = { 1, THEME_BPF, 40, tune_unlink },
+	[OP_LINK_INFO] = { 1, THEME_BPF, 30, tune_link_info },
 	[OP_ARRAY_PUT] = { 1, THEME_BPF, 15 },
 };
 

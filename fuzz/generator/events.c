@@ -123,6 +123,7 @@ static bool draw_definition(struct draft *draft, struct step *step)
 		step->count = draw_kprobe_offset(draft, step);
 	}
 	draw_fetch(draft, step);
+	step->option = chance(draft, 20);
 	return step->probe != NONE;
 }
 
@@ -152,6 +153,23 @@ static bool tune_undefine(struct draft *draft, struct step *step)
 	return step->probe != NONE;
 }
 
+static bool tune_trace(struct draft *draft, struct step *step)
+{
+	step->option = chance(draft, 15);
+	return tune_undefine(draft, step) &&
+	       site_type(draft->sketch.probes[step->probe]) == TYPE_KPROBE;
+}
+
+static void follow_trace(struct draft *draft, const struct step *step)
+{
+	struct step show = step_new(OP_SHOW, CONDUCTOR);
+
+	add_hit_at(draft, draft->sketch.probes[step->probe], draft->sketch.ready);
+	show.kind = name_find(shown_files, "kernel/tracing/trace")->value;
+	if (chance(draft, 50))
+		draft_add(draft, &show);
+}
+
 const struct plan event_plans[OP_COUNT] = {
 	[OP_OPEN] = { 25, THEME_GROUP, 45, tune_open },
 	[OP_CLOSE] = { 14, THEME_GROUP | THEME_UPROBE, 28, NULL, follow_close },
@@ -169,6 +187,8 @@ const struct plan event_plans[OP_COUNT] = {
 	[OP_POLL] = { 4, THEME_NOTIFY, 60 },
 	[OP_FASYNC] = { 1, THEME_NOTIFY, 10, tune_fasync },
 	[OP_DEFINE] = { 0, THEME_TRACEFS, 12, tune_define },
+	[OP_TRACE] = { 0, THEME_TRACEFS, 80, tune_trace, follow_trace },
+	[OP_SHOW] = { 1, THEME_TRACEFS, 60 },
 	[OP_UNDEFINE] = { 1, THEME_TRACEFS, 12, tune_undefine },
 };
 

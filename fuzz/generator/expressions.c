@@ -50,20 +50,20 @@ static int64_t draw_constant(struct draft *draft, const struct operand *operand)
 static void append_predicate(struct draft *draft, const struct operands *operands, char *filter)
 {
 	static const struct operand common[] = {
-		{ "common_pid", 10 },  { "CPU", 3 },	       { "COMM", 4, true },
-		{ "common_type", 11 }, { "common_flags", 12 },
+		{ "common_pid", 10 }, { "CPU", 3 },	     { "COMM", 4, true },
+		{ "comm", 4, true },  { "common_type", 11 }, { "common_flags", 12 },
 	};
 	const struct operand *operand = &RNG_PICK(draft->rng, common);
 	const char *relation;
 
 	/* The last field of a syscall's tracepoint is the one that differs between hits. */
-	if (operands->count && chance(draft, 92))
+	if (operands->count && chance(draft, 88))
 		operand =
 			&operands->list[chance(draft, 45) ? operands->count - 1 :
 							    rng_below(draft->rng, operands->count)];
 	text_append(filter, "%.*s", operand->length, operand->name);
 	if (operand->is_string) {
-		relation = PICK_TEXT(draft, "==", "!=", "~", "~");
+		relation = PICK_TEXT(draft, "==", "!=", "~", "~", "~", "~");
 		text_append(filter, " %s \"%s\"", relation,
 			    PICK_TEXT(draft, "init", "in*", "*it", "*ni*", "i?i[st]", "*", "!init",
 				      "actor", ""));
@@ -123,7 +123,7 @@ static void append_location(struct draft *draft, struct step *define, bool in_me
 	const char *special = define->kind == TYPE_UPROBE ?
 				      PICK_TEXT(draft, "@0x30000000", "@+0x180", "@+0x1000") :
 				      PICK_TEXT(draft, "@jiffies", "@linux_banner+1", "$arg1",
-						"$arg2", "@0xffffffff81000000");
+						"$arg2", "$arg*", "$stack2", "@0xffffffff81000000");
 
 	if (chance(draft, 25)) {
 		text_append(define->fetch, "%s", special);
@@ -151,20 +151,20 @@ static void append_argument(struct draft *draft, struct step *define, int number
 	}
 	append_location(draft, define, in_memory);
 	text_append(define->fetch, "%s",
-		    in_memory ?
-			    PICK_TEXT(draft, ":string", ":ustring", ":u8[4]", ":x64[2]",
-				      ":string[2]", ":b4@2/32", ":char[3]") :
-			    PICK_TEXT(draft, "", ":u8", ":u16", ":u32", ":u64", ":s8", ":s16",
-				      ":s32", ":s64", ":x32", ":symbol", ":symstr", ":b8@8/64"));
+		    in_memory ? PICK_TEXT(draft, ":string", ":ustring", ":u8[4]", ":x64[2]",
+					  ":string[2]", ":b4@2/32", ":char[3]") :
+				PICK_TEXT(draft, "", ":u8", ":u16", ":u32", ":u64", ":s8", ":s16",
+					  ":s32", ":s64", ":x8", ":x16", ":x32", ":char", ":symbol",
+					  ":symstr", ":b8@8/64"));
 }
 
 void draw_fetch(struct draft *draft, struct step *define)
 {
 	text_set(define->fetch, "");
-	for (int left = PICK(draft, 0, 0, 0, 1, 1, 2, 3); left; left--) {
+	for (int left = PICK(draft, 0, 0, 1, 1, 2, 3, 4); left; left--) {
 		append_argument(draft, define, left);
 		text_append(define->fetch, " ");
 	}
-	if (chance(draft, 75))
+	if (chance(draft, *define->fetch ? 30 : 85))
 		text_append(define->fetch, "arg=%%di:u64");
 }

@@ -45,7 +45,7 @@ static void bound_work(struct program *program)
 	}
 }
 
-/* No generated step is anywhere near this long, but one that was written by hand may be. */
+/* Only attrs make long lines. Many of them, with every flag set, could pass the limit. */
 static bool is_too_long(const struct program *program)
 {
 	AUTO_FREE char *text = NULL;
@@ -53,7 +53,7 @@ static bool is_too_long(const struct program *program)
 
 	for_each_step(step, program)
 		attrs += ops[step->op].has_attr;
-	if (attrs <= 4)
+	if (attrs <= 8)
 		return false;
 	text = program_text(program);
 	return strlen(text) >= GENERATED_TEXT_LIMIT;

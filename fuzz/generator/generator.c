@@ -5,7 +5,7 @@
 #include "fuzz/generator/moves.h"
 
 /* No round starts in a program that is already this long. */
-#define USUAL_LENGTH 18
+#define USUAL_LENGTH 14
 
 static void set_scene(struct draft *draft)
 {

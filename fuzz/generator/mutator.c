@@ -12,8 +12,8 @@
 #define FRESH_PERCENT 20
 #define FRESH_PERCENT_IN_FOCUS 40
 
-/* Past this length, a program is likelier to lose steps than to gain them. */
-#define COMFORTABLE_LENGTH 22
+/* The further a program is past this length, the likelier it is to lose steps first. */
+#define COMFORTABLE_LENGTH 14
 
 static unsigned int any_index(struct draft *draft)
 {
@@ -237,7 +237,9 @@ static bool is_worth_mutating(const struct generator *generator, const struct pr
 
 static void shorten(struct draft *draft)
 {
-	while (draft->program->count > COMFORTABLE_LENGTH + rng_below(draft->rng, 12))
+	unsigned int limit = COMFORTABLE_LENGTH + rng_below(draft->rng, 14);
+
+	while (draft->program->count > limit)
 		remove_step(draft);
 }
 

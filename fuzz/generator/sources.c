@@ -123,8 +123,9 @@ int draw_kprobe_offset(struct draft *draft, const struct step *step)
 {
 	if (step->retprobe || chance(draft, draft->facts->has_ftrace ? 8 : 40))
 		return 0;
-	return chance(draft, 70) ? kprobe_body_offset(draft->facts) :
-				   rng_between(draft->rng, 1, 12);
+	if (chance(draft, 65))
+		return kprobe_body_offset(draft->facts);
+	return rng_between(draft->rng, 1, chance(draft, 40) ? 12 : 80);
 }
 
 static void draw_probe(struct draft *draft, struct step *open, uint32_t type)
@@ -248,7 +249,7 @@ static int uprobe_cause(struct draft *draft, int target)
 		return TARGET_NEST;
 	if (target == TARGET_ESCAPE)
 		return TARGET_LONGJMP;
-	return target == TARGET_PORT ? TARGET_PUSH : target;
+	return name_of(hit_target_names, target) ? target : TARGET_PUSH;
 }
 
 static int breakpoint_cause(struct draft *draft, const struct event_attr *attr)

@@ -175,6 +175,22 @@ static long perform_unlink(struct call *call)
 	return close_and_forget(&progs[call->wire.step.prog].link);
 }
 
+/* Old headers lack these parts of struct bpf_link_info: buffers for names and sites, and sizes. */
+static long perform_link_info(struct call *call)
+{
+	const struct prog *prog = &progs[call->wire.step.prog];
+	uint64_t size = call->wire.step.count, to = size ? (uintptr_t)call->data : 0;
+	uint64_t event[8] = { [3] = to, size }, kprobes[8] = { [2] = to, !!size };
+	uint64_t uprobes[8] = { [2] = to, to, to, to, size | (uint64_t) !!size << 32 };
+	uint32_t length = sizeof(event);
+
+	return bpf_obj_get_info_by_fd(prog->link,
+				      !prog->multi		  ? event :
+				      prog->multi == MULTI_UPROBE ? uprobes :
+								    kprobes,
+				      &length);
+}
+
 /* The array lets go of an event only some time later, so the last close could not be placed. */
 static bool admit_array_put(struct call *call)
 {
@@ -285,5 +301,6 @@ const struct handler bpf_handlers[OP_COUNT] = {
 	[OP_LINK] = { admit_link, perform_link, finish_link },
 	[OP_LINK_MULTI] = { admit_link_multi, perform_link_multi, finish_link },
 	[OP_UNLINK] = { admit_unlink, perform_unlink },
+	[OP_LINK_INFO] = { admit_unlink, perform_link_info },
 	[OP_ARRAY_PUT] = { admit_array_put, perform_array_put },
 };

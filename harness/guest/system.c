@@ -32,7 +32,7 @@ static struct sysctl_state {
 
 /* Each is defined at most once in a program. */
 static struct probe {
-	bool used;
+	bool used, is_kprobe, traced;
 	const char *file; /* where it is defined now, or NULL */
 	long id;
 } probes[MAX_PROBES];
@@ -64,15 +64,27 @@ static long perform_define(struct call *call)
 	return write_text(definitions_file(&call->wire.step), call->payload);
 }
 
+static long remove_definition(const char *file, int probe)
+{
+	char line[32];
+
+	snprintf(line, sizeof(line), "-:perfidy/p%d", probe);
+	return write_text(file, line);
+}
+
 static void finish_define(struct call *call)
 {
 	const struct step *step = &call->wire.step;
 	char path[64], id[16];
 
-	if (call->result)
+	if (call->result) {
+		if (step->option) /* the decoy may have got in */
+			remove_definition(definitions_file(step), step->probe);
 		return;
+	}
 	snprintf(path, sizeof(path), TRACEFS "/events/perfidy/p%d/id", step->probe);
-	probes[step->probe] = (struct probe){ true, definitions_file(step), -1 };
+	probes[step->probe] = (struct probe){ true, step->kind == TYPE_KPROBE,
+					      .file = definitions_file(step), .id = -1 };
 	if (read_text(path, id, sizeof(id)) > 0)
 		call->id = probes[step->probe].id = strtol(id, NULL, 10);
 }
@@ -84,11 +96,8 @@ static bool admit_undefine(struct call *call)
 
 static long undefine(int probe)
 {
-	char line[32];
-	long error;
+	long error = remove_definition(probes[probe].file, probe);
 
-	snprintf(line, sizeof(line), "-:perfidy/p%d", probe);
-	error = write_text(probes[probe].file, line);
 	if (!error)
 		probes[probe].file = NULL;
 	return error;
@@ -97,6 +106,33 @@ static long undefine(int probe)
 static long perform_undefine(struct call *call)
 {
 	return undefine(call->wire.step.probe);
+}
+
+/* The kernel lets ftrace and perf share a kprobe, but not a uprobe. */
+static bool admit_trace(struct call *call)
+{
+	return admit_undefine(call) && probes[call->wire.step.probe].is_kprobe;
+}
+
+static long trace(int probe, bool on)
+{
+	char path[64];
+
+	probes[probe].traced = true;
+	snprintf(path, sizeof(path), TRACEFS "/events/perfidy/p%d/enable", probe);
+	return write_text(path, on ? "1" : "0");
+}
+
+static long perform_trace(struct call *call)
+{
+	return trace(call->wire.step.probe, !call->wire.step.option);
+}
+
+static long perform_show(struct call *call)
+{
+	char text[2048];
+
+	return success_or(read_text(call->payload, text, sizeof(text)));
 }
 
 static long perform_cgroup(struct call *call)
@@ -144,6 +180,8 @@ static void finish_hotplug(struct call *call)
 void system_reset(void)
 {
 	for (int probe = 0; probe < MAX_PROBES; probe++) {
+		if (probes[probe].traced)
+			trace(probe, false);
 		if (probes[probe].file)
 			undefine(probe);
 	}
@@ -183,6 +221,7 @@ void system_setup(FILE *facts)
 {
 	mount("none", TRACEFS, "tracefs", 0, NULL);
 	mount("none", "/sys/kernel/debug", "debugfs", 0, NULL);
+	write_text(TRACEFS "/buffer_size_kb", "4"); /* or its first user would allocate megabytes */
 	make_cgroups(facts);
 
 	/* The upstream default, which Debian raises. */
@@ -203,9 +242,11 @@ void system_setup(FILE *facts)
 
 const struct handler system_handlers[OP_COUNT] = {
 	[OP_DEFINE] = { admit_define, perform_define, finish_define },
+	[OP_TRACE] = { admit_trace, perform_trace },
 	[OP_UNDEFINE] = { admit_undefine, perform_undefine },
 	[OP_CGROUP] = { NULL, perform_cgroup },
 	[OP_MKCGROUP] = { NULL, perform_mkcgroup },
+	[OP_SHOW] = { NULL, perform_show },
 	[OP_SYSCTL] = { NULL, perform_sysctl },
 	[OP_HOTPLUG] = { NULL, perform_hotplug, finish_hotplug },
 };

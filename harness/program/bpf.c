@@ -168,6 +168,12 @@ static void call_helpers(struct bpf_code *code, const struct step *step)
 	call_with_buffer(code, BPF_FUNC_probe_read_kernel_str);
 	call_with_buffer(code, step->option ? BPF_FUNC_copy_from_user : BPF_FUNC_probe_read_user);
 	call_with_buffer(code, BPF_FUNC_probe_read_user_str);
+	if (!step->option) {
+		call_with_buffer(code, BPF_FUNC_probe_read);
+		call_with_buffer(code, BPF_FUNC_probe_read_str);
+	}
+	set(code, BPF_REG_1, 0); /* the signal that is checked and never sent */
+	call(code, step->prog % 2 ? BPF_FUNC_send_signal : BPF_FUNC_send_signal_thread);
 	call(code, BPF_FUNC_get_current_task);
 	move(code, BPF_REG_1, BPF_REG_6);
 	if (step->kind == PROG_KPROBE) {
@@ -176,6 +182,11 @@ static void call_helpers(struct bpf_code *code, const struct step *step)
 		point(code, BPF_REG_2, BPF_REG_10, -24);
 		set(code, BPF_REG_3, sizeof(struct bpf_perf_event_value));
 		call(code, BPF_FUNC_perf_prog_read_value);
+		move(code, BPF_REG_1, BPF_REG_6);
+		point(code, BPF_REG_2, BPF_REG_10, -24);
+		set(code, BPF_REG_3, 24);
+		set(code, BPF_REG_4, 0);
+		call(code, BPF_FUNC_read_branch_records);
 	}
 }
 

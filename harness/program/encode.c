@@ -61,18 +61,33 @@ bool step_is_supported(const struct step *step, const struct facts *facts)
 	}
 }
 
+/* A decoy is on a system call that no program makes, or on the file's page of data. */
+static void print_site(FILE *out, const struct step *step, const char *target_path, bool decoy)
+{
+	fprintf(out, "%c:perfidy/p%d ", step->retprobe ? 'r' : 'p', step->probe);
+	if (step->kind == TYPE_KPROBE)
+		fprintf(out, "%s+%d", decoy ? "__x64_sys_getpgrp" : step->text, step->count);
+	else
+		fprintf(out, "%s:%#x", *step->text ? step->text : target_path,
+			decoy ? TARGET_SIZE - TARGET_SLOT : step->target * TARGET_SLOT);
+	if (step->kind == TYPE_UPROBE && step->semaphore && !decoy)
+		fprintf(out, "(%#x)", semaphore_offset(step->semaphore));
+	fprintf(out, " %s", step->fetch);
+}
+
 char *probe_definition(const struct step *step, const char *target_path)
 {
-	char kind = step->retprobe ? 'r' : 'p', counter[32] = "";
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
 
-	if (step->kind == TYPE_KPROBE)
-		return xasprintf("%c:perfidy/p%d %s+%d %s", kind, step->probe, step->text,
-				 step->count, step->fetch);
-	if (step->semaphore)
-		snprintf(counter, sizeof(counter), "(%#x)", semaphore_offset(step->semaphore));
-	return xasprintf("%c:perfidy/p%d %s:%#x%s %s", kind, step->probe,
-			 *step->text ? step->text : target_path, step->target * TARGET_SLOT,
-			 counter, step->fetch);
+	if (step->option) {
+		print_site(out, step, target_path, true);
+		fputc('\n', out);
+	}
+	print_site(out, step, target_path, false);
+	fclose(out);
+	return text;
 }
 
 static void resolve_attr(struct wire_step *wire, const struct facts *facts)
@@ -112,7 +127,7 @@ static void write_step(FILE *out, const struct step *step, const struct facts *f
 {
 	struct wire_step wire = { *step, .request = ops[step->op].ioctl,
 				  .unsupported = !step_is_supported(step, facts) };
-	char line[4 * MAX_TEXT] = "";
+	char line[6 * MAX_TEXT] = "";
 	const void *payload = line;
 	struct bpf_code code;
 
@@ -131,6 +146,11 @@ static void write_step(FILE *out, const struct step *step, const struct facts *f
 		AUTO_FREE char *definition = probe_definition(step, TARGET_PATH);
 
 		wire.payload_size = roundup(snprintf(line, sizeof(line), "%s", definition) + 1, 8);
+	} else if (step->op == OP_SHOW) {
+		wire.payload_size = roundup(
+			snprintf(line, sizeof(line), "/sys/%s", name_of(shown_files, step->kind)) +
+				1,
+			8);
 	}
 	fwrite(&wire, sizeof(wire), 1, out);
 	fwrite(payload, 1, wire.payload_size, out);

@@ -9,7 +9,7 @@
 /* Whether this kernel has what the step needs. The guest skips a step that it does not. */
 bool step_is_supported(const struct step *step, const struct facts *facts);
 
-/* The line for uprobe_events or kprobe_events that a "define" step writes. The caller frees it. */
+/* The text for uprobe_events or kprobe_events that a "define" step writes. The caller frees it. */
 char *probe_definition(const struct step *step, const char *target_path);
 
 /* A struct wire_request and its steps. The caller frees it. */

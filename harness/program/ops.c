@@ -21,6 +21,17 @@ const struct name actor_names[] = { ACTORS, {} };
 const struct name event_names[] = { EVENTS, {} };
 const struct name prog_names[] = { PROGS, {} };
 
+/* What the kernel lists about probes and PMUs, under /sys. None of them blocks a reader. */
+const struct name shown_files[] = {
+	{ "kernel/tracing/kprobe_events", 0 }, { "kernel/tracing/kprobe_profile", 1 },
+	{ "kernel/tracing/uprobe_events", 2 }, { "kernel/tracing/uprobe_profile", 3 },
+	{ "kernel/tracing/dynamic_events", 4 }, { "kernel/tracing/trace", 5 },
+	{ "kernel/tracing/events/perfidy/p0/format", 6 }, { "kernel/debug/kprobes/list", 7 },
+	{ "kernel/debug/kprobes/blacklist", 8 }, { "devices/uprobe/format/retprobe", 9 },
+	{ "devices/uprobe/format/ref_ctr_offset", 10 },
+	{ "devices/software/perf_event_mux_interval_ms", 11 }, {}
+};
+
 #define ROW(label, how, member, ...) \
 	&(const struct field){ label, how, STORED_IN(member), __VA_ARGS__ }
 #define SUBJECT(label, member, table) \
@@ -130,12 +141,15 @@ const struct op_info ops[OP_COUNT] = {
 		PROG, PROBE_SITE, CHOICE("pid", task, PID_ALL, ACTORS, { "all", PID_ALL }),
 		VALUE("cookie") } },
 	[OP_UNLINK] = { "unlink", BY_CONDUCTOR, { PROG } },
+	[OP_LINK_INFO] = { "link_info", BY_CONDUCTOR, { PROG, NUMBER("size", count, 64, 0, 64) } },
 	[OP_ARRAY_PUT] = { "array_put", BY_CONDUCTOR, { EVENT, SUBJECT("slot", kind, NAMES(
 		{ "output", SLOT_OUTPUT }, { "counter", SLOT_COUNTER })) } },
 
 	[OP_DEFINE] = { "define", BY_CONDUCTOR, {
 		PROBE, SUBJECT("kind", kind, NAMES({ "uprobe", TYPE_UPROBE }, { "kprobe", TYPE_KPROBE })),
-		PROBE_SITE, NUMBER("offset", count, 0, 0, 4096), TEXT("fetch", fetch) } },
+		PROBE_SITE, NUMBER("offset", count, 0, 0, 4096), TEXT("fetch", fetch),
+		SWITCH("decoy", option) } },
+	[OP_TRACE] = { "trace", BY_CONDUCTOR, { PROBE, SWITCH("off", option) } },
 	[OP_UNDEFINE] = { "undefine", BY_CONDUCTOR, { PROBE } },
 
 	[OP_HIT] = { "hit", BY_ACTOR, {
@@ -164,6 +178,7 @@ const struct op_info ops[OP_COUNT] = {
 	[OP_SLEEP] = { "sleep", BY_ANYONE, { NUMBER("us", count, 100, 1, 2000000) } },
 
 	[OP_MKCGROUP] = { "mkcgroup", BY_CONDUCTOR },
+	[OP_SHOW] = { "show", BY_CONDUCTOR, { SUBJECT("file", kind, shown_files) } },
 	[OP_SYSCTL] = { "sysctl", BY_CONDUCTOR, {
 		SUBJECT("name", kind, NAMES(
 			{ "kernel.perf_event_paranoid", SYSCTL_PARANOID },

@@ -50,7 +50,7 @@ struct wire_step {
 	uint32_t type;
 	uint32_t request; /* ioctl number */
 	uint32_t unsupported; /* this kernel lacks what the step needs */
-	uint32_t payload_size; /* BPF instructions or a line for tracefs; a multiple of 8 */
+	uint32_t payload_size; /* BPF instructions, text for tracefs or a path; a multiple of 8 */
 };
 
 /* In BPF instructions, the guest puts descriptors in place of these. */

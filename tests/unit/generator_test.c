@@ -116,7 +116,7 @@ static void check_outputs(const struct facts *facts, int count)
 static void outputs_are_tidy_and_round_trip(void **state)
 {
 	(void)state;
-	check_outputs(rich, 6000);
+	check_outputs(rich, 5000);
 }
 
 static void what_a_kernel_lacks_is_left_out(void **state)

@@ -154,6 +154,9 @@ static struct call bpf_call(struct draft *draft, const struct step *step)
 		return into(link, multi_link(draft, step));
 	case OP_UNLINK:
 		return STATUS("close(%s)", link);
+	case OP_LINK_INFO:
+		return STATUS("link_info(%s, %d, %d)", link, draft->prog_multi[step->prog],
+			      step->count);
 	default:
 		return STATUS("put_event(%d, %s)", step->kind, c_event(draft, step->event));
 	}
@@ -276,6 +279,15 @@ static struct call define_call(struct draft *draft, const struct step *step)
 	return call;
 }
 
+static struct call trace_call(struct draft *draft, const struct step *step)
+{
+	const char *path =
+		draft_format(draft, "TRACEFS \"/events/perfidy/p%d/enable\"", step->probe);
+
+	template_write_once(draft->file, SECTION_LOOKUPS, "\tundo_by(%s, \"0\");\n", path);
+	return STATUS("write_file(%s, \"%d\")", path, !step->option);
+}
+
 static struct call sysctl_call(struct draft *draft, const struct step *step)
 {
 	const char *name = name_of(step_field(step, "name")->names, step->kind);
@@ -298,6 +310,10 @@ static struct call system_call(struct draft *draft, const struct step *step)
 	case OP_UNDEFINE:
 		return STATUS("write_file(%s, \"-:perfidy/p%d\")",
 			      probe_file(draft->probe_kind[step->probe]), step->probe);
+	case OP_TRACE:
+		return trace_call(draft, step);
+	case OP_SHOW:
+		return STATUS("show_file(\"/sys/%s\")", name_of(shown_files, step->kind));
 	case OP_MKCGROUP:
 		template_use(draft->file, "cgroup_hierarchy");
 		return STATUS("make_and_remove_cgroup()");

@@ -149,6 +149,23 @@ static int link_uprobe(int program, const char *path, __u64 offset, __u64 ref_ct
 	return bpf(BPF_LINK_CREATE, &attr, sizeof(attr));
 }
 
+//= link_info
+/* Older headers lack these parts of struct bpf_link_info: buffers for names and sites, and sizes. */
+static int link_info(int link, int attach_type, __u64 size)
+{
+	static char buffer[64];
+	__u64 to = size ? (unsigned long)buffer : 0;
+	__u64 event[8] = { [3] = to, size }, kprobes[8] = { [2] = to, !!size };
+	__u64 uprobes[8] = { [2] = to, to, to, to, size | (__u64)!!size << 32 };
+	union bpf_attr attr;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.info.bpf_fd = link;
+	attr.info.info_len = sizeof(event);
+	attr.info.info = (unsigned long)(!attach_type ? event : attach_type == 48 ? uprobes : kprobes);
+	return bpf(BPF_OBJ_GET_INFO_BY_FD, &attr, sizeof(attr));
+}
+
 //= read_btf
 /* The id of bpf_cast_to_kern_ctx(), and offsets in struct perf_sample_data. */
 static int cast_to_kern_ctx, sample_data_ip, sample_data_addr;

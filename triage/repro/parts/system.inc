@@ -161,6 +161,19 @@ static int make_and_remove_cgroup(void)
 	return 0;
 }
 
+//= show_file
+static int show_file(const char *path)
+{
+	int fd = open(path, O_RDONLY), result;
+	char text[2047];
+
+	if (fd < 0)
+		return -1;
+	result = read(fd, text, sizeof(text));
+	close(fd);
+	return result < 0 ? -1 : 0;
+}
+
 //= CPU1_ONLINE
 #define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
 
