@@ -102,13 +102,14 @@ static uint64_t digest_of(const struct vm_result *result)
 }
 
 /* A kernel that has complained may be damaged, and would keep quiet about a warn-once. */
-static bool kernel_complained(const struct verdict *verdict)
+static bool kernel_complained(const struct verdict *verdict, const char *console)
 {
 	for (unsigned int i = 0; i < verdict->count; i++) {
 		if (verdict->violations[i].rule == RULE_CONSOLE)
 			return true;
 	}
-	return false;
+	/* Proper under fault injection, but the probe stays for good. */
+	return strstr(console, "leaking uprobe");
 }
 
 int harness_run(struct harness *harness, const struct program *program,
@@ -131,7 +132,7 @@ int harness_run(struct harness *harness, const struct program *program,
 	oracle_judge(&(struct evidence){ program, result.reply, result.reply_size, result.console,
 					 ends[result.end] },
 		     harness->facts, &harness->known, &outcome->verdict, options->trace);
-	harness->in_epoch = result.end == VM_DONE && !kernel_complained(&outcome->verdict);
+	harness->in_epoch = result.end == VM_DONE && !kernel_complained(&outcome->verdict, result.console);
 
 	if (result.reply_size >= sizeof(header))
 		memcpy(&header, result.reply, sizeof(header));

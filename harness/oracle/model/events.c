@@ -191,8 +191,9 @@ static void change_period(struct model *model, struct event *event, uint64_t val
 		event->period = (struct range){ MIN(old.low, event->period.low),
 						MAX(old.high, event->period.high) };
 	event_forget_phase(event);
-	if (old.low == 1 && (event->task == EVERYONE || model->facts->cpus > 1))
-		event->may_sample_twice |= model_imitates(model, TWO_SAMPLES_AFTER_PERIOD);
+	/* It then overflows at its next hit, whatever the phase. */
+	if (event->task == EVERYONE || model->facts->cpus > 1)
+		event->overflow_due |= event->period.low > 1 || model_imitates(model, TWO_SAMPLES_AFTER_PERIOD);
 }
 
 static void modify(struct model *model, struct event *event, const struct step *step, bool done)

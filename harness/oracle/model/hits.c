@@ -62,9 +62,9 @@ static void advance_period(struct model *model, struct event *event, int where,
 	struct range *since = &instance->since_overflow;
 	bool is_exact = counted == YES && range_is_exact(*since) && range_is_exact(event->period);
 
-	if (event->may_sample_twice)
+	if (event->overflow_due)
 		overflow(model, event, where, hit, MAYBE);
-	event->may_sample_twice &= counted != YES;
+	event->overflow_due &= counted != YES;
 	range_add(since, times(1, counted));
 	if (since->high % event->period.low == 0)
 		overflow(model, event, where, hit, is_exact ? YES : MAYBE);
@@ -78,8 +78,12 @@ static void count_hit(struct model *model, struct event *event, int where, const
 		      enum maybe counted)
 {
 	struct hit own = *hit;
+	struct hit *typical = &event->now.typical;
 	struct range total;
 
+	event->now.hits_differ |= typical->happens &&
+				  (typical->actor != hit->actor || typical->user_sp != hit->user_sp);
+	*typical = *hit;
 	range_add(&event->now.hits, times(1, counted));
 	range_add(&event->instances[where].count, times(1, counted));
 	total = range_sum(event->count, event->now.hits);

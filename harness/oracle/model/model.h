@@ -72,6 +72,8 @@ struct prediction {
 	unsigned int notice_count;
 	bool in_order; /* the nth sample is the nth of the list */
 	unsigned int listed;
+	bool hits_differ; /* in more than their args; if not, any stands for the others */
+	struct hit typical;
 	/* From here on, only what is counted above is set. */
 	struct hit list[LISTED_SAMPLES];
 	struct notice notices[MAX_NOTICES];
@@ -99,7 +101,8 @@ struct event {
 	bool swappable; /* parent and child may have traded their instances */
 	bool murky; /* the model has lost track of it */
 	bool owner_unknown;
-	bool may_be_unarmed, may_be_unscheduled, may_sample_twice; /* by known defects */
+	bool overflow_due;
+	bool may_be_unarmed, may_be_unscheduled; /* by known defects */
 
 	struct range period;
 	int64_t limit; /* overflows left until REFRESH disables it; 0 for no limit */

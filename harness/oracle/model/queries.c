@@ -157,18 +157,6 @@ unsigned int count_records(const struct model *model, int ring, int event, uint3
 	return count;
 }
 
-/* Where all of a block's hits look alike, any of them stands for the others but for its arg. */
-static const struct hit *typical_hit(const struct prediction *now)
-{
-	for (unsigned int i = 1; i < now->listed; i++) {
-		if (now->list[i].actor != now->list[0].actor ||
-		    now->list[i].user_sp != now->list[0].user_sp ||
-		    now->list[i].addr != now->list[0].addr)
-			return NULL;
-	}
-	return now->listed && now->listed < LISTED_SAMPLES ? now->list : NULL;
-}
-
 const struct hit *sample_hit(const struct model *model, const struct record *sample)
 {
 	const struct event *event = &model->events[sample->event];
@@ -186,5 +174,5 @@ const struct hit *sample_hit(const struct model *model, const struct record *sam
 	}
 	if (now->in_order)
 		return sample->position < now->listed ? &now->list[sample->position] : NULL;
-	return typical_hit(now);
+	return now->typical.happens && !now->hits_differ ? &now->typical : NULL;
 }

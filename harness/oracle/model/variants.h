@@ -26,7 +26,8 @@
 	X(CHILD_EXIT_DETACHES_PROG, "child-exit-detaches-prog") \
 	X(FORK_NEEDS_PRIVILEGE, "fork-needs-privilege") \
 	X(THROTTLED_TASK_CLOCK_GAINS, "throttled-task-clock-gains") \
-	X(OUTPUT_REUSES_CALLCHAIN, "output-reuses-callchain")
+	X(OUTPUT_REUSES_CALLCHAIN, "output-reuses-callchain") \
+	X(REMAP_UNBALANCES_SEMAPHORE, "remap-unbalances-semaphore")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

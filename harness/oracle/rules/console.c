@@ -20,6 +20,25 @@ static bool injects_failures(const struct judge *judge, const struct program *pr
 	return false;
 }
 
+static bool remaps_semaphore(const struct program *program)
+{
+	bool remaps = false, has_semaphore = false;
+
+	for_each_step(step, program) {
+		remaps |= step->op == OP_MAP;
+		has_semaphore |= step->semaphore != SEMAPHORE_NONE;
+	}
+	return remaps && has_semaphore;
+}
+
+static bool is_excused(struct judge *judge, const struct program *program, enum console_kind kind)
+{
+	if (kind == CONSOLE_UPROBE_FAILED && injects_failures(judge, program))
+		return true;
+	return (kind == CONSOLE_UPROBE || kind == CONSOLE_UPROBE_FAILED) && remaps_semaphore(program) &&
+	       model_imitates(judge->model, REMAP_UNBALANCES_SEMAPHORE);
+}
+
 void check_console(struct judge *judge, const struct program *program, const char *console)
 {
 	struct console_reports reports = { 0 };
@@ -31,7 +50,7 @@ void check_console(struct judge *judge, const struct program *program, const cha
 	     reports.count && report < reports.list + reports.count; report++) {
 		struct violation *violation;
 
-		if (report->kind == CONSOLE_UPROBE_FAILED && injects_failures(judge, program))
+		if (is_excused(judge, program, report->kind))
 			continue;
 		violation = judged(judge, (struct check){ &QUIET, report->title }, false);
 		if (!violation)

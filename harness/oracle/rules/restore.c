@@ -82,6 +82,19 @@ static void check_copy(struct judge *judge, int nth, const struct probed *probed
 	}
 }
 
+static bool is_unbalanced(struct model *model)
+{
+	bool has_semaphore = false, remapped = false;
+
+	for_each_event(event, model)
+		has_semaphore |= event->source.semaphore != SEMAPHORE_NONE;
+	for (int i = 0; i < MAX_PROGS; i++)
+		has_semaphore |= model->progs[i].multi_source.semaphore != SEMAPHORE_NONE;
+	for (int actor = 0; actor < MAX_ACTORS; actor++)
+		remapped |= model->tasks[actor].remapped;
+	return has_semaphore && remapped && model_imitates(model, REMAP_UNBALANCES_SEMAPHORE);
+}
+
 void check_restore(struct judge *judge)
 {
 	const struct model *model = judge->model;
@@ -93,7 +106,7 @@ void check_restore(struct judge *judge)
 		if (step->op != OP_INSPECT ||
 		    model->block.seen[i].data_size != sizeof(struct wire_inspection))
 			continue;
-		if (model->injected || model->block.changes ||
+		if (is_unbalanced(judge->model) || model->injected || model->block.changes ||
 		    !find_probes(model, step->actor, &probed)) {
 			not_judged(judge, RULE_RESTORE);
 			continue;
