@@ -16,9 +16,12 @@
 #include "triage/store.h"
 
 /* In runs of one program; see shrink.h. */
-#define BUDGET_NEW 6000
-#define BUDGET_REPEAT 1500
-#define BUDGET_KNOWN 400
+#define BUDGET_NEW 3000
+#define BUDGET_REPEAT 1000
+#define BUDGET_KNOWN 500
+
+/* Known defects are in no hurry: one is minimized after each so many failing programs. */
+#define FAILURES_PER_KNOWN 1000
 
 /* Past this many folders for one check, further programs count as repeats. */
 #define FOLDERS_PER_CHECK 6
@@ -28,6 +31,7 @@
 struct intake {
 	struct intake_options options;
 	struct finding_list findings; /* as last read */
+	uint64_t failures;
 };
 
 static int refresh(struct intake *intake)
@@ -142,10 +146,18 @@ static const struct finding *find_displaced(const struct intake *intake,
 	return NULL;
 }
 
+static void announce(const struct intake *intake, const struct finding *finding)
+{
+	const struct intake_options *options = &intake->options;
+
+	if (options->on_finding)
+		options->on_finding(finding->title, finding->path, finding->known,
+				    options->context);
+}
+
 /* Stores what minimizing made of a finding that has a folder. */
 static int conclude(struct intake *intake, const struct finding *finding)
 {
-	const struct intake_options *options = &intake->options;
 	int error = finding_save_minimal(finding) ?: refresh(intake);
 	struct finding listed = *finding;
 	const struct finding *older;
@@ -159,8 +171,8 @@ static int conclude(struct intake *intake, const struct finding *finding)
 		listed.id = older->id;
 		error = finding_save_minimal(&listed);
 	}
-	if (options->on_finding && !(older && older->complete))
-		options->on_finding(listed.title, listed.path, listed.known, options->context);
+	if (!listed.known && !(older && older->complete))
+		announce(intake, &listed);
 	return error ?: refresh(intake);
 }
 
@@ -226,7 +238,9 @@ static int admit(struct intake *intake, const struct harness *harness, const cha
 	finding->serial = intake->findings.count + intake->findings.damaged;
 	if (!repeated)
 		error = finding_create(finding, intake->options.campaign, intake->options.worker);
-	if (!error) {
+	if (!error && finding->known) {
+		announce(intake, finding);
+	} else if (!error) {
 		*pending = finding;
 		return 0;
 	}
@@ -253,6 +267,25 @@ static int minimize_saved(struct intake *intake, struct harness *harness, struct
 	return shrink(intake, harness, finding, BUDGET_NEW) ?: conclude(intake, finding);
 }
 
+static int minimize_one_known(struct intake *intake, struct harness *harness)
+{
+	const char *kernel_hash = vm_identity(harness_vm(harness))->kernel_hash;
+	struct finding *finding = NULL;
+	int error = refresh(intake);
+
+	for (size_t i = 0; !error && !finding && i < intake->findings.count; i++) {
+		const struct finding *summary = intake->findings.items[i];
+
+		if (summary->known && !summary->minimized &&
+		    !strcmp(summary->guest.kernel_hash, kernel_hash))
+			finding_load(summary->path, &finding);
+	}
+	if (finding)
+		error = minimize_saved(intake, harness, finding);
+	finding_free(finding);
+	return error;
+}
+
 int intake_record(struct intake *intake, struct harness *harness, const struct program *program,
 		  const struct outcome *outcome)
 {
@@ -273,6 +306,8 @@ int intake_record(struct intake *intake, struct harness *harness, const struct p
 						   audit(intake, harness, pending[i]);
 		finding_free(pending[i]);
 	}
+	if (!error && ++intake->failures % FAILURES_PER_KNOWN == 0)
+		error = minimize_one_known(intake, harness);
 	return error;
 }
 
@@ -290,7 +325,7 @@ static int resume_finding(struct intake *intake, struct harness *harness,
 	const char *kernel_hash = vm_identity(harness_vm(harness))->kernel_hash;
 	bool is_checked = !strcmp(summary->checked_on ?: summary->guest.kernel_hash, kernel_hash);
 	bool never_shows = summary->rate.runs && !summary->rate.shown;
-	bool is_unfinished = !summary->complete && !never_shows &&
+	bool is_unfinished = !summary->complete && !summary->known && !never_shows &&
 			     !strcmp(summary->guest.kernel_hash, kernel_hash) &&
 			     !is_absorbed(intake, summary);
 	struct finding *finding;

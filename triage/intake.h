@@ -26,7 +26,8 @@ void intake_close(struct intake *intake); /* takes NULL */
 
 /*
  * Call it straight after a harness_run() whose verdict has violations. A repeat costs one small
- * write. Anything else is saved and then minimized on @harness, which takes seconds, ends the epoch
+ * write. A known defect is saved, and minimized much later. Anything else is
+ * saved and then minimized on @harness, which takes seconds, ends the epoch
  * and overwrites what @outcome points to: use the outcome's edges first. An error, such as a full
  * disk, leaves the store sound.
  */

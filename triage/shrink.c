@@ -9,8 +9,9 @@
 #include "triage/symptoms.h"
 
 /* Against the budget, in runs of one program. */
-#define RESTORE_COST 25
-#define HANG_COST 100
+#define RESTORE_COST 40
+#define HANG_COST 40
+#define BUSY_NS_PER_RUN 2000000
 
 #define RATE_RUNS 10
 
@@ -25,7 +26,7 @@ struct shrinker {
 	unsigned int spent;
 	struct shrink_progress progress;
 	char *variant;
-	bool stopped;
+	bool stopped, complete;
 	int error;
 };
 
@@ -62,7 +63,9 @@ static bool run_once(struct shrinker *shrinker, struct epoch_entry *epoch, size_
 	harness_epoch(shrinker->harness, &since_restore);
 	fresh = since_restore == replay.programs;
 	shrinker->spent += replay.programs + fresh * RESTORE_COST +
-			   (replay.outcome.end == VM_STUCK) * HANG_COST;
+			   (replay.outcome.end == VM_DONE ?
+				    MIN(replay.outcome.busy_ns / BUSY_NS_PER_RUN, HANG_COST) :
+				    HANG_COST);
 	/* A known defect can have the same check, and is still another bug. */
 	if (replay.result != REPLAY_SHOWS ||
 	    strcmp(replay.violation->check, candidate.violation.check) ||
@@ -188,7 +191,7 @@ static void start_on(struct shrinker *shrinker, size_t subject, struct program *
 static bool shrink_in_epoch(struct shrinker *shrinker, enum minimizer_depth depth,
 			    struct program *program)
 {
-	start_on(shrinker, 0, program);
+	start_on(shrinker, shrinker->best.epoch_count - 1, program);
 	if (!program_shows(shrinker, program, false))
 		return false;
 	shrinker->in_epoch = true;
@@ -212,17 +215,18 @@ static void shrink_programs(struct shrinker *shrinker)
 	enum minimizer_depth depth = shrinker->options->cuts_only ? MINIMIZE_CUTS : MINIMIZE_SWAPS;
 	AUTO_FREE struct program *program = xzalloc(sizeof(*program));
 
-	if (shrinker->best.epoch_count == 1 && shrink_in_epoch(shrinker, depth, program)) {
-		if (shrinker->options->thorough && shrinker->tries == 1 &&
-		    depends_on_timing(program))
-			minimize(program, MINIMIZE_CUTS, predicate, shrinker);
-		return;
-	}
-	for (size_t i = shrinker->best.epoch_count; i--; depth = MINIMIZE_CUTS) {
-		if (i >= shrinker->best.epoch_count)
-			continue;
-		start_on(shrinker, i, program);
+	if (!shrink_in_epoch(shrinker, depth, program)) {
+		start_on(shrinker, shrinker->best.epoch_count - 1, program);
 		minimize(program, depth, predicate, shrinker);
+	} else if (shrinker->options->thorough && shrinker->tries == 1 &&
+		   depends_on_timing(program)) {
+		minimize(program, MINIMIZE_CUTS, predicate, shrinker);
+	}
+	/* The title and the reproducer come from the last program, so it alone decides this. */
+	shrinker->complete = !shrinker->stopped;
+	for (size_t i = 0; i + 1 < shrinker->best.epoch_count; i++) {
+		start_on(shrinker, i, program);
+		minimize(program, MINIMIZE_CUTS, predicate, shrinker);
 	}
 }
 
@@ -263,7 +267,7 @@ int shrink_finding(struct finding *finding, struct harness *harness,
 	}
 	finding_forget_minimal(finding);
 	finding->minimized = true;
-	finding->complete = shrinker.confirmed && !shrinker.stopped;
+	finding->complete = shrinker.complete;
 	finding->minimal = shrinker.best;
 	finding->rate = rate;
 	finding_describe(finding);
