@@ -156,10 +156,12 @@ static long perform_sysctl(struct call *call)
 {
 	struct sysctl_state *sysctl = &sysctls[call->wire.step.kind];
 	char value[16];
+	long error;
 
 	snprintf(value, sizeof(value), "%d", call->wire.step.count);
-	sysctl->changed = true;
-	return write_text(sysctl->path, value);
+	error = write_text(sysctl->path, value);
+	sysctl->changed |= !error;
+	return error;
 }
 
 static long perform_hotplug(struct call *call)

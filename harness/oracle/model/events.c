@@ -85,6 +85,10 @@ static void open_event(struct model *model, const struct step *step, uint64_t id
 	event->may_be_unarmed = event->source.kind == SOURCE_UPROBE && attr->enable_on_exec &&
 				event->task != EVERYONE &&
 				model_imitates(model, UPROBE_WAITS_FOR_EXEC);
+	for_each_event(sharer, model) {
+		if (sharer->alive && sharer->source.key == event->source.key && event->task != EVERYONE)
+			event->may_be_unarmed |= sharer->may_be_unarmed;
+	}
 	event->murky |= model->events[event->leader].murky;
 	event->may_be_unscheduled = has_other_pmu(event, &model->events[event->leader]) &&
 				    (event->task == EVERYONE || model->facts->cpus > 1) &&
