@@ -1,16 +1,21 @@
 #include "fuzz/campaign/chores.h"
 
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "fuzz/campaign/history.h"
+#include "fuzz/campaign/job.h"
 #include "fuzz/campaign/sweep.h"
+#include "fuzz/report/report.h"
 #include "harness/base/log.h"
 
+#define REPORT_SECONDS 60
 #define CHORE_SHARE 0.01 /* of a core, at most, for each chore on a large or slow folder */
 
 void chores_start(struct chores *chores, const struct campaign *campaign)
 {
-	*chores = (struct chores){ campaign };
+	*chores = (struct chores){ campaign, .next_report = clock_seconds() + REPORT_SECONDS };
 	progress_start(&chores->progress);
 }
 
@@ -45,6 +50,17 @@ static int look(struct chores *chores, bool last)
 	return error;
 }
 
+/* In a child, as reading a vmlinux takes time and memory. A failure costs only the page. */
+static void start_report(struct chores *chores)
+{
+	pid_t child = fork_bound();
+
+	if (!child)
+		_exit(!!report_write(chores->campaign->path));
+	chores->reporter = MAX(child, 0);
+	chores->report_began = clock_seconds();
+}
+
 int chores_do(struct chores *chores)
 {
 	double now = clock_seconds();
@@ -58,17 +74,29 @@ int chores_do(struct chores *chores)
 		campaign_sweep(chores->campaign);
 		chores->next_sweep = now + STALE_DRAFT_SECONDS;
 	}
+	if (!error && !chores->reporter && now >= chores->next_report)
+		start_report(chores);
 	return error;
 }
 
 void chores_child_ended(struct chores *chores, pid_t pid)
 {
-	if (pid == chores->reporter)
-		chores->reporter = 0;
+	double took = clock_seconds() - chores->report_began;
+
+	if (pid != chores->reporter)
+		return;
+	chores->reporter = 0;
+	chores->next_report = chores->report_began + MAX(REPORT_SECONDS, took / CHORE_SHARE);
 }
 
 int chores_finish(struct chores *chores)
 {
+	int error = look(chores, true);
+
 	progress_end(&chores->progress);
-	return look(chores, true);
+	if (chores->reporter)
+		waitpid(chores->reporter, NULL, 0);
+	if (!error)
+		report_write(chores->campaign->path);
+	return error;
 }

@@ -157,6 +157,8 @@ static void print_findings(FILE *out, const struct summary *summary)
 void print_summary(FILE *out, const struct campaign *campaign, const struct summary *summary,
 		   bool details)
 {
+	AUTO_FREE char *report = campaign_path(campaign, "report/index.html");
+
 	print_row(out, "Campaign", "%s, on Linux %s\n", campaign->path, campaign->release);
 	print_totals(out, summary);
 	print_shares(out, &summary->counts);
@@ -165,6 +167,8 @@ void print_summary(FILE *out, const struct campaign *campaign, const struct summ
 		print_workers(out, summary);
 	}
 	print_findings(out, summary);
+	if (file_exists(report))
+		print_row(out, "Report", "%s\n", report);
 	if (summary->findings.count)
 		print_safely(out, "\nNext: perfidy triage %s\n", campaign->path);
 }

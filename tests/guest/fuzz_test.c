@@ -18,6 +18,8 @@
 	for (double deadline = clock_seconds() + 180; !(condition); usleep(50000)) \
 	assert_true(clock_seconds() < deadline)
 
+#define LEAK_TITLE "bpf: program ran for a process outside its scope (uretprobe)"
+
 struct totals {
 	json_int_t runs, edges, corpus, findings, new_findings, saved, imported, deaths;
 };
@@ -55,7 +57,7 @@ static bool same_files(const char *a, const char *b, const char *part)
 {
 	AUTO_FREE char *command = xasprintf("diff -rq '%s/%s' '%s/%s' >&2", a, part, b, part);
 
-	return !system(command); /* NOLINT(cert-env33-c) */
+	return !system(command);
 }
 
 static size_t count_files(const char *folder, const char *part, const char *suffix)
@@ -79,6 +81,17 @@ static pid_t first_child(pid_t parent)
 	return file_read(path, 4096, &text, NULL) ? 0 : (pid_t)strtol(text, NULL, 10);
 }
 
+static const char *whatsup(const char *folder)
+{
+	AUTO_FREE char *command = xasprintf("afl-whatsup -s -d '%s' 2>&1", folder);
+	FILE *in = popen(command, "r");
+	static char text[4096];
+
+	assert_true(fread(text, 1, sizeof(text) - 1, in) > 0);
+	pclose(in);
+	return text;
+}
+
 static void both_engines_grow_one_corpus(void **state)
 {
 	static const char *const engines[] = { "libfuzzer", "afl", "libfuzzer" };
@@ -96,6 +109,8 @@ static void both_engines_grow_one_corpus(void **state)
 		assert_int_equal(after.deaths, 0);
 		before = after;
 	}
+	assert_int_equal(count_files(folder, "report", "index.html"), 1);
+	assert_contains(whatsup(folder), "Dead or remote : 1");
 }
 
 static void a_seed_decides_the_whole_campaign(void **state)
@@ -113,6 +128,43 @@ static void a_seed_decides_the_whole_campaign(void **state)
 	assert_true(same_files(folders[0], folders[1], "findings"));
 	FUZZ(folders[2], "--seed=8", "--runs=150", "--seeds", known, "--no-minimize");
 	assert_false(same_files(folders[0], folders[2], "corpus"));
+}
+
+/* The folder of the return-probe leak, or NULL. The caller frees it. */
+static char *find_leak(const char *folder)
+{
+	struct finding_list findings;
+	char *path = NULL;
+
+	assert_int_equal(store_list(folder, &findings), 0);
+	for (size_t i = 0; i < findings.count && !path; i++) {
+		if (!strcmp(findings.items[i]->title, LEAK_TITLE))
+			path = xstrdup(findings.items[i]->path);
+	}
+	finding_list_free(&findings);
+	return path;
+}
+
+static void an_empty_corpus_leads_to_the_return_probe_leak(void **state)
+{
+	const char *folder = scratch_folder();
+	AUTO_FREE char *known = runtime_path("corpus/known/uretprobe-bpf-leak.prog");
+	AUTO_FREE char *leak = NULL;
+	struct cli_result result;
+
+	(void)state;
+	if (!strstr(PERFIDY("run", known).out, LEAK_TITLE)) {
+		print_message("this kernel no longer has the leak\n");
+		skip();
+	}
+	for (int round = 0; round < 20 && !leak; round++) {
+		FUZZ(folder, "--seed=1", "--runs=250", "--no-seeds", "--focus=uprobe,bpf");
+		leak = find_leak(folder);
+	}
+	assert_non_null(leak);
+	result = PERFIDY("replay", "--times=20", leak);
+	assert_status(result, 1);
+	assert_contains(result.out, "20 of 20");
 }
 
 static void kills_lose_nothing_and_leave_nothing(void **state)
@@ -189,6 +241,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(both_engines_grow_one_corpus),
 		cmocka_unit_test(a_seed_decides_the_whole_campaign),
+		cmocka_unit_test(an_empty_corpus_leads_to_the_return_probe_leak),
 		cmocka_unit_test(kills_lose_nothing_and_leave_nothing),
 		cmocka_unit_test(a_worker_that_keeps_dying_gives_its_cause),
 		cmocka_unit_test(another_kernel_reruns_the_corpus),
