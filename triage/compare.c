@@ -128,12 +128,26 @@ int compare_program(struct comparison *comparison, const struct program *program
 	return error;
 }
 
+static int check_both(const struct comparison *comparison, struct input *input)
+{
+	return example_check(input->example, comparison->sides[0], &input->runs[0]) ?:
+		       example_check(input->example, comparison->sides[1], &input->runs[1]);
+}
+
+/* An epoch that was never minimized is long, and its last program mostly fails alone. */
 int compare_finding(struct comparison *comparison, const struct finding *finding)
 {
-	struct input input = { finding_best(finding), finding, finding->path };
-	int error = example_check(input.example, comparison->sides[0], &input.runs[0]) ?:
-			    example_check(input.example, comparison->sides[1], &input.runs[1]);
+	const struct example *best = finding_best(finding);
+	struct epoch_entry last = { (char *)example_text(best), .settle = true };
+	struct example alone = { &last, 1, best->violation };
+	struct input input = { finding->minimized ? best : &alone, finding, finding->path };
+	int error = check_both(comparison, &input);
 
+	if (!error && input.example != best && input.runs[0].result != REPLAY_SHOWS &&
+	    input.runs[1].result != REPLAY_SHOWS) {
+		input.example = best;
+		error = check_both(comparison, &input);
+	}
 	if (!error)
 		consider_all(comparison, &input, true);
 	comparison->inputs++;

@@ -21,7 +21,7 @@
 #define BUDGET_KNOWN 500
 
 /* Known defects are in no hurry: one is minimized after each so many failing programs. */
-#define FAILURES_PER_KNOWN 1000
+#define FAILURES_PER_KNOWN 500
 
 /* Past this many folders for one check, further programs count as repeats. */
 #define FOLDERS_PER_CHECK 6

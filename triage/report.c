@@ -156,9 +156,11 @@ static void print_programs(FILE *out, const struct finding *finding)
 	if (!earlier)
 		return;
 	fprintf(out,
-		"It ran after %zu other program%s in the same boot. The C reproducer\n"
-		"leaves out what came before, so it may not show the failure.\n\n",
-		earlier, earlier == 1 ? "" : "s");
+		"It ran after %zu other program%s in the same boot, which the C\n"
+		"reproducer leaves out. %s\n\n",
+		earlier, earlier == 1 ? "" : "s",
+		finding->minimized ? "Alone, it did not fail." :
+				     "\"perfidy minimize\" tries it alone.");
 	for (size_t i = 0; earlier <= EARLIER_PROGRAMS_SHOWN && i < earlier; i++) {
 		fprintf(out, "Earlier program %zu:\n\n", i + 1);
 		print_indented(out, example->epoch[i].text);
