@@ -39,7 +39,8 @@ static void print_misses(FILE *out, const struct reach *reach)
 	html(out,
 	     "<p>The corpus reaches %'zu of the <a href=" FUNCTIONS_PAGE ">%'zu watched "
 	     "functions</a>: those of perf, probes, BPF tracing and the unwinder, and their "
-	     "neighbours in the kernel's image.\n",
+	     "neighbours in the kernel's image. Drivers of hardware PMUs run only under "
+	     "<code>--accel kvm</code>.\n",
 	     reach->function_count - count, reach->function_count);
 	if (!count)
 		return;

@@ -93,6 +93,9 @@ static void print_facts(FILE *out, const struct finding *finding)
 	if (finding->fixed)
 		html(out, " It did not show on the campaign's latest kernel.");
 	html(out, "\n<tr><th>Rule<td>%s\n", finding->rule);
+	if (violation->known)
+		html(out, "<tr><th>Known defect<td>%s%s\n", violation->known->explanation,
+		     violation->known->disputed ? " Upstream disputes that it is a bug." : "");
 	if (violation->promise)
 		html(out, "<tr><th>Promise<td>%s\n", violation->promise);
 	if (*violation->expected)

@@ -20,6 +20,17 @@ struct reader {
 	struct source_file *last_file;
 };
 
+/* One header is included by many paths. Not realpath(), as the tree may be gone. */
+static void drop_dots(char *path)
+{
+	char *dots, *parent;
+
+	while ((dots = strstr(path, "/./")))
+		memmove(dots, dots + 2, strlen(dots + 2) + 1);
+	while ((dots = strstr(path, "/../")) && (parent = memrchr(path, '/', dots - path)))
+		memmove(parent, dots + 3, strlen(dots + 3) + 1);
+}
+
 static struct source_file *file_of(struct reader *reader, const char *source)
 {
 	struct reach *reach = reader->reach;
@@ -29,8 +40,7 @@ static struct source_file *file_of(struct reader *reader, const char *source)
 	if (source == reader->last_source)
 		return reader->last_file;
 	path = *source == '/' ? xstrdup(source) : xasprintf("%s/%s", reader->folder, source);
-	for (char *dot; (dot = strstr(path, "/./"));)
-		memmove(dot, dot + 2, strlen(dot + 2) + 1);
+	drop_dots(path);
 	while (i < reach->file_count && strcmp(reach->files[i]->path, path))
 		i++;
 	if (i == reach->file_count) {
