@@ -83,6 +83,14 @@ static uint64_t draw_registers(struct draft *draft)
 	return draw_flags(draft, register_names, PICK(draft, 10, 40, 100)) ?: BIT(PERF_REG_X86_IP);
 }
 
+/* The limits spoil a ring for judging on some kernels, so they are rare. */
+static uint32_t draw_stack_size(struct draft *draft)
+{
+	if (chance(draft, 6))
+		return PICK(draft, 0, 65528);
+	return PICK(draft, 8, 8, 16, 56, 64, 64, 128, 256, 4096, 8192);
+}
+
 static void draw_sample_type(struct draft *draft, struct event_attr *attr)
 {
 	uint64_t type = draw_flags(draft, sample_names, draft->themes & THEME_SAMPLE ? 35 : 7);
@@ -99,10 +107,9 @@ static void draw_sample_type(struct draft *draft, struct event_attr *attr)
 	type |= odds(draft, THEME_RING | THEME_GROUP, 75, 10) ? PERF_SAMPLE_IDENTIFIER : 0;
 	attr->sample_type = type;
 	if (type & PERF_SAMPLE_STACK_USER)
-		attr->sample_stack_user =
-			odds(draft, THEME_RING, 80, 10) ?
-				8 * rng_between(draft->rng, 60, 250) :
-				PICK(draft, 0, 8, 8, 16, 56, 64, 64, 128, 256, 4096, 8192, 65528);
+		attr->sample_stack_user = odds(draft, THEME_RING, 80, 10) ?
+						  8 * rng_between(draft->rng, 60, 250) :
+						  draw_stack_size(draft);
 	if ((type & PERF_SAMPLE_CALLCHAIN) && chance(draft, 35))
 		attr->sample_max_stack = PICK(draft, 1, 2, 3, 4, 5, 6, 8, 127);
 }

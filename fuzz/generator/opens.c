@@ -100,6 +100,10 @@ bool tune_open(struct draft *draft, struct step *open)
 	const struct step *rival = chance(draft, 55) ? any_open(draft) : NULL;
 	const struct step *mate = any_open(draft);
 
+	/* Two samples of one software hit spoil their rings for judging on some kernels. */
+	if (rival && theme_of_source(rival) == THEME_SOFTWARE && chance(draft, 70))
+		rival = NULL;
+
 	*open = step_new(OP_OPEN, CONDUCTOR);
 	open->event = draft_new_name(draft, OP_OPEN);
 	if (open->event == NONE)
