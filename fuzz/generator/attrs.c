@@ -153,6 +153,8 @@ void draw_attr(struct draft *draft, struct step *open)
 			chance(draft, 80) ? rng_below(draft->rng, 1000) : rng_next(draft->rng);
 	if (attr->use_clockid)
 		attr->clockid = draw_name(draft, step_field(open, "clockid")->names);
+	if (attr->build_id && chance(draft, 70))
+		attr->mmap = attr->mmap2 = 1;
 	if (attr->enable_on_exec && chance(draft, 85))
 		attr->disabled = 1;
 	if (chance(draft, 8))

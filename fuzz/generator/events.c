@@ -11,6 +11,14 @@ static const struct step *open_of(const struct draft *draft, const struct step *
 	return draft->sketch.events[step->event].open;
 }
 
+static void add_plain(struct draft *draft, enum op op, int event)
+{
+	struct step step = step_new(op, CONDUCTOR);
+
+	step.event = event;
+	draft_add(draft, &step);
+}
+
 static bool tune_read(struct draft *draft, struct step *step)
 {
 	if (odds(draft, THEME_INVALID, 25, 3))
@@ -91,6 +99,14 @@ static bool tune_prctl(struct draft *draft, struct step *step)
 	return true;
 }
 
+/* A mapping keeps the event alive. */
+static bool tune_close(struct draft *draft, struct step *step)
+{
+	if ((draft->sketch.mapped & BIT(step->event)) && chance(draft, 75))
+		add_plain(draft, OP_MUNMAP, step->event);
+	return true;
+}
+
 static void follow_close(struct draft *draft, const struct step *step)
 {
 	const struct step *site = site_of(draft, open_of(draft, step));
@@ -102,7 +118,7 @@ static void follow_close(struct draft *draft, const struct step *step)
 	if (site_type(site) == TYPE_KPROBE && odds(draft, THEME_SIDEBAND, 70, 10)) {
 		struct step sleep = step_new(OP_SLEEP, CONDUCTOR);
 
-		sleep.count = 50000; /* for the worker that undoes an optimized probe */
+		sleep.count = 200000; /* for the worker that undoes an optimized probe */
 		draft_add(draft, &sleep);
 	}
 }
@@ -172,7 +188,7 @@ static void follow_trace(struct draft *draft, const struct step *step)
 
 const struct plan event_plans[OP_COUNT] = {
 	[OP_OPEN] = { 25, THEME_GROUP, 45, tune_open },
-	[OP_CLOSE] = { 14, THEME_GROUP | THEME_UPROBE, 28, NULL, follow_close },
+	[OP_CLOSE] = { 14, THEME_GROUP | THEME_UPROBE, 28, tune_close, follow_close },
 	[OP_DUP] = { 3 },
 	[OP_READ] = { 15, THEME_GROUP | THEME_INHERIT, 30, tune_read },
 	[OP_ENABLE] = { 5, THEME_CONTROL | THEME_GROUP, 25, tune_group_flag },
@@ -192,14 +208,6 @@ const struct plan event_plans[OP_COUNT] = {
 	[OP_UNDEFINE] = { 1, THEME_TRACEFS, 12, tune_undefine },
 };
 
-static void add_plain(struct draft *draft, enum op op, int event)
-{
-	struct step step = step_new(op, CONDUCTOR);
-
-	step.event = event;
-	draft_add(draft, &step);
-}
-
 void add_last_look(struct draft *draft)
 {
 	const unsigned int open = draft->sketch.open;
@@ -212,10 +220,7 @@ void add_last_look(struct draft *draft)
 	for_each_member(event, open) {
 		uint32_t type = site_type(site_of(draft, draft->sketch.events[event].open));
 
-		if ((type != TYPE_UPROBE && type != TYPE_KPROBE) || chance(draft, 60))
-			continue;
-		if (draft->sketch.mapped & BIT(event))
-			add_plain(draft, OP_MUNMAP, event);
-		add_op(draft, OP_CLOSE, event);
+		if ((type == TYPE_UPROBE || type == TYPE_KPROBE) && chance(draft, 40))
+			add_op(draft, OP_CLOSE, event);
 	}
 }

@@ -9,7 +9,7 @@
 
 static void set_scene(struct draft *draft)
 {
-	if (odds(draft, THEME_TASK, 50, 10))
+	if (odds(draft, THEME_TASK, 50, 5))
 		add_op(draft, OP_FORK, NONE);
 	if (odds(draft, THEME_CGROUP, 70, 0))
 		add_op(draft, OP_CGROUP, NONE);
@@ -26,10 +26,28 @@ static void open_events(struct draft *draft)
 	int count = draft->themes & THEME_GROUP ? PICK(draft, 2, 2, 3, 3, 4, 6) :
 						  PICK(draft, 1, 1, 2, 2, 2, 3);
 
+	if (draft->themes & THEME_SCOPE)
+		count = MAX(count, 2);
 	while (count-- && draft->cursor < USUAL_LENGTH)
 		add_event(draft);
+	if (odds(draft, THEME_INHERIT, 45, 0))
+		add_anchor(draft);
 	if (odds(draft, THEME_INHERIT, 75, 0))
 		add_op(draft, OP_FORK, NONE);
+}
+
+static void add_last_hits(struct draft *draft)
+{
+	const unsigned int open = draft->sketch.open, ready = draft->sketch.ready;
+
+	if (odds(draft, THEME_SCOPE | THEME_INHERIT, 70, 0)) {
+		for_each_member(actor, ready)
+			add_hit_by(draft, actor);
+		return;
+	}
+	add_hit(draft, NONE);
+	if (open & (open - 1))
+		add_hit(draft, NONE);
 }
 
 void generate_program(const struct generator *generator, struct rng *rng, struct program *program)
@@ -46,8 +64,7 @@ void generate_program(const struct generator *generator, struct rng *rng, struct
 			add_hit(&draft, NONE);
 		add_any_move(&draft);
 	} while (--rounds && draft.cursor < USUAL_LENGTH);
-	for (int hits = draft.sketch.open & (draft.sketch.open - 1) ? 2 : 1; hits; hits--)
-		add_hit(&draft, NONE);
+	add_last_hits(&draft);
 	add_last_look(&draft);
 	finish_program(&draft);
 }

@@ -51,7 +51,7 @@ void add_hit_at(struct draft *draft, const struct step *site, unsigned int scope
 		draft_add(draft, &step);
 }
 
-/* What a BPF program writes to is hit through the program's own event. */
+/* A dummy has no hits, and what a BPF program writes to is hit through the program's own event. */
 static int draw_event_to_hit(struct draft *draft)
 {
 	unsigned int events = draft->sketch.open;
@@ -59,10 +59,11 @@ static int draw_event_to_hit(struct draft *draft)
 	for_each_member(event, draft->sketch.open) {
 		const struct event_attr *attr = &draft->sketch.events[event].open->attr;
 
-		if (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_BPF_OUTPUT)
+		if (attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_BPF_OUTPUT ||
+							 attr->config == PERF_COUNT_SW_DUMMY))
 			events &= ~BIT(event);
 	}
-	return draft_member(draft, events);
+	return draft_member(draft, events ?: draft->sketch.open);
 }
 
 bool draw_hit(struct draft *draft, int event, struct step *step)
@@ -88,6 +89,14 @@ void add_hit(struct draft *draft, int event)
 		draft_add(draft, &step);
 }
 
+void add_hit_by(struct draft *draft, int actor)
+{
+	int event = draw_event_to_hit(draft);
+
+	if (event != NONE)
+		add_hit_at(draft, draft->sketch.events[event].open, BIT(actor));
+}
+
 /* Mostly one that the event asks to hear of; the others must leave no record. */
 static enum op draw_sideband_op(struct draft *draft, const struct event_attr *attr)
 {
@@ -99,7 +108,7 @@ static enum op draw_sideband_op(struct draft *draft, const struct event_attr *at
 	} causes[] = {
 		{ OP_FORK, attr->task || attr->comm || attr->namespaces || maps, 4 },
 		{ OP_EXIT, attr->task || attr->inherit_stat, 4 },
-		{ OP_EXEC, attr->comm_exec, 1 },
+		{ OP_EXEC, attr->comm_exec || attr->build_id, 2 },
 		{ OP_COMM, attr->comm, 5 },
 		{ OP_REGION, maps, 6 },
 		{ OP_MAP, maps, 2 },

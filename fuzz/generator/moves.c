@@ -132,19 +132,29 @@ void add_any_move(struct draft *draft)
 	}
 }
 
-static bool draw_racer(struct draft *draft, int event, struct step *step)
+/* The first is the one that gets interrupted, which is best done to a run of hits. */
+static bool draw_racer(struct draft *draft, int event, bool is_first, struct step *step)
 {
 	enum op op = draw_op(draft);
 
-	if (chance(draft, 35))
-		return draw_hit(draft, event, step);
+	if (chance(draft, is_first ? 50 : 15)) {
+		if (!draw_hit(draft, event, step))
+			return false;
+		step->count += step->op == OP_HIT ? 6 : 0;
+		return true;
+	}
 	if (chance(draft, 45))
 		op = PICK(draft, OP_CLOSE, OP_CLOSE, OP_EXIT, OP_EXIT, OP_FORK, OP_MUNMAP, OP_MMAP,
 			  OP_DISABLE, OP_READ, OP_SET_OUTPUT, OP_OPEN);
-	return draw_step(draft, op, event, step);
+	if (!draw_step(draft, op, event, step))
+		return false;
+	/* On one CPU, only an actor can preempt an actor. */
+	if (step->actor == CONDUCTOR && ops[op].by == BY_ANYONE && chance(draft, 75))
+		step->actor = draft_member(draft, draft->sketch.ready & ~draft->sketch.detached);
+	return true;
 }
 
-/* The steps are about one event. Most calls take under 30,000 ns, so that is the usual offset. */
+/* The steps are about one event. Most calls take under 60,000 ns, so that is the usual offset. */
 void add_race(struct draft *draft)
 {
 	int event = draft_member(draft, draft->sketch.open), count = 0;
@@ -152,15 +162,15 @@ void add_race(struct draft *draft)
 	struct step racers[MAX_ACTORS + 1];
 	unsigned int performers = 0;
 
-	if (chance(draft, 60))
+	if (chance(draft, 85))
 		other_actor(draft, draft_member(draft, draft->sketch.ready));
 	for (int tries = 0; tries < 12 && count < wanted; tries++) {
 		struct step *step = &racers[count];
 
-		if (!draw_racer(draft, event, step) || (performers & BIT(step->actor + 1)))
+		if (!draw_racer(draft, event, !count, step) || (performers & BIT(step->actor + 1)))
 			continue;
 		step->race = MAX_STEPS + draft->program->count; /* unique until the next tidying */
-		step->at = count ? draft_scale(draft, 200, chance(draft, 85) ? 30000 : 500000) : 0;
+		step->at = count ? draft_scale(draft, 1000, chance(draft, 85) ? 60000 : 500000) : 0;
 		if (step_problem(step))
 			continue;
 		performers |= BIT(step->actor + 1);

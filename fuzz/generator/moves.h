@@ -31,6 +31,9 @@ void add_race(struct draft *draft);
 int add_event(struct draft *draft);
 int add_output_event(struct draft *draft);
 
+/* Adds an event that is not inherited, which keeps a task from swapping contexts with its child. */
+void add_anchor(struct draft *draft);
+
 /* events.c */
 int define_probe(struct draft *draft, uint32_t type); /* gives an old or a new one, or NONE */
 void add_last_look(struct draft *draft);
@@ -42,6 +45,7 @@ void add_bpf(struct draft *draft, int event);
 /* hits.c */
 bool draw_hit(struct draft *draft, int event, struct step *step);
 void add_hit(struct draft *draft, int event);
+void add_hit_by(struct draft *draft, int actor);
 void add_hit_at(struct draft *draft, const struct step *site, unsigned int scope);
 void add_sideband_cause(struct draft *draft, int event);
 

@@ -31,7 +31,7 @@ static void draw_scope(struct draft *draft, struct step *open, const struct step
 	const struct sketch *sketch = &draft->sketch;
 	int actor = draft_member(draft, sketch->ready);
 
-	if (rival && chance(draft, 60))
+	if (rival && odds(draft, THEME_SCOPE, 90, 30))
 		actor = other_actor(draft, observed_actor(rival));
 	if (odds(draft, THEME_CGROUP, 65, 0))
 		open->task = PID_CGROUP + (actor != NONE && chance(draft, 50) ?
@@ -97,7 +97,7 @@ static void vary_twin(struct draft *draft, struct step *open)
 
 bool tune_open(struct draft *draft, struct step *open)
 {
-	const struct step *rival = chance(draft, 55) ? any_open(draft) : NULL;
+	const struct step *rival = odds(draft, THEME_SCOPE, 90, 45) ? any_open(draft) : NULL;
 	const struct step *mate = any_open(draft);
 
 	/* Two samples of one software hit spoil their rings for judging on some kernels. */
@@ -121,7 +121,7 @@ bool tune_open(struct draft *draft, struct step *open)
 	}
 	if (mate && odds(draft, THEME_GROUP, 85, 4))
 		join_group(draft, open, mate);
-	else if (mate && odds(draft, THEME_RING, 60, 5))
+	else if (mate && !(draft->themes & THEME_SCOPE) && odds(draft, THEME_RING, 60, 5))
 		share_scope(open, mate);
 	else
 		draw_scope(draft, open, rival);
@@ -182,6 +182,21 @@ int add_event(struct draft *draft)
 	equip(draft, open);
 	await_optimizer(draft, open);
 	return open->event;
+}
+
+void add_anchor(struct draft *draft)
+{
+	const struct step *open = any_open(draft);
+	struct step anchor = step_new(OP_OPEN, CONDUCTOR);
+
+	if (!open || observed_actor(open) == NONE)
+		return;
+	anchor.event = draft_new_name(draft, OP_OPEN);
+	anchor.task = observed_actor(open);
+	anchor.attr.type = PERF_TYPE_SOFTWARE;
+	anchor.attr.config = PERF_COUNT_SW_DUMMY;
+	if (anchor.event != NONE)
+		draft_add(draft, &anchor);
 }
 
 int add_output_event(struct draft *draft)

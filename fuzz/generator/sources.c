@@ -26,7 +26,7 @@ static const struct site tracepoints[] = {
 	{ "raw_syscalls:sys_exit", 1, { OP_HIT, TARGET_GETPPID } },
 	{ "exceptions:page_fault_user", 2, { OP_HIT, TARGET_FAULT } },
 	{ "sched:sched_switch", 3, { OP_SLEEP } },
-	{ "sched:sched_wakeup", 2, { OP_SLEEP } },
+	{ "sched:sched_wakeup", 4, { OP_SLEEP } },
 	{ "sched:sched_stat_runtime", 1, { OP_SLEEP } },
 	{ "sched:sched_process_fork", 1, { OP_FORK } },
 	{ "sched:sched_process_exit", 1, { OP_EXIT } },
@@ -150,11 +150,14 @@ static void draw_probe(struct draft *draft, struct step *open, uint32_t type)
 
 void draw_breakpoint(struct draft *draft, struct event_attr *attr)
 {
+	uint64_t in_kernel = symbols_address(&draft->facts->symbols, "__x64_sys_getppid");
+
 	attr->type = PERF_TYPE_BREAKPOINT;
 	attr->bp_type = PICK(draft, HW_BREAKPOINT_W, HW_BREAKPOINT_W, HW_BREAKPOINT_RW,
 			     HW_BREAKPOINT_RW, HW_BREAKPOINT_X);
 	if (attr->bp_type == HW_BREAKPOINT_X) {
-		attr->bp_addr = target_address(TARGET_WATCHED, 0);
+		attr->bp_addr = chance(draft, 15) && in_kernel ? in_kernel :
+								 target_address(TARGET_WATCHED, 0);
 		attr->bp_len = 8;
 	} else {
 		attr->bp_addr = WATCHED_VAR(chance(draft, 35));
@@ -255,7 +258,7 @@ static int uprobe_cause(struct draft *draft, int target)
 static int breakpoint_cause(struct draft *draft, const struct event_attr *attr)
 {
 	if (attr->bp_type == HW_BREAKPOINT_X)
-		return TARGET_WATCHED;
+		return (int64_t)attr->bp_addr < 0 ? TARGET_GETPPID : TARGET_WATCHED;
 	if (attr->bp_addr >= WATCHED_VAR(1))
 		return TARGET_STORE1;
 	return PICK(draft, TARGET_STORE0, TARGET_STORE0, TARGET_STORE0, TARGET_STORE0, TARGET_LOAD0,

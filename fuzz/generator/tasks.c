@@ -18,14 +18,6 @@ static void add_own(struct draft *draft, enum op op, int actor)
 	add_step(draft, &step);
 }
 
-static void add_hit_by(struct draft *draft, int actor)
-{
-	int event = draft_member(draft, draft->sketch.open);
-
-	if (event != NONE)
-		add_hit_at(draft, draft->sketch.events[event].open, BIT(actor));
-}
-
 /* A child's life: it causes hits, perhaps runs another program, and often ends. */
 static void follow_fork(struct draft *draft, const struct step *step)
 {
@@ -37,7 +29,7 @@ static void follow_fork(struct draft *draft, const struct step *step)
 		add_hit_by(draft, step->task);
 	if (sketch_can_exec(&draft->sketch, step->task) && odds(draft, THEME_EXEC, 50, 0))
 		add_own(draft, OP_EXEC, step->task);
-	else if (suspends ? chance(draft, 70) : odds(draft, THEME_INHERIT, 35, 10))
+	else if (suspends ? chance(draft, 70) : odds(draft, THEME_INHERIT, 45, 10))
 		add_own(draft, OP_EXIT, step->task);
 }
 
@@ -136,8 +128,8 @@ static bool tune_sysctl(struct draft *draft, struct step *step)
 		step->kind = SYSCTL_PARANOID;
 	else if (odds(draft, THEME_KPROBE, 50, 0))
 		step->kind = SYSCTL_OPTIMIZE;
-	else if (odds(draft, THEME_TIMER, 60, 0))
-		step->kind = SYSCTL_RATE;
+	else if (odds(draft, THEME_TIMER, 70, 0))
+		step->kind = PICK(draft, SYSCTL_RATE, SYSCTL_RATE, SYSCTL_CPU_TIME);
 	switch (step->kind) {
 	case SYSCTL_PARANOID:
 		step->count = rng_between(draft->rng, -1, 3);

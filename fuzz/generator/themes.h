@@ -38,6 +38,7 @@ enum theme {
 	THEME_PRIVILEGE = 1 << 23,
 	THEME_CPU = 1 << 24,
 	THEME_INVALID = 1 << 25,
+	THEME_SCOPE = 1 << 26,
 };
 
 struct generator {
