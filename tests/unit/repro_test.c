@@ -79,6 +79,10 @@ static void each_operation_compiles_alone(void **state)
 
 static void each_measure_compiles(void **state)
 {
+	const struct claim in_function = {
+		{ MEASURE_RECORD }, { MEASURE_SYMBOL, .symbol = "f" }, 0, 99
+	};
+
 	(void)state;
 	parse("open e0 write_backward sigtrap\nmmap e0\nbpf b0\na0: inspect\nread e0\n");
 	for (int kind = MEASURE_RESULT; kind <= MEASURE_TIME; kind++) {
@@ -90,6 +94,7 @@ static void each_measure_compiles(void **state)
 		claim.base.size = 2;
 		enqueue(text_for((struct violation){ .claim = claim }, NULL));
 	}
+	enqueue(text_for((struct violation){ RULE_CALLCHAIN, .claim = in_function }, NULL));
 	enqueue(text_for((struct violation){ RULE_CONSOLE }, NULL));
 	enqueue(text_for((struct violation){ RULE_COUNT }, NULL));
 	assert_queue_compiles();
@@ -145,8 +150,7 @@ static void generated_programs_compile(void **state)
 		for (int step = 0; step < MAX_STEPS; step++)
 			end += sprintf(end, "%s ", RNG_PICK(&rng, words));
 		violation.claim.seen =
-			(struct measure){ i % 3 ? rng_below(&rng, MEASURE_TIME + 1) :
-						  MEASURE_NONE,
+			(struct measure){ i % 3 ? rng_below(&rng, MEASURE_TIME + 1) : MEASURE_NONE,
 					  program.count - 1, rng_below(&rng, 4), .symbol = "f" };
 		enqueue(text_for(violation, i % 4 ? endings : NULL));
 	}
@@ -173,6 +177,7 @@ static void a_simple_case_has_only_what_it_uses(void **state)
 			      "\t\trefused(ioctl(e0, PERF_EVENT_IOC_REFRESH, 1));\n\n"
 			      "\t\t/* 4. read e0 */\n"
 			      "\t\tmust(read(e0, conductor->buffer, 1024));\n"
+			      "\t\t/* Measure: e0's count */\n"
 			      "\t\tshared->seen = conductor->buffer[0];\n");
 	assert_contains(text, "target_nop:");
 	assert_lacks(text, "target_push:");

@@ -92,6 +92,13 @@ const char *result_variable(const struct draft *draft, int index);
 /* What goes before and after the block of steps from @first up to @end. */
 void write_marks(struct draft *draft, int first, int end);
 void write_measures(struct draft *draft, int first, int end);
+const char *measure_description(struct draft *draft, const struct measure *measure);
+
+/* meanings.c: what the kernel's headers call the bytes that a measure takes. */
+const char *word_meaning(struct draft *draft, const struct step *step, unsigned int word);
+const char *field_meaning(struct draft *draft, const struct measure *measure); /* or NULL */
+
+/* claim.c */
 void write_claim(struct draft *draft);
 
 #endif

@@ -1,5 +1,4 @@
-/* The code that takes a claim's two measures, and the test of their difference. */
-#include <inttypes.h>
+/* The code that takes a claim's two measures. */
 #include <string.h>
 
 #include "harness/program/attr.h"
@@ -81,8 +80,7 @@ static struct reading read_data(struct draft *draft, const struct measure *measu
 						    bytes_of(draft, measure), ops[step->op].name),
 		};
 	return (struct reading){ .value = draft_format(draft, "%s->buffer[%u]", who, offset / 8),
-				 .description = draft_format(draft, "word %u of what %s gave",
-							     offset / 8, ops[step->op].name) };
+				 .description = word_meaning(draft, step, offset / 8) };
 }
 
 static struct reading read_ring(struct draft *draft, const struct measure *measure)
@@ -104,7 +102,8 @@ static struct reading read_ring(struct draft *draft, const struct measure *measu
 			draft_format(draft, "record_field(&ring%d, %s, %d, %u, %u)", ring, type,
 				     measure->index, measure->offset, size_of(measure)),
 			draft_format(draft, "%s of new %s number %u in e%d's ring",
-				     bytes_of(draft, measure), type, measure->index + 1, ring)
+				     field_meaning(draft, measure) ?: bytes_of(draft, measure),
+				     type, measure->index + 1, ring)
 		};
 	return (struct reading){
 		look, look, draft_format(draft, "is_malformed(&ring%d)", ring),
@@ -343,73 +342,23 @@ void write_measures(struct draft *draft, int first, int end)
 	readings_in(draft, first, end, readings);
 	write_each_once(draft, readings[0].update, readings[1].update);
 	for (int side = 0; side < 2; side++) {
-		if (readings[side].value)
-			write_statement(draft, "%s %s %s", variables[side],
-					readings[side].is_difference ? "+=" : "=",
-					readings[side].value);
+		AUTO_FREE char *comment = NULL;
+
+		if (!readings[side].value)
+			continue;
+		comment = text_comment(
+			"\t\t", draft_format(draft, "Measure: %s", readings[side].description));
+		template_write(draft->file, SECTION_STEPS, "%s", comment);
+		write_statement(draft, "%s %s %s", variables[side],
+				readings[side].is_difference ? "+=" : "=", readings[side].value);
 	}
 }
 
-static const char *description_of(struct draft *draft, const struct measure *measure)
+const char *measure_description(struct draft *draft, const struct measure *measure)
 {
 	const char *description = reading_of(draft, measure).description;
 
 	if (is_constant(measure))
 		return description;
 	return draft_format(draft, "%s in step %d", description, measure->step + 1);
-}
-
-static bool is_address(int64_t value)
-{
-	return value != INT64_MIN && value != INT64_MAX && (value > 10000000 || value < -4096);
-}
-
-static const char *bound(struct draft *draft, int64_t value, const char *cast)
-{
-	if (value == INT64_MIN || value == INT64_MAX)
-		return value < 0 ? "LLONG_MIN" : "LLONG_MAX";
-	return draft_format(draft, "%s%s", value < -4096 ? cast : "", c_number(draft, value));
-}
-
-void write_claim(struct draft *draft)
-{
-	const struct claim *claim = claim_of(draft);
-	const char *low = bound(draft, claim->low, "(long long)"),
-		   *from = bound(draft, claim->low, "");
-	const char *high = bound(draft, claim->high, "(long long)"),
-		   *to = bound(draft, claim->high, "");
-	const char *measured = description_of(draft, &claim->seen), *expected, *test;
-
-	if (claim->base.kind != MEASURE_NONE)
-		measured = draft_format(draft, "%s, minus %s", measured,
-					description_of(draft, &claim->base));
-	/* "During the step" is as long as the step takes here, not as it took in the guest. */
-	if (claim->base.kind == MEASURE_TIME && claim->low < 0 && !claim->high) {
-		expected = "a time during the step";
-		test = "value >= shared->step_start - shared->base && value <= 0";
-	} else if (claim->low == claim->high) {
-		expected = from;
-		test = draft_format(draft, "value == %s", low);
-	} else if (claim->high == INT64_MAX) {
-		expected = draft_format(draft, "at least %s", from);
-		test = draft_format(draft, "value >= %s", low);
-	} else if (claim->low == INT64_MIN) {
-		expected = draft_format(draft, "at most %s", to);
-		test = draft_format(draft, "value <= %s", high);
-	} else {
-		expected = draft_format(draft, "%s to %s", from, to);
-		test = draft_format(draft, "value >= %s && value <= %s", low, high);
-	}
-	if (claim->outside) {
-		expected = draft_format(draft, "anything but %s", expected);
-		test = draft_format(draft, "!(%s)", test);
-	}
-	if (is_address(claim->low) || is_address(claim->high))
-		template_use(draft->file, "hexadecimal");
-	template_use(draft->file, "judge_by_value");
-	template_use(draft->file, ".seen");
-	template_write(draft->file, SECTION_PROMISE,
-		       "#define MEASURED %s\n#define EXPECTED \"%s\"\n\n"
-		       "static bool is_right(long long value)\n{\n\treturn %s;\n}\n",
-		       draft_literal(draft, measured), expected, test);
 }

@@ -29,6 +29,24 @@ static __u64 symbol_address(const char *name)
 	return address;
 }
 
+//= symbol_size
+/* Up to the next symbol. */
+static __u64 symbol_size(const char *name)
+{
+	__u64 start = symbol_address(name), size = ~0ULL;
+	FILE *file = fopen("/proc/kallsyms", "r");
+	char line[1024];
+
+	while (fgets(line, sizeof(line), file)) {
+		__u64 distance = strtoull(line, NULL, 16) - start;
+
+		if (distance && distance < size)
+			size = distance;
+	}
+	fclose(file);
+	return size;
+}
+
 //= undo_by
 /* What to write to which files to put the system back after each attempt, last first. */
 static struct {

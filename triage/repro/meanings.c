@@ -1,0 +1,88 @@
+/* Names for places in what read() gives and in records, as far as the attr alone decides them. */
+#include "harness/program/attr.h"
+#include "triage/repro/draft.h"
+
+/* A word that is there if its flag is set, or always if it has none. Lists end with a NULL name. */
+struct word {
+	uint64_t flag;
+	const char *name;
+};
+
+/* Gives the name of word *@index, or else lowers that by the number of words. */
+static const char *find_word(const struct word *words, uint64_t flags, unsigned int *index)
+{
+	for (; words->name; words++) {
+		if ((!words->flag || (flags & words->flag)) && !(*index)--)
+			return words->name;
+	}
+	return NULL;
+}
+
+/* All zero if no step opens @event. */
+static struct event_attr attr_of(const struct draft *draft, int event)
+{
+	for_each_step(step, draft->failure->program) {
+		enum ending ending = draft->endings[step_index(draft, step)];
+
+		if (step->op == OP_OPEN && step->event == event && ending != ENDING_FAILED &&
+		    ending != ENDING_SKIPPED)
+			return attr_as_copied(&step->attr);
+	}
+	return (struct event_attr){ 0 };
+}
+
+/* clang-format off */
+#define TIMES \
+	{ PERF_FORMAT_TOTAL_TIME_ENABLED, "time_enabled" }, \
+	{ PERF_FORMAT_TOTAL_TIME_RUNNING, "time_running" }
+#define ID_AND_LOST { PERF_FORMAT_ID, "id" }, { PERF_FORMAT_LOST, "lost" }
+
+static const struct word single_read[] = { { 0, "count" }, TIMES, ID_AND_LOST, {} };
+static const struct word group_read[] = { { 0, "nr" }, TIMES, {} };
+static const struct word member_read[] = { { 0, "count" }, ID_AND_LOST, {} };
+
+static const struct word sample_start[] = {
+	{ 0, "the header" }, { PERF_SAMPLE_IDENTIFIER, "identifier" }, { PERF_SAMPLE_IP, "ip" },
+	{ PERF_SAMPLE_TID, "pid and tid" }, { PERF_SAMPLE_TIME, "time" },
+	{ PERF_SAMPLE_ADDR, "addr" }, { PERF_SAMPLE_ID, "id" },
+	{ PERF_SAMPLE_STREAM_ID, "stream_id" }, { PERF_SAMPLE_CPU, "cpu" },
+	{ PERF_SAMPLE_PERIOD, "period" }, {}
+};
+/* clang-format on */
+
+const char *word_meaning(struct draft *draft, const struct step *step, unsigned int word)
+{
+	uint64_t format = attr_of(draft, step->event).read_format;
+	const char *name;
+
+	if (step->op != OP_READ)
+		return draft_format(draft, "word %u of what %s gave", word, ops[step->op].name);
+	name = find_word(format & PERF_FORMAT_GROUP ? group_read : single_read, format, &word);
+	if (name || !(format & PERF_FORMAT_GROUP))
+		return draft_format(draft, "e%d's %s", step->event, name ?: "extra word");
+	for (int member = 1;; member++) {
+		name = find_word(member_read, format, &word);
+		if (name)
+			return draft_format(draft, "%s of member %d of e%d's group", name, member,
+					    step->event);
+	}
+}
+
+const char *field_meaning(struct draft *draft, const struct measure *measure)
+{
+	const struct violation *violation = draft->failure->violation;
+	uint64_t sample_type = attr_of(draft, violation->event).sample_type;
+	unsigned int word = measure->offset / 8;
+	const char *name;
+
+	if (measure->size == 2 && (measure->offset == 4 || measure->offset == 6))
+		return measure->offset == 4 ? "header.misc" : "header.size";
+	if (measure->type != PERF_RECORD_SAMPLE || violation->event == NONE)
+		return NULL;
+	name = find_word(sample_start, sample_type, &word);
+	if (name && starts_with(name, "pid") && measure->size == 4)
+		return measure->offset % 8 ? "tid" : "pid";
+	if (name || (sample_type & PERF_SAMPLE_READ) || violation->rule != RULE_CALLCHAIN)
+		return name;
+	return word ? draft_format(draft, "callchain ips[%u]", word - 1) : "callchain nr";
+}
