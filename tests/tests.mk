@@ -43,3 +43,11 @@ $(B)/san/%_test.run: $(B)/san/%_test
 test: setup
 	$(MAKE) -j$$(nproc) $(TESTS)
 	$(MAKE) -j$$(nproc) --output-sync=target --keep-going check
+
+# The oracle's unit tests judge these recordings. Make them again when the reply's format changes.
+$(B)/record: $(B)/obj/tests/tools/record.o $(B)/libperfidy.a | $(RUNTIME)
+	$(CC) $(LDFLAGS) $^ $(LIBS) -o $@
+
+.PHONY: recordings
+recordings: $(B)/record
+	$< tests/data/recordings

@@ -85,6 +85,8 @@ static pid_t spawn(char *const *argv, int output, const int *keep)
 	close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
 	for (; *keep >= 0; keep++)
 		fcntl(*keep, F_SETFD, 0);
+	/* Block lookups range over QEMU's whole heap, so huge pages save host TLB misses. */
+	setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", 0);
 	execvp(argv[0], argv);
 	dprintf(STDERR_FILENO, "%m\n");
 	_exit(127);

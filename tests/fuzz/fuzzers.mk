@@ -11,6 +11,7 @@ PARSER_FUZZERS := $(patsubst tests/fuzz/%.c,$(B)/fuzzers/%,$(wildcard tests/fuzz
 log_SEEDS := tests/data/logs
 log_FUZZ_FLAGS := -max_len=16384
 program_SEEDS := corpus/seeds
+reply_SEEDS := tests/data/recordings
 program_FUZZ_FLAGS := -max_len=2048
 
 $(B)/fuzzers/obj/%.o: %.c
