@@ -88,7 +88,8 @@ static const struct damage damages[] = {
 	{ "sideband", 4, RECORD, 0, 0, 5, 0x20, "sideband: wrong misc bits in a COMM record" },
 	{ "sideband", 5, RECORD, 0, 0, 32, 4096, "sideband: wrong range in a MMAP record" },
 
-	{ "pokes", 3, DROP, 0, 2, 0, 0, "textpoke: arming a kprobe is not recorded" },
+	{ "pokes", 3, DROP, 0, 0, 0, 0, "textpoke: arming a kprobe is not recorded" },
+	{ "pokes", 3, DROP, 0, 1, 0, 0, "textpoke: arming a kprobe is not recorded" },
 	{ "pokes", 4, RECORD, 0, 0, 20, 1, "textpoke: old bytes are not what was there" },
 	{ "pokes", 4, DROP, 0, 0, 0, 0, "textpoke: removing a kprobe is not recorded" },
 	{ "pokes", 4, DROP, 0, 1, 0, 0, "textpoke: removing a kprobe is not recorded" },

@@ -96,8 +96,9 @@ static bool return_is_hijacked(const struct model *model, int target)
 	return false;
 }
 
-static unsigned int user_frames(struct model *model, const struct hit *hit, uint64_t *frames)
+static unsigned int user_frames(const struct chain *chain, const struct hit *hit, uint64_t *frames)
 {
+	const struct model *model = chain->judge->model;
 	bool starts_with_push = hit->target == TARGET_PUSH || hit->target == TARGET_NEST ||
 				hit->target == TARGET_LONGJMP;
 	uint64_t in_lower = target_address(TARGET_LOWER, hit->copy) + RETURN_IN_LOWER;
@@ -107,7 +108,8 @@ static unsigned int user_frames(struct model *model, const struct hit *hit, uint
 	frames[count++] = hit->user_ip;
 	/* No target has a frame yet, or any more, so the walk misses its caller. */
 	if (hit->moment == AT_ENTRY && starts_with_push &&
-	    kernel_has(model->facts, FINDS_CALLER_AT_ENTRY))
+	    (kernel_has(model->facts, FINDS_CALLER_AT_ENTRY) ||
+(chain->user_count > 1 && entry(chain, chain->user + 1) == in_lower)))
 		frames[count++] = in_lower;
 	if (hit->nested)
 		frames[count++] = return_is_hijacked(model, outer) &&
@@ -122,7 +124,7 @@ static unsigned int user_frames(struct model *model, const struct hit *hit, uint
 static void check_user_part(const struct chain *chain, const struct hit *hit)
 {
 	uint64_t frames[8];
-	unsigned int count = MIN(user_frames(chain->judge->model, hit, frames),
+	unsigned int count = MIN(user_frames(chain, hit, frames),
 				 chain->event->attr.sample_max_stack - chain->kernel_count);
 	unsigned int before = chain->kernel + chain->kernel_count;
 
