@@ -61,8 +61,8 @@ static bool tune_filter(struct draft *draft, struct step *step)
 	const struct step *open = open_of(draft, step);
 
 	draw_filter(draft, open, step->text);
-	if (chance(draft, 8))
-		change_field(draft, step, step_field(step, "filter"));
+	if (chance(draft, 4))
+		spoil_filter(draft, step->text);
 	return open->attr.type == PERF_TYPE_TRACEPOINT || theme_of_source(open) == THEME_PMU ||
 	       chance(draft, 15);
 }
@@ -147,8 +147,7 @@ static bool tune_define(struct draft *draft, struct step *step)
 {
 	if (!draw_definition(draft, step))
 		return false;
-	if (chance(draft, 50))
-		change_field(draft, step, step_field(step, "fetch"));
+	spoil_fetch(draft, step->fetch);
 	return true;
 }
 
@@ -202,7 +201,7 @@ const struct plan event_plans[OP_COUNT] = {
 	[OP_PRCTL] = { 2, THEME_CONTROL, 20, tune_prctl },
 	[OP_POLL] = { 4, THEME_NOTIFY, 60 },
 	[OP_FASYNC] = { 1, THEME_NOTIFY, 10, tune_fasync },
-	[OP_DEFINE] = { 0, THEME_TRACEFS, 12, tune_define },
+	[OP_DEFINE] = { 0, THEME_TRACEFS, 40, tune_define },
 	[OP_TRACE] = { 0, THEME_TRACEFS, 80, tune_trace, follow_trace },
 	[OP_SHOW] = { 1, THEME_TRACEFS, 60 },
 	[OP_UNDEFINE] = { 1, THEME_TRACEFS, 12, tune_undefine },

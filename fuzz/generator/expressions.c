@@ -69,8 +69,8 @@ static void append_predicate(struct draft *draft, const struct operands *operand
 				      "actor", ""));
 		return;
 	}
-	relation = PICK_TEXT(draft, "==", "!=", "<", "<=", ">", ">=", "&");
-	if (chance(draft, 4))
+	relation = PICK_TEXT(draft, "==", "==", "!=", "!=", "<", "<=", ">", ">=", "&");
+	if (chance(draft, is_named(operand, "CPU") ? 50 : 5))
 		text_append(filter, " %s CPUS{%s}", relation, PICK_TEXT(draft, "0", "0-1", "1"));
 	else if (chance(draft, 1))
 		text_append(filter, ".function %s schedule", relation);
@@ -167,4 +167,43 @@ void draw_fetch(struct draft *draft, struct step *define)
 	}
 	if (chance(draft, *define->fetch ? 30 : 85))
 		text_append(define->fetch, "arg=%%di:u64");
+}
+
+/* In place of one word, or before it. */
+static void splice(struct draft *draft, char *text, const char *mistake)
+{
+	size_t at = rng_below(draft->rng, strlen(text) + 1);
+	char result[MAX_TEXT] = "";
+
+	while (at && text[at - 1] != ' ')
+		at--;
+	text_append(result, "%.*s%s ", (int)at, text, mistake);
+	text_append(result, "%s", text + at + (chance(draft, 60) ? strcspn(text + at, " ") : 0));
+	text_set(text, result);
+}
+
+void spoil_filter(struct draft *draft, char *filter)
+{
+	if (chance(draft, 50)) {
+		splice(draft, filter,
+		       PICK_TEXT(draft, "(", ")", "!", "&&", "|", "~", "=", "\"x\"", "'x", "0x",
+				 "-", "99999999999999999999999999", "CPUS", "CPUS{", "CPUS{}",
+				 "CPUS{9-1}", "missing", "COMM"));
+		return;
+	}
+	text_set(filter, PICK_TEXT(draft, "", "0", "!", "COMM < \"a\"", "COMM == 1", "CPU ~ 1",
+				   "CPU == \"a\"", "COMM.ustring == \"a\"", "COMM == CPUS{0}",
+				   "CPU.function == schedule", "stacktrace == 1", "common_pid"));
+}
+
+void spoil_fetch(struct draft *draft, char *fetch)
+{
+	splice(draft, fetch,
+	       PICK_TEXT(draft, "%zz", "$none", "$retval", "$arg0", "$arg99", "$arg*", "$stack9999",
+			 "$stackx", "$comm:u8", "+0($comm)", "@", "@0x", "@+1", "@+x", "@missing",
+			 "+0(", "+(%di)", "+0(%di", "\\x", "\\-1", "\\\"x", "\\1:string", "%di:u7",
+			 "%di:u8[2]", "+0(%di):u8[0]", "+0(%di):u8[65]", "+0(%di):u8[2",
+			 "%di:string", "+0(%di):u8[2]x", "+0(%di):symstr[2]", "%di:b0@0/8",
+			 "%di:b9@0/8", "=%di", "1=%di", "ip=%di", "a=%di a=%si", "a=", "a",
+			 "$arg1:%pd", "$arg1:%pD", "a_name_that_is_longer_than_the_limit=%di"));
 }

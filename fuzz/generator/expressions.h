@@ -13,4 +13,8 @@ void draw_filter(struct draft *draft, const struct step *open, char *filter);
 /* Fills in the arguments of a "define" step that has its site. */
 void draw_fetch(struct draft *draft, struct step *define);
 
+/* Puts one mistake, of a kind that its parser has a message for, in a filter or in arguments. */
+void spoil_filter(struct draft *draft, char *filter);
+void spoil_fetch(struct draft *draft, char *fetch);
+
 #endif

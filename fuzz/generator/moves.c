@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "fuzz/generator/attrs.h"
+#include "fuzz/generator/expressions.h"
 #include "fuzz/generator/values.h"
 #include "harness/program/encode.h"
 
@@ -66,6 +67,10 @@ static void add_doomed_copy(struct draft *draft, const struct step *step)
 		copy.fail = draft_scale(draft, 1, step->op == OP_FORK ? 60 : 24);
 	} else if (step->op == OP_OPEN && odds(draft, THEME_INVALID, 70, 3)) {
 		spoil_open(draft, &copy);
+	} else if (step->op == OP_SET_FILTER && odds(draft, THEME_INVALID, 80, 25)) {
+		spoil_filter(draft, copy.text);
+	} else if (step->op == OP_DEFINE && odds(draft, THEME_INVALID, 80, 15)) {
+		spoil_fetch(draft, copy.fetch);
 	} else if (step->op != OP_HIT && odds(draft, THEME_INVALID, 20, 0)) {
 		change_any_field(draft, &copy);
 	} else {

@@ -149,6 +149,18 @@ static bool tune_sysctl(struct draft *draft, struct step *step)
 	return true;
 }
 
+static void follow_sysctl(struct draft *draft, const struct step *step)
+{
+	struct step optimize = *step;
+
+	if (step->kind != SYSCTL_OPTIMIZE || step->count || !draft->sketch.open ||
+	    chance(draft, 50))
+		return;
+	add_hit(draft, NONE);
+	optimize.count = 1;
+	draft_add(draft, &optimize);
+}
+
 static void follow_hotplug(struct draft *draft, const struct step *step)
 {
 	struct step online = *step;
@@ -177,6 +189,8 @@ const struct plan task_plans[OP_COUNT] = {
 	[OP_SETUID] = { 1, THEME_PRIVILEGE, 30 },
 	[OP_SLEEP] = { 3, THEME_TIMER, 30, tune_sleep },
 	[OP_MKCGROUP] = { 0, THEME_CGROUP, 8 },
-	[OP_SYSCTL] = { 1, THEME_PRIVILEGE | THEME_TIMER | THEME_KPROBE, 8, tune_sysctl },
+	[OP_SYSCTL] = { 1, THEME_PRIVILEGE | THEME_TIMER | THEME_KPROBE, 12, tune_sysctl,
+			follow_sysctl },
+	[OP_REARM] = { 0, THEME_KPROBE, 10 },
 	[OP_HOTPLUG] = { 0, THEME_CPU, 12, NULL, follow_hotplug },
 };

@@ -12,6 +12,7 @@
 #include "harness/guest/sys.h"
 
 #define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
+#define KPROBES_ENABLED "/sys/kernel/debug/kprobes/enabled"
 #define FAILSLAB "/sys/kernel/debug/failslab/"
 
 static const char *const cgroup_paths[MAX_CGROUPS] = { CGROUPS, CGROUPS "/1", CGROUPS "/1/2",
@@ -135,6 +136,12 @@ static long perform_show(struct call *call)
 	return success_or(read_text(call->payload, text, sizeof(text)));
 }
 
+static long perform_rearm(struct call *call)
+{
+	(void)call;
+	return write_text(KPROBES_ENABLED, "0") ?: write_text(KPROBES_ENABLED, "1");
+}
+
 static long perform_cgroup(struct call *call)
 {
 	char path[32];
@@ -249,6 +256,7 @@ const struct handler system_handlers[OP_COUNT] = {
 	[OP_CGROUP] = { NULL, perform_cgroup },
 	[OP_MKCGROUP] = { NULL, perform_mkcgroup },
 	[OP_SHOW] = { NULL, perform_show },
+	[OP_REARM] = { NULL, perform_rearm },
 	[OP_SYSCTL] = { NULL, perform_sysctl },
 	[OP_HOTPLUG] = { NULL, perform_hotplug, finish_hotplug },
 };

@@ -45,6 +45,8 @@ bool step_is_supported(const struct step *step, const struct facts *facts)
 		return facts->has[FEATURE_BPF];
 	case OP_DEFINE:
 		return facts->has[step->kind == TYPE_UPROBE ? FEATURE_UPROBE : FEATURE_KPROBE];
+	case OP_REARM:
+		return facts->has[FEATURE_KPROBE];
 	case OP_FORK:
 		return step->kind != FORK_NEWPID || facts->has[FEATURE_NAMESPACES];
 	case OP_MIGRATE:

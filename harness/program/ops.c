@@ -179,6 +179,7 @@ const struct op_info ops[OP_COUNT] = {
 
 	[OP_MKCGROUP] = { "mkcgroup", BY_CONDUCTOR },
 	[OP_SHOW] = { "show", BY_CONDUCTOR, { SUBJECT("file", kind, shown_files) } },
+	[OP_REARM] = { "rearm", BY_CONDUCTOR },
 	[OP_SYSCTL] = { "sysctl", BY_CONDUCTOR, {
 		SUBJECT("name", kind, NAMES(
 			{ "kernel.perf_event_paranoid", SYSCTL_PARANOID },
@@ -271,7 +272,8 @@ const char *step_problem(const struct step *step)
 		return "the conductor performs this operation: leave out the actor";
 	if (step->at && !step->race)
 		return "at= belongs inside a race block";
-	if (step->fail && (ops[step->op].no_syscall || step->op == OP_EXEC || step->op == OP_EXIT))
+	if (step->fail && (ops[step->op].no_syscall || step->op == OP_EXEC || step->op == OP_EXIT ||
+			   step->op == OP_REARM))
 		return "fail= does not apply to this operation";
 	if (step->race && step->op == OP_FORK && step->kind == FORK_VFORK)
 		return "a vfork cannot be part of a race block";

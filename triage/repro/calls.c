@@ -314,6 +314,8 @@ static struct call system_call(struct draft *draft, const struct step *step)
 		return trace_call(draft, step);
 	case OP_SHOW:
 		return STATUS("show_file(\"/sys/%s\")", name_of(shown_files, step->kind));
+	case OP_REARM:
+		return STATUS("rearm_kprobes()");
 	case OP_MKCGROUP:
 		template_use(draft->file, "cgroup_hierarchy");
 		return STATUS("make_and_remove_cgroup()");

@@ -192,6 +192,14 @@ static int show_file(const char *path)
 	return result < 0 ? -1 : 0;
 }
 
+//= rearm_kprobes
+static int rearm_kprobes(void)
+{
+	const char *path = "/sys/kernel/debug/kprobes/enabled";
+
+	return write_file(path, "0") ?: write_file(path, "1");
+}
+
 //= CPU1_ONLINE
 #define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
 
