@@ -27,7 +27,9 @@
 	X(FORK_NEEDS_PRIVILEGE, "fork-needs-privilege") \
 	X(THROTTLED_TASK_CLOCK_GAINS, "throttled-task-clock-gains") \
 	X(OUTPUT_REUSES_CALLCHAIN, "output-reuses-callchain") \
-	X(REMAP_UNBALANCES_SEMAPHORE, "remap-unbalances-semaphore")
+	X(REMAP_UNBALANCES_SEMAPHORE, "remap-unbalances-semaphore") \
+	X(GROUP_READ_DROPS_LOST, "group-read-drops-lost") \
+	X(WAKEUP_EVENTS_IS_SIGNED, "wakeup-events-is-signed")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

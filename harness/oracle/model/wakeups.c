@@ -22,6 +22,8 @@ void follow_wakeups(struct model *model, int index, uint64_t position)
 			continue;
 		/* Records that interrupt one another are counted in another order. */
 		ring->wakeups_unknown = event->source.kind >= SOURCE_CLOCK && event->now.noisy;
+		if (!event->attr.watermark && event->attr.wakeup_events > INT32_MAX)
+			ring->wakeups_unknown |= model_imitates(model, WAKEUP_EVENTS_IS_SIGNED);
 		position += record->size;
 		if (record->type == PERF_RECORD_LOST)
 			continue;
