@@ -106,21 +106,28 @@ static unsigned int judge_once(struct trial *trial, unsigned int variants, struc
 	return trial->model.variants_met;
 }
 
+/* Lower is better. Explaining the first violation helps even if another then comes to light. */
+static unsigned int score(const struct verdict *verdict, const struct violation *first,
+			  unsigned int variants)
+{
+	bool remains = verdict_find(verdict, first->rule, first->check);
+
+	return (2 * verdict->count + remains) * VARIANT_COUNT + __builtin_popcount(variants);
+}
+
 /* The fewest known defects that leave the fewest violations. */
 static unsigned int best_variants(struct trial *trial, unsigned int allowed,
-				  unsigned int violations, struct verdict *scratch)
+				  const struct verdict *plain, struct verdict *scratch)
 {
-	unsigned int met =
-		allowed & (trial->model.variants_met | judge_once(trial, allowed, scratch));
-	unsigned int best = 0;
+	unsigned int met = trial->model.variants_met, best = 0;
+	unsigned int best_score = score(plain, plain->violations, 0);
 
+	met = allowed & (met | judge_once(trial, allowed, scratch));
 	for (unsigned int subset = met; subset; subset = (subset - 1) & met) {
 		judge_once(trial, subset, scratch);
-		if (scratch->count < violations ||
-		    (scratch->count == violations &&
-		     __builtin_popcount(subset) < __builtin_popcount(best))) {
+		if (score(scratch, plain->violations, subset) < best_score) {
 			best = subset;
-			violations = scratch->count;
+			best_score = score(scratch, plain->violations, subset);
 		}
 	}
 	return best;
@@ -153,7 +160,7 @@ static void explain(struct trial *trial, const struct known_list *known, struct 
 
 	for (int variant = 0; variant < VARIANT_COUNT; variant++)
 		allowed |= !!known_by_variant(known, version, variant) << variant;
-	best = best_variants(trial, allowed, verdict->count, scratch);
+	best = best_variants(trial, allowed, verdict, scratch);
 	if (best)
 		judge_once(trial, best, verdict);
 	for (int variant = 0; variant < VARIANT_COUNT; variant++) {
