@@ -54,12 +54,25 @@ static void add_run(struct summary *summary, const struct example *example,
 		summary->differs = xstrdup("the run's digest is not the recorded one");
 }
 
-static int run(const struct request *request, const struct example *example,
+/* A console report names no step, but a minimal program cannot fail before its last one. */
+static int failing_step(const struct finding *finding, const struct example *example)
+{
+	AUTO_FREE struct program *program = xzalloc(sizeof(*program));
+	int step = example->violation.step, last;
+
+	example_program(example, program);
+	last = (int)program->count - 1;
+	if (step < 0 && finding->complete && example == &finding->minimal)
+		step = last;
+	return MAX(MIN(step, last), 0);
+}
+
+static int run(const struct request *request, const struct example *example, int step,
 	       struct harness *harness, struct summary *summary)
 {
 	const struct run_options options = {
 		.pause = request->gdb,
-		.pause_step = MAX(example->violation.step, 0),
+		.pause_step = step,
 		.trace = request->trace ? (request->json ? stderr : stdout) : NULL,
 	};
 	uint64_t limit = request->times ?: request->gdb ? 1 : replay_patience(harness);
@@ -119,6 +132,7 @@ static int replay_finding(const struct request *request, const struct finding *f
 	struct vm_options options = finding->guest.options;
 	struct summary summary = { 0 };
 	struct harness *harness = NULL;
+	int step = failing_step(finding, example);
 	int error;
 
 	guest_flags_apply(&request->guest, &options);
@@ -129,12 +143,11 @@ static int replay_finding(const struct request *request, const struct finding *f
 	if (request->gdb) {
 		log_note("once the guest has stopped before step %d, run: gdb %s -ex 'target "
 			 "remote %s'",
-			 MAX(example->violation.step, 0) + 1, options.vmlinux ?: "vmlinux",
-			 request->gdb_socket);
+			 step + 1, options.vmlinux ?: "vmlinux", request->gdb_socket);
 		free(summary.differs);
 		summary.differs = xstrdup("a debugger stopped the guest");
 	}
-	error = run(request, example, harness, &summary);
+	error = run(request, example, step, harness, &summary);
 	if (!error)
 		(request->json ? print_json : print_text)(finding, harness_facts(harness)->release,
 							  &summary);

@@ -36,8 +36,8 @@ char *report_program(const struct finding *finding)
 
 	fprintf(out, "%.*s\n", (int)(steps - text), text);
 	print_safely(out, "# known: %.*s\n", (int)strcspn(finding->title, "\n"), finding->title);
-	if (*violation->expected)
-		print_safely(out, "# Expected %.*s, but saw %.*s.\n",
+	if (*violation->expected && violation->rule != RULE_CONSOLE)
+		print_safely(out, "# Expected: %.*s. Seen: %.*s.\n",
 			     (int)strcspn(violation->expected, "\n"), violation->expected,
 			     (int)strcspn(violation->seen, "\n"), violation->seen);
 	fputs(steps + !!*steps, out);
@@ -86,6 +86,9 @@ void report_violation(FILE *out, const struct example *example)
 		step_print(out, &program->steps[violation->step]);
 		fputc('\n', out);
 	}
+	/* The kernel's own words say more. */
+	if (violation->rule == RULE_CONSOLE)
+		return;
 	if (violation->event >= 0)
 		fprintf(out, "  event:     e%d\n", violation->event);
 	if (*violation->expected)
@@ -199,7 +202,8 @@ char *report_text(const struct finding *finding, const char *reproducer)
 	if (violation->promise)
 		print_paragraph(out, violation->promise);
 	report_violation(out, example);
-	fputc('\n', out);
+	if (violation->rule != RULE_CONSOLE || violation->step >= 0)
+		fputc('\n', out);
 	if (violation->known) {
 		AUTO_FREE char *note = xasprintf(
 			"This is a known defect%s. %s",
