@@ -3,17 +3,17 @@
 #include "cli/command.h"
 #include "cli/options.h"
 
-extern const struct command fuzz_command __attribute__((weak));
-extern const struct command run_command __attribute__((weak));
-extern const struct command status_command __attribute__((weak));
-extern const struct command report_command __attribute__((weak));
-extern const struct command triage_command __attribute__((weak));
-extern const struct command replay_command __attribute__((weak));
-extern const struct command minimize_command __attribute__((weak));
-extern const struct command repro_command __attribute__((weak));
-extern const struct command compare_command __attribute__((weak));
-extern const struct command fetch_command __attribute__((weak));
-extern const struct command doctor_command __attribute__((weak));
+extern const struct command fuzz_command;
+extern const struct command run_command;
+extern const struct command status_command;
+extern const struct command report_command;
+extern const struct command triage_command;
+extern const struct command replay_command;
+extern const struct command minimize_command;
+extern const struct command repro_command;
+extern const struct command compare_command;
+extern const struct command fetch_command;
+extern const struct command doctor_command;
 
 static const struct command *const commands[] = {
 	&fuzz_command,	  &run_command,	   &status_command,   &report_command,
@@ -31,8 +31,7 @@ static void print_help(FILE *out)
 	      "Commands:\n",
 	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (commands[i])
-			fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+		fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
 	}
 	fputs("\n"
 	      "Examples:\n"
@@ -51,7 +50,7 @@ static void print_help(FILE *out)
 static int run(int argc, char **argv)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (commands[i] && !strcmp(commands[i]->name, argv[0]))
+		if (!strcmp(commands[i]->name, argv[0]))
 			return commands[i]->main(argc, argv);
 	}
 	return log_error(EINVAL, "unknown %s \"%s\"; see \"perfidy --help\"",

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "harness/guest/link.h"
+#include "harness/program/wire.h"
 
 /* Explains on the console why the guest cannot go on, and exits. Understands %m. */
 _Noreturn void guest_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));

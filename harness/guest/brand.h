@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "harness/guest/link.h"
+#include "harness/program/wire.h"
 
 #define CPUID_BRAND 0x80000002
 

@@ -3,6 +3,7 @@
 #ifndef PERFIDY_PROGRAM_WIRE_H
 #define PERFIDY_PROGRAM_WIRE_H
 
+#include "harness/program/link.h"
 #include "harness/program/step.h"
 
 /* Changes with anything in this file or in step.h: a finding's own guest must match it. */

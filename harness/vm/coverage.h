@@ -2,7 +2,7 @@
 #ifndef PERFIDY_VM_COVERAGE_H
 #define PERFIDY_VM_COVERAGE_H
 
-#include "harness/guest/link.h"
+#include "harness/program/link.h"
 #include "harness/program/symbols.h"
 #include "harness/vm/plugin/shared.h"
 

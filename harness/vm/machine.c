@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "harness/guest/link.h"
+#include "harness/program/link.h"
 
 static const char common_boot_arguments[] =
 	/* The host reads the serial port. init raises the log level once the boot is over. */

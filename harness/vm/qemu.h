@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "harness/guest/link.h"
+#include "harness/program/link.h"
 #include "harness/vm/machine.h"
 #include "harness/vm/plugin/shared.h"
 #include "harness/vm/qmp.h"

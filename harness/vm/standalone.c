@@ -6,7 +6,7 @@
 
 #include "harness/base/file.h"
 #include "harness/base/log.h"
-#include "harness/guest/link.h"
+#include "harness/program/link.h"
 #include "harness/vm/image.h"
 
 #define EXECUTABLE_LIMIT (128 << 20)

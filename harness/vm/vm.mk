@@ -1,12 +1,12 @@
 # QEMU loads the plugin, so it takes no sanitizer or user flags.
 RUNTIME += $(B)/perfidy-plugin.so
 
-$(B)/perfidy-plugin.so: $(wildcard harness/vm/plugin/*) harness/guest/link.h harness/vm/vm.h
+$(B)/perfidy-plugin.so: $(wildcard harness/vm/plugin/*) harness/program/link.h harness/vm/vm.h
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) -O2 -g -shared -fPIC -fvisibility=hidden $(filter %.c,$^) -o $@
 
 $(B)/san/standalone_test: | $(B)/san/mischief
 
-$(B)/san/mischief: tests/guest/mischief.c harness/guest/link.h
+$(B)/san/mischief: tests/guest/mischief.c harness/program/link.h
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) -O2 -static -s $< -o $@

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "harness/base/file.h"
-#include "harness/guest/link.h"
+#include "harness/program/link.h"
 #include "tests/support/cli.h"
 
 static struct standalone_result result;

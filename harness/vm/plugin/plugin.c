@@ -13,7 +13,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "harness/guest/link.h"
+#include "harness/program/link.h"
 #include "harness/vm/plugin/api.h"
 #include "harness/vm/plugin/shared.h"
 #include "harness/vm/plugin/turns.h"

@@ -5,8 +5,8 @@
  * once the host has copied that count to "answered". In exact mode the plugin holds the vCPU at the
  * doorbell until then, so that waiting takes no guest time; in the other modes both sides poll.
  */
-#ifndef PERFIDY_GUEST_LINK_H
-#define PERFIDY_GUEST_LINK_H
+#ifndef PERFIDY_PROGRAM_LINK_H
+#define PERFIDY_PROGRAM_LINK_H
 
 #include <stdint.h>
 
