@@ -16,8 +16,7 @@ static bool may_run(const struct model *model, const struct event *event, int wh
 
 		if ((task->runs || task->may_run) &&
 		    (event_instance_for(model, event, actor) == where ||
-		     /* Some tracepoints count for the task that they are about. */
-		     (actor == where && event->source.kind == SOURCE_OTHER)))
+(actor == where && event->source.is_about_a_task)))
 			return true;
 	}
 	return false;
@@ -41,8 +40,11 @@ static void predict_event_noise(struct model *model, struct event *event)
 		struct instance *instance = &event->instances[where];
 
 		event->now.may_be_enabled |= instance->enabled != NO;
-		if (!is_noisy || event_is_active(model, event, where) == NO ||
-		    !may_run(model, event, where))
+		if (!is_noisy || !may_run(model, event, where))
+			continue;
+		if (event_is_active(model, event, where) == NO &&
+		    !(event->source.is_about_a_task && where != EVERYONE && event->cpu != NONE &&
+		      model_imitates(model, WAKEUPS_IGNORE_STATE)))
 			continue;
 		event->now.noisy = true;
 		instance->count.high = UNBOUNDED;

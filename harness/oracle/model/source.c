@@ -18,6 +18,12 @@ static const struct {
 	  "syscalls:sys_exit_getppid" },
 };
 
+/* Those with __perf_task() in include/trace/events/sched.h. */
+static const char *const about_a_task[] = {
+	"sched:sched_waking", "sched:sched_wakeup", "sched:sched_wakeup_new", "sched:sched_stat_wait",
+	"sched:sched_stat_sleep", "sched:sched_stat_iowait", "sched:sched_stat_blocked",
+};
+
 int syscall_number(int target)
 {
 	return syscalls[target == TARGET_GETPPID].number;
@@ -87,6 +93,8 @@ static struct source tracepoint_source(uint64_t id, const struct facts *facts,
 	struct source source = { SOURCE_OTHER, "tracepoint", .prog_type = PROG_TRACEPOINT,
 				 .key = id };
 
+	for (size_t i = 0; i < ARRAY_SIZE(about_a_task); i++)
+		source.is_about_a_task |= has_id(facts, about_a_task[i], id);
 	for (int i = 0; i < MAX_PROBES; i++) {
 		if (probes[i].key && probes[i].key == id)
 			return probes[i];

@@ -36,6 +36,7 @@ struct source {
 	uint32_t key;
 	bool is_kprobe; /* even at a site that the model cannot follow */
 	bool is_local; /* made by the uprobe or kprobe PMU: each inherited copy is its own probe */
+	bool is_about_a_task; /* a tracepoint that also counts for the task that it names */
 	bool has_fetch, fetches_arg;
 	bool is_hardware; /* it may be multiplexed or fail to be scheduled */
 };

@@ -29,7 +29,8 @@
 	X(OUTPUT_REUSES_CALLCHAIN, "output-reuses-callchain") \
 	X(REMAP_UNBALANCES_SEMAPHORE, "remap-unbalances-semaphore") \
 	X(GROUP_READ_DROPS_LOST, "group-read-drops-lost") \
-	X(WAKEUP_EVENTS_IS_SIGNED, "wakeup-events-is-signed")
+	X(WAKEUP_EVENTS_IS_SIGNED, "wakeup-events-is-signed") \
+	X(WAKEUPS_IGNORE_STATE, "wakeups-ignore-state")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };
