@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "harness/program/wire.h"
 #include "triage/minimizer/search.h"
 
 /* Edits @program at @index, or gives false if it does not apply there. */
@@ -133,10 +134,31 @@ static bool join_hits(struct program *program, unsigned int index)
 	return field_accepts(step_field(before, "count"), before->count);
 }
 
+/* Large samples may be there only to fill a ring, as many small ones do in a small ring. */
+static bool fill_with_small_samples(struct program *program, unsigned int index)
+{
+	struct event_attr *attr = &program->steps[index].attr;
+	int ringful = GUEST_PAGE / (2 * sizeof(uint64_t)), hits = 0;
+
+	if (program->steps[index].op != OP_OPEN || attr->sample_type <= PERF_SAMPLE_IP)
+		return false;
+	attr->sample_type = PERF_SAMPLE_IP;
+	for_each_step(step, program)
+		hits += step->op == OP_HIT;
+	for_each_step(step, program) {
+		if (step->op == OP_MMAP)
+			step->count = 1;
+		/* What overwrites itself within one step cannot be judged. */
+		else if (step->op == OP_HIT)
+			step->count = hits > 1 ? ringful * 3 / 4 : ringful + 1;
+	}
+	return true;
+}
+
 static step_swap *const step_swaps[] = {
-	link_to_ioctl,	      refresh_to_enable, prctl_to_ioctl,
-	frequency_to_period,  period_into_attr,	 open_when_enabled,
-	output_flag_to_ioctl, cpu_wide_to_task,	 join_hits,
+	link_to_ioctl,	  refresh_to_enable,	   prctl_to_ioctl,	 frequency_to_period,
+	period_into_attr, open_when_enabled,	   output_flag_to_ioctl, cpu_wide_to_task,
+	join_hits,	  fill_with_small_samples,
 };
 
 void swap_steps(struct search *search)
