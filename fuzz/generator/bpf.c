@@ -26,6 +26,18 @@ static bool draw_prog(struct draft *draft, struct step *step)
 	return step->prog != NONE;
 }
 
+/* Some kernels refuse bpf_perf_event_read_value(). There, the older helper takes its place. */
+static bool add_load(struct draft *draft, struct step *load)
+{
+	if (!draw_prog(draft, load))
+		return false;
+	if (load->flags & DOES_READ_VALUE) {
+		draft_add(draft, load);
+		load->flags = (load->flags & ~DOES_READ_VALUE) | DOES_READ;
+	}
+	return add_step(draft, load);
+}
+
 static bool tune_load(struct draft *draft, struct step *step)
 {
 	step->kind = draw_name(draft, step_field(step, "type")->names);
@@ -114,7 +126,7 @@ static bool tune_link_multi(struct draft *draft, struct step *step)
 		return false;
 	load.multi = is_kprobe ? MULTI_KPROBE : MULTI_UPROBE;
 	load.option = !is_kprobe && chance(draft, 25);
-	if (!draw_prog(draft, &load) || !add_step(draft, &load))
+	if (!add_load(draft, &load))
 		return false;
 	step->prog = load.prog;
 	step->value = draw_cookie(draft);
@@ -166,7 +178,7 @@ static int prog_for(struct draft *draft, int event)
 	load.kind = type_for(site);
 	load.option = site_type(site) == TYPE_UPROBE && draft->facts->has[FEATURE_SLEEPABLE] &&
 		      chance(draft, 20);
-	return draw_prog(draft, &load) && add_step(draft, &load) ? load.prog : old;
+	return add_load(draft, &load) ? load.prog : old;
 }
 
 void add_bpf(struct draft *draft, int event)

@@ -19,6 +19,8 @@ static void set_scene(struct draft *draft)
 		add_op(draft, OP_SYSCTL, NONE);
 	if (odds(draft, THEME_PRIVILEGE, 80, 0))
 		add_op(draft, OP_SETUID, NONE);
+	if ((draft->themes & (THEME_KPROBE | THEME_BPF)) && odds(draft, THEME_SIDEBAND, 50, 5))
+		add_watcher(draft);
 }
 
 static void open_events(struct draft *draft)

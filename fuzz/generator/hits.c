@@ -51,19 +51,9 @@ void add_hit_at(struct draft *draft, const struct step *site, unsigned int scope
 		draft_add(draft, &step);
 }
 
-/* A dummy has no hits, and what a BPF program writes to is hit through the program's own event. */
 static int draw_event_to_hit(struct draft *draft)
 {
-	unsigned int events = draft->sketch.open;
-
-	for_each_member(event, draft->sketch.open) {
-		const struct event_attr *attr = &draft->sketch.events[event].open->attr;
-
-		if (attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_BPF_OUTPUT ||
-							 attr->config == PERF_COUNT_SW_DUMMY))
-			events &= ~BIT(event);
-	}
-	return draft_member(draft, events ?: draft->sketch.open);
+	return draft_member(draft, sketch_hittable(&draft->sketch) ?: draft->sketch.open);
 }
 
 bool draw_hit(struct draft *draft, int event, struct step *step)

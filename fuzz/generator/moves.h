@@ -34,6 +34,9 @@ int add_output_event(struct draft *draft);
 /* Adds an event that is not inherited, which keeps a task from swapping contexts with its child. */
 void add_anchor(struct draft *draft);
 
+/* Adds an event that records what probes and BPF programs do to the kernel's text. */
+void add_watcher(struct draft *draft);
+
 /* events.c */
 int define_probe(struct draft *draft, uint32_t type); /* gives an old or a new one, or NONE */
 void add_last_look(struct draft *draft);

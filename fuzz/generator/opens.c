@@ -5,9 +5,9 @@
 #include "fuzz/generator/sources.h"
 #include "harness/program/target.h"
 
-static const struct step *any_open(struct draft *draft)
+static const struct step *any_open(struct draft *draft, unsigned int events)
 {
-	int event = draft_member(draft, draft->sketch.open);
+	int event = draft_member(draft, events);
 
 	return event == NONE ? NULL : draft->sketch.events[event].open;
 }
@@ -97,8 +97,10 @@ static void vary_twin(struct draft *draft, struct step *open)
 
 bool tune_open(struct draft *draft, struct step *open)
 {
-	const struct step *rival = odds(draft, THEME_SCOPE, 90, 45) ? any_open(draft) : NULL;
-	const struct step *mate = any_open(draft);
+	const struct step *rival = odds(draft, THEME_SCOPE, 90, 45) ?
+					   any_open(draft, sketch_hittable(&draft->sketch)) :
+					   NULL;
+	const struct step *mate = any_open(draft, draft->sketch.open);
 
 	/* Two samples of one software hit spoil their rings for judging on some kernels. */
 	if (rival && theme_of_source(rival) == THEME_SOFTWARE && chance(draft, 70))
@@ -186,7 +188,7 @@ int add_event(struct draft *draft)
 
 void add_anchor(struct draft *draft)
 {
-	const struct step *open = any_open(draft);
+	const struct step *open = any_open(draft, draft->sketch.open);
 	struct step anchor = step_new(OP_OPEN, CONDUCTOR);
 
 	if (!open || observed_actor(open) == NONE)
@@ -199,16 +201,40 @@ void add_anchor(struct draft *draft)
 		draft_add(draft, &anchor);
 }
 
+static bool draw_software_event(struct draft *draft, uint64_t config, struct step *open)
+{
+	*open = step_new(OP_OPEN, CONDUCTOR);
+	open->event = draft_new_name(draft, OP_OPEN);
+	open->attr.type = PERF_TYPE_SOFTWARE;
+	open->attr.config = config;
+	draw_attr(draft, open);
+	return open->event != NONE;
+}
+
+void add_watcher(struct draft *draft)
+{
+	struct step open, map = step_new(OP_MMAP, CONDUCTOR);
+
+	if (!draw_software_event(draft, PERF_COUNT_SW_DUMMY, &open))
+		return;
+	open.task = PID_ALL;
+	open.cpu = 0;
+	open.attr.disabled = open.attr.inherit = 0;
+	open.attr.text_poke |= odds(draft, THEME_KPROBE, 90, 30);
+	open.attr.bpf_event |= odds(draft, THEME_BPF, 80, 0);
+	open.attr.ksymbol |= chance(draft, 50);
+	repair_attr(draft, &open);
+	map.event = open.event;
+	if (add_step(draft, &open))
+		draft_add(draft, &map);
+}
+
 int add_output_event(struct draft *draft)
 {
-	struct step step = step_new(OP_OPEN, CONDUCTOR);
+	struct step step;
 
-	step.event = draft_new_name(draft, OP_OPEN);
-	if (step.event == NONE)
+	if (!draw_software_event(draft, PERF_COUNT_SW_BPF_OUTPUT, &step))
 		return NONE;
-	step.attr.type = PERF_TYPE_SOFTWARE;
-	step.attr.config = PERF_COUNT_SW_BPF_OUTPUT;
-	draw_attr(draft, &step);
 	step.attr.sample_type |= PERF_SAMPLE_RAW;
 	step.attr.inherit &= chance(draft, 20);
 	draw_scope(draft, &step, NULL);

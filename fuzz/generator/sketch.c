@@ -41,6 +41,21 @@ unsigned int sketch_scope(const struct sketch *sketch, int event)
 	return scope;
 }
 
+unsigned int sketch_hittable(const struct sketch *sketch)
+{
+	unsigned int events = 0;
+
+	for_each_member(event, sketch->open) {
+		const struct event_attr *attr = &sketch->events[event].open->attr;
+
+		include(&events, event,
+			attr->type != PERF_TYPE_SOFTWARE ||
+				(attr->config != PERF_COUNT_SW_DUMMY &&
+				 attr->config != PERF_COUNT_SW_BPF_OUTPUT));
+	}
+	return events;
+}
+
 unsigned int sketch_copies(const struct sketch *sketch, int actor)
 {
 	return sketch->actors[sketch->actors[actor].memory].copies;

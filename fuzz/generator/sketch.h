@@ -41,6 +41,9 @@ int observed_actor(const struct step *open);
 
 /* The actors whose hits the event should count. */
 unsigned int sketch_scope(const struct sketch *sketch, int event);
+
+/* The open events but dummies, and those that only BPF programs write to. */
+unsigned int sketch_hittable(const struct sketch *sketch);
 unsigned int sketch_copies(const struct sketch *sketch, int actor);
 bool sketch_can_exec(const struct sketch *sketch, int actor);
 
