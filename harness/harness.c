@@ -33,7 +33,7 @@ static int learn_facts(struct harness *harness)
 int harness_open(const struct vm_options *options, struct harness **result)
 {
 	struct harness *harness = xzalloc(sizeof(*harness));
-	int error = known_load_all(&harness->known)		   ?:
+	int error = known_load_all(&harness->known)	   ?:
 			    vm_open(options, &harness->vm) ?:
 							     learn_facts(harness);
 
@@ -132,7 +132,8 @@ int harness_run(struct harness *harness, const struct program *program,
 	oracle_judge(&(struct evidence){ program, result.reply, result.reply_size, result.console,
 					 ends[result.end] },
 		     harness->facts, &harness->known, &outcome->verdict, options->trace);
-	harness->in_epoch = result.end == VM_DONE && !kernel_complained(&outcome->verdict, result.console);
+	harness->in_epoch =
+		result.end == VM_DONE && !kernel_complained(&outcome->verdict, result.console);
 
 	if (result.reply_size >= sizeof(header))
 		memcpy(&header, result.reply, sizeof(header));

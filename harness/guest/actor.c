@@ -62,7 +62,7 @@ void actor_prepare_process(void)
 	sys(close, fd);
 	target_map_scratch();
 	sigaction(SIGTRAP, &trap, NULL);
-	signal(SIGUSR1, target_on_signal);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = target_on_signal }, NULL);
 }
 
 void mailbox_post(struct mailbox *mailbox)

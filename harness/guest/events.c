@@ -259,7 +259,7 @@ static bool take_signals(struct wire_sigio *seen)
 	static const uint64_t mask = 0xffULL << (FIRST_SIGNAL - 1) | 1ULL << (SIGIO - 1);
 	static const struct timespec no_time;
 	bool exact = true;
-	siginfo_t info;
+	siginfo_t info = { 0 };
 
 	for (int taken = 0; taken < SIGNAL_LIMIT; taken++) {
 		long signal = sys(rt_sigtimedwait, &mask, &info, &no_time, sizeof(mask));

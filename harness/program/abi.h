@@ -137,7 +137,7 @@ enum control_field {
 	CONTROL_AUX_SIZE = 1080,
 };
 
-#define ABI_BITFIELD(name, width) uint64_t name : width;
+#define ABI_BITFIELD(name, width) uint64_t name : (width);
 
 /* struct perf_event_attr, and one word more to stand for fields that the kernel does not know. */
 struct event_attr {

@@ -40,10 +40,15 @@ static void set_wide(struct bpf_code *code, int to, int meaning, int32_t low, in
 	emit(code, 0, 0, 0, 0, high);
 }
 
+static void add(struct bpf_code *code, int to, int32_t value)
+{
+	emit(code, BPF_ALU64 | BPF_ADD, to, 0, 0, value);
+}
+
 static void point(struct bpf_code *code, int to, int base, int offset)
 {
 	move(code, to, base);
-	emit(code, BPF_ALU64 | BPF_ADD | BPF_K, to, 0, 0, offset);
+	add(code, to, offset);
 }
 
 static void load(struct bpf_code *code, int to, int base, int offset)
@@ -201,7 +206,7 @@ void bpf_assemble(const struct step *step, const struct facts *facts, struct bpf
 	set(code, BPF_REG_8, 1);
 	emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, BPF_REG_7, BPF_REG_8, STATE(runs),
 	     BPF_ADD | BPF_FETCH);
-	emit(code, BPF_ALU64 | BPF_ADD | BPF_K, BPF_REG_8, 0, 0, 1);
+	add(code, BPF_REG_8, 1);
 
 	if (step->flags & DOES_CONTEXT)
 		read_context(code, step->kind);

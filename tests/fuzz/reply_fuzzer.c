@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	/* What the guest says at boot is untrusted too. */
 	facts_free(facts_parse(text, text));
 	for (size_t i = 0; i < paths.count; i++)
-		oracle_judge(&(struct evidence){ &programs[i], data, size, "", RUN_ENDED }, facts, &known,
-			     &verdict, trace);
+		oracle_judge(&(struct evidence){ &programs[i], data, size, "", RUN_ENDED }, facts,
+			     &known, &verdict, trace);
 	return 0;
 }

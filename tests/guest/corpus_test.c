@@ -56,8 +56,10 @@ static void founding_cases_are_judged_by_their_rules(void **state)
 		const char *name;
 		enum rule rule;
 	} cases[] = {
-		{ "1-return-probe-filtering", RULE_SCOPE }, { "2-sample-data-before-bpf", RULE_BPF },
-		{ "3-text-pokes", RULE_TEXTPOKE },	    { "4-inherit-and-bpf-reads", RULE_BPF },
+		{ "1-return-probe-filtering", RULE_SCOPE },
+		{ "2-sample-data-before-bpf", RULE_BPF },
+		{ "3-text-pokes", RULE_TEXTPOKE },
+		{ "4-inherit-and-bpf-reads", RULE_BPF },
 		{ "5-precise-callchains", RULE_CALLCHAIN },
 	};
 
@@ -88,12 +90,13 @@ static void known_defects_show_as_themselves(void **state)
 
 	(void)state;
 	assert_int_equal(known_load(&known, "corpus/known"), 0);
-	for (const struct known_entry *entry = known.entries; entry < known.entries + known.count; entry++) {
+	for (const struct known_entry *entry = known.entries; entry < known.entries + known.count;
+	     entry++) {
 		if (shows(entry))
 			shown++;
 		else if (version >= entry->first_version && version <= entry->last_version)
-			print_message("skipped: %s does not have %s\n", harness_facts(harness)->release,
-				      entry->defect.path);
+			print_message("skipped: %s does not have %s\n",
+				      harness_facts(harness)->release, entry->defect.path);
 	}
 	assert_in_range(shown, known.count / 2, known.count);
 	known_free(&known);
@@ -114,8 +117,8 @@ static void run_repeats_its_digests(void **state)
 	assert_string_equal(digests[0], digests[2]);
 	assert_string_equal(digests[1], digests[3]);
 	assert_string_not_equal(digests[0], digests[1]);
-	assert_int_equal(json_unpack(json_array_get(runs, 1), "{s:[{s:s, s:s}!]}", "findings", "title",
-				     &title, "rule", &rule),
+	assert_int_equal(json_unpack(json_array_get(runs, 1), "{s:[{s:s, s:s}!]}", "findings",
+				     "title", &title, "rule", &rule),
 			 0);
 	assert_string_equal(rule, "bpf");
 	assert_contains(title, "outside its scope");
@@ -124,7 +127,8 @@ static void run_repeats_its_digests(void **state)
 
 static void run_shows_steps_and_names_a_typo(void **state)
 {
-	const char *good = scratch_file("good.prog", "perfidy 1\nopen e0 type=uprobe\na0: hit push count=3\nread e0\n");
+	const char *good = scratch_file(
+		"good.prog", "perfidy 1\nopen e0 type=uprobe\na0: hit push count=3\nread e0\n");
 	const char *bad = scratch_file("bad.prog", "perfidy 1\n\nopen e0 inherrit\n");
 	struct cli_result result = PERFIDY("run", good);
 
@@ -136,8 +140,10 @@ static void run_shows_steps_and_names_a_typo(void **state)
 	assert_contains(result.err, "bad.prog:3:9: expected a field of \"open\"");
 }
 
-#define ON_KERNEL(test, kernel) \
-	{ #test " on " kernel, test, boot, shut_down, kernel }
+#define ON_KERNEL(test, kernel)                                    \
+	{                                                          \
+#test " on " kernel, test, boot, shut_down, kernel \
+	}
 
 int main(void)
 {

@@ -74,7 +74,8 @@ static size_t size_of(const uint8_t *record)
 
 uint8_t *recording_record(struct recording *recording, int step, int ring, int index)
 {
-	uint8_t *record = (uint8_t *)recording_note(recording, step, NOTE_RING, ring) + sizeof(struct wire_ring);
+	uint8_t *record = (uint8_t *)recording_note(recording, step, NOTE_RING, ring) +
+			  sizeof(struct wire_ring);
 
 	while (index--)
 		record += size_of(record);

@@ -2,7 +2,6 @@
 #ifndef PERFIDY_TESTS_RECORDING_H
 #define PERFIDY_TESTS_RECORDING_H
 
-
 #include "harness/oracle/oracle.h"
 #include "harness/program/wire.h"
 

@@ -13,10 +13,12 @@ static int record(struct harness *harness, const char *path)
 {
 	static struct program program;
 	static struct outcome outcome;
-	AUTO_FREE char *reply = xasprintf("%.*s.reply", (int)(strlen(path) - strlen(PROGRAM_SUFFIX)), path);
+	AUTO_FREE char *reply =
+		xasprintf("%.*s.reply", (int)(strlen(path) - strlen(PROGRAM_SUFFIX)), path);
 
 	harness_end_epoch(harness);
-	return program_load(path, &program) ?: harness_run(harness, &program, NULL, &outcome) ?:
+	return program_load(path, &program)			      ?:
+		       harness_run(harness, &program, NULL, &outcome) ?:
 		       file_write(reply, outcome.reply, outcome.reply_size);
 }
 
@@ -39,7 +41,8 @@ static void write_symbols(FILE *out, const struct symbols *symbols)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		const struct symbol *symbol = symbols_at(symbols, symbols_address(symbols, names[i]));
+		const struct symbol *symbol =
+			symbols_at(symbols, symbols_address(symbols, names[i]));
 
 		fprintf(out, "%" PRIx64 " T %s\n%" PRIx64 " T %s\n", symbol->address, names[i],
 			symbol[1].address, symbol[1].name);

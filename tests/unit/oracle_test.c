@@ -11,7 +11,16 @@
 #include "tests/support/cli.h"
 #include "tests/support/recording.h"
 
-enum place { RECORD, DROP, RESULT, KILL, DATA, BPF, SIGNALS, TRAP };
+enum place {
+	RECORD,
+	DROP,
+	RESULT,
+	KILL,
+	DATA,
+	BPF,
+	SIGNALS,
+	TRAP
+};
 
 /* Adds @change to the bytes at @offset of something that a step observed. */
 struct damage {
@@ -150,7 +159,8 @@ static void inflict(struct recording *recording, const struct damage *damage)
 	else if (damage->place == KILL)
 		*result = (struct wire_result){ result->size, STEP_KILLED, damage->change };
 	else
-		add_at(recording_note(recording, damage->step, notes[damage->place], damage->object),
+		add_at(recording_note(recording, damage->step, notes[damage->place],
+				      damage->object),
 		       damage->offset, damage->change);
 }
 
@@ -170,7 +180,8 @@ static void recordings_pass_and_damage_fails(void **state)
 	unsigned int missed = 0;
 
 	(void)state;
-	for (const struct damage *damage = damages; damage < damages + ARRAY_SIZE(damages); damage++) {
+	for (const struct damage *damage = damages; damage < damages + ARRAY_SIZE(damages);
+	     damage++) {
 		struct recording *recording = recording_load(damage->recording);
 		const struct violation *found;
 
@@ -211,7 +222,8 @@ static void console_reports_fail_and_notices_pass(void **state)
 	(void)state;
 	recording->console = "[    1.5] hrtimer: interrupt took 5000 ns\n";
 	assert_int_equal(recording_judge(recording, NULL)->count, 0);
-	recording->console = "[    1.5] ref_ctr going negative. vaddr: 0x1000, curr val: 0, delta: -1\n";
+	recording->console =
+		"[    1.5] ref_ctr going negative. vaddr: 0x1000, curr val: 0, delta: -1\n";
 	assert_true(has_new(recording_judge(recording, NULL), "uprobe: ref_ctr going negative"));
 	recording->console = "";
 	recording->end = RUN_PANICKED;
@@ -224,7 +236,8 @@ static void a_hang_names_its_step(void **state)
 
 	(void)state;
 	recording->end = RUN_HUNG;
-	assert_true(has_new(recording_judge(recording, NULL), "hang: closing what is left does not end"));
+	assert_true(has_new(recording_judge(recording, NULL),
+			    "hang: closing what is left does not end"));
 	recording->size = (char *)recording_result(recording, 8) - recording->reply;
 	assert_true(has_new(recording_judge(recording, NULL), "hang: disable does not end"));
 	assert_int_equal(recording->verdict.violations[0].step, 7);
@@ -232,14 +245,17 @@ static void a_hang_names_its_step(void **state)
 
 static void a_defect_is_known_only_where_its_file_says(void **state)
 {
-	static const char program[] = "PERFIDY 1\r\n# Known : bpf: program ran for a process outside "
-				      "its scope (%s)\r\n#kernels: %s\r\n";
+	static const char program[] =
+		"PERFIDY 1\r\n# Known : bpf: program ran for a process outside "
+		"its scope (%s)\r\n#kernels: %s\r\n";
 	static const struct {
 		const char *features, *kernels;
 		bool known;
 	} cases[] = {
-		{ "uretprobe", "6.1-", true },	 { "uretprobe", "6.12", true },
-		{ "uretprobe", "-6.11", false }, { "uretprobe, inherit", "6.1-", false },
+		{ "uretprobe", "6.1-", true },
+		{ "uretprobe", "6.12", true },
+		{ "uretprobe", "-6.11", false },
+		{ "uretprobe, inherit", "6.1-", false },
 	};
 	struct recording *recording = recording_load("leak");
 
@@ -280,10 +296,14 @@ static void filters_follow_the_kernels_language(void **state)
 		const char *text;
 		enum maybe value;
 	} cases[] = {
-		{ "who == 5", YES },	    { "who>5", NO },
-		{ "who & 4 && which != 7", NO }, { "who < 2 && who < 3 || !(which == 0x8)", YES },
-		{ "common_pid == 1", MAYBE },    { "whom == 5", MAYBE },
-		{ "(who == 5", MAYBE },	    { "", MAYBE },
+		{ "who == 5", YES },
+		{ "who>5", NO },
+		{ "who & 4 && which != 7", NO },
+		{ "who < 2 && who < 3 || !(which == 0x8)", YES },
+		{ "common_pid == 1", MAYBE },
+		{ "whom == 5", MAYBE },
+		{ "(who == 5", MAYBE },
+		{ "", MAYBE },
 	};
 	const struct source source = { SOURCE_SYSCALL, .target = TARGET_GETPRIORITY };
 

@@ -127,8 +127,9 @@ static void write_output(struct model *model, const struct prog *prog, enum mayb
 	written.arg = prog->runs + prog->now.runs.low;
 	written.length = prog - model->progs;
 	/* The order of two programs on one hit is not promised. */
-	output->now.in_order &= range_is_exact(prog->now.runs) &&
-				(!output->now.listed || output->now.list[0].length == written.length);
+	output->now.in_order &=
+		range_is_exact(prog->now.runs) &&
+		(!output->now.listed || output->now.list[0].length == written.length);
 	expect_sample(output, &written, MIN(runs, event_is_active(model, output, where)));
 }
 

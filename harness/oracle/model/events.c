@@ -86,7 +86,8 @@ static void open_event(struct model *model, const struct step *step, uint64_t id
 				event->task != EVERYONE &&
 				model_imitates(model, UPROBE_WAITS_FOR_EXEC);
 	for_each_event(sharer, model) {
-		if (sharer->alive && sharer->source.key == event->source.key && event->task != EVERYONE)
+		if (sharer->alive && sharer->source.key == event->source.key &&
+		    event->task != EVERYONE)
 			event->may_be_unarmed |= sharer->may_be_unarmed;
 	}
 	event->murky |= model->events[event->leader].murky;
@@ -197,7 +198,8 @@ static void change_period(struct model *model, struct event *event, uint64_t val
 	event_forget_phase(event);
 	/* It then overflows at its next hit, whatever the phase. */
 	if (event->task == EVERYONE || model->facts->cpus > 1)
-		event->overflow_due |= event->period.low > 1 || model_imitates(model, TWO_SAMPLES_AFTER_PERIOD);
+		event->overflow_due |=
+			event->period.low > 1 || model_imitates(model, TWO_SAMPLES_AFTER_PERIOD);
 }
 
 static void modify(struct model *model, struct event *event, const struct step *step, bool done)

@@ -81,8 +81,8 @@ static void count_hit(struct model *model, struct event *event, int where, const
 	struct hit *typical = &event->now.typical;
 	struct range total;
 
-	event->now.hits_differ |= typical->happens &&
-				  (typical->actor != hit->actor || typical->user_sp != hit->user_sp);
+	event->now.hits_differ |= typical->happens && (typical->actor != hit->actor ||
+						       typical->user_sp != hit->user_sp);
 	*typical = *hit;
 	range_add(&event->now.hits, times(1, counted));
 	range_add(&event->instances[where].count, times(1, counted));

@@ -16,7 +16,7 @@ static bool may_run(const struct model *model, const struct event *event, int wh
 
 		if ((task->runs || task->may_run) &&
 		    (event_instance_for(model, event, actor) == where ||
-(actor == where && event->source.is_about_a_task)))
+		     (actor == where && event->source.is_about_a_task)))
 			return true;
 	}
 	return false;

@@ -20,8 +20,9 @@ static const struct {
 
 /* Those with __perf_task() in include/trace/events/sched.h. */
 static const char *const about_a_task[] = {
-	"sched:sched_waking", "sched:sched_wakeup", "sched:sched_wakeup_new", "sched:sched_stat_wait",
-	"sched:sched_stat_sleep", "sched:sched_stat_iowait", "sched:sched_stat_blocked",
+	"sched:sched_waking",	    "sched:sched_wakeup",     "sched:sched_wakeup_new",
+	"sched:sched_stat_wait",    "sched:sched_stat_sleep", "sched:sched_stat_iowait",
+	"sched:sched_stat_blocked",
 };
 
 int syscall_number(int target)

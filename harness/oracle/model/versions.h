@@ -10,7 +10,8 @@ enum change {
 	HAS_CONFIG3 = KERNEL_VERSION(6, 3),
 	/* User callchains show the real caller in place of the uretprobe trampoline. */
 	UNWINDS_URETPROBES = KERNEL_VERSION(6, 11),
-	/* A uprobe on "push %rbp" finds the caller on top of the stack. Stable kernels got it too. */
+	/* A uprobe on "push %rbp" finds the caller on top of the stack. Stable kernels got it too.
+	 */
 	FINDS_CALLER_AT_ENTRY = KERNEL_VERSION(6, 12),
 	ALLOWS_INHERITED_SAMPLE_READ = KERNEL_VERSION(6, 12),
 	/* Reserved bits and sizes may have meanings that abi.h lacks. */

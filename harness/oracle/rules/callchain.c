@@ -109,7 +109,7 @@ static unsigned int user_frames(const struct chain *chain, const struct hit *hit
 	/* No target has a frame yet, or any more, so the walk misses its caller. */
 	if (hit->moment == AT_ENTRY && starts_with_push &&
 	    (kernel_has(model->facts, FINDS_CALLER_AT_ENTRY) ||
-(chain->user_count > 1 && entry(chain, chain->user + 1) == in_lower)))
+	     (chain->user_count > 1 && entry(chain, chain->user + 1) == in_lower)))
 		frames[count++] = in_lower;
 	if (hit->nested)
 		frames[count++] = return_is_hijacked(model, outer) &&

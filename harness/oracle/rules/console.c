@@ -35,7 +35,8 @@ static bool is_excused(struct judge *judge, const struct program *program, enum 
 {
 	if (kind == CONSOLE_UPROBE_FAILED && injects_failures(judge, program))
 		return true;
-	return (kind == CONSOLE_UPROBE || kind == CONSOLE_UPROBE_FAILED) && remaps_semaphore(program) &&
+	return (kind == CONSOLE_UPROBE || kind == CONSOLE_UPROBE_FAILED) &&
+	       remaps_semaphore(program) &&
 	       model_imitates(judge->model, REMAP_UNBALANCES_SEMAPHORE);
 }
 

@@ -100,7 +100,8 @@ static void check_member(const struct reading *reading, struct event *member,
 		return;
 	/* The model has added this block's losses already. */
 	if (reading->sample || reading->judge->model->block.count > 1 ||
-	    (lost.low && member->has_children && reading->event->attr.read_format & PERF_FORMAT_GROUP &&
+	    (lost.low && member->has_children &&
+	     reading->event->attr.read_format & PERF_FORMAT_GROUP &&
 	     model_imitates(reading->judge->model, GROUP_READ_DROPS_LOST)))
 		lost.low = 0;
 	expect_range(reading->judge,
