@@ -82,7 +82,7 @@ static int deliver(const struct request *request, const struct finding *finding,
 		   struct harness *harness)
 {
 	AUTO_FREE char *text = report_reproducer(finding);
-	const struct vm_identity *guest = harness ? vm_identity(harness_vm(harness)) : NULL;
+	const struct vm_identity *guest = request->verify ? vm_identity(harness_vm(harness)) : NULL;
 	struct repro_rates rates;
 	int error = request->output ? file_write(request->output, text, strlen(text)) : 0;
 
@@ -94,7 +94,7 @@ static int deliver(const struct request *request, const struct finding *finding,
 	if (!request->output && !request->json)
 		fputs(text, stdout);
 	fflush(stdout);
-	if (!error && request->verify)
+	if (!error && guest)
 		error = verify(request, finding, &guest->options, &rates);
 	if (error)
 		return error;
@@ -102,10 +102,9 @@ static int deliver(const struct request *request, const struct finding *finding,
 		output_json(json_pack(
 			"{so so so so so}", "title", json_from_text(finding->title), "rule",
 			json_from_text(finding->rule), "source", json_from_text(text), "exact",
-			request->verify ? repro_rate_to_json(&rates.exact) : json_null(),
-			"free_running",
-			request->verify ? repro_rate_to_json(&rates.free_running) : json_null()));
-	if (!request->verify)
+			guest ? repro_rate_to_json(&rates.exact) : json_null(), "free_running",
+			guest ? repro_rate_to_json(&rates.free_running) : json_null()));
+	if (!guest)
 		return EXIT_CLEAN;
 	if (finding->path && is_own_kernel(finding, guest))
 		error = record(finding, text, &rates);

@@ -33,7 +33,7 @@ static const struct standalone_run *run_case(struct repro_case failure, unsigned
 	for (size_t i = 0; i < program.count; i++)
 		memcpy(endings + 3 * i, "ok ", 4);
 	failure.program = &program;
-	failure.title = failure.title ?: "a title";
+	failure.title = "a title";
 	failure.endings = endings;
 	text = repro_text(&failure);
 	assert_int_equal(repro_compile(scratch_file("repro.c", text), job.executable), 0);
@@ -56,7 +56,7 @@ static void assert_ends(const struct standalone_run *run, int status, const char
 	assert_int_equal(run->status, status);
 }
 
-#define LAST (int)program.count - 1
+#define LAST ((int)program.count - 1)
 
 static void assert_measures(struct measure seen, struct measure base, int64_t value)
 {
@@ -183,8 +183,8 @@ static void a_hang_is_timed_out(void **state)
 
 static void the_kernel_log_is_searched(void **state)
 {
-	const struct repro_case report = { .violation = &(struct violation){ RULE_CONSOLE },
-					   .title = "interrupt throttling disabled in NUM",
+	const struct violation violation = { RULE_CONSOLE, "interrupt throttling disabled in NUM" };
+	const struct repro_case report = { .violation = &violation,
 					   .console =
 						   "perf: Dynamic interrupt throttling disabled" };
 

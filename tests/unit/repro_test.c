@@ -199,8 +199,9 @@ static void hostile_text_stays_text(void **state)
 	      "set_filter e0 filter=\"\\\"); oops(\\\"\"\n"
 	      "define p0 kprobe name=\"*/\" fetch=\"%s \\\\\"\n"
 	      "a0: comm name=\"\\\\\"\n");
-	strcpy(violation.expected, hostile);
-	strcpy(violation.seen, hostile);
+	memcpy(violation.check, hostile, sizeof(hostile));
+	memcpy(violation.expected, hostile, sizeof(hostile));
+	memcpy(violation.seen, hostile, sizeof(hostile));
 	text = repro_text(
 		&(struct repro_case){ &program, &violation, hostile, hostile, NULL, hostile });
 	for (const char *at = text; *at; at++)

@@ -1,4 +1,6 @@
 /* The test of what was measured, and its wording. */
+#include <string.h>
+
 #include "triage/repro/draft.h"
 
 struct expectation {
@@ -90,7 +92,8 @@ void write_claim(struct draft *draft)
 	template_use(draft->file, "judge_by_value");
 	template_use(draft->file, ".seen");
 	template_write(draft->file, SECTION_PROMISE,
-		       "#define MEASURED %s\n#define EXPECTED \"%s\"\n\n"
+		       "#define MEASURED%s%s\n#define EXPECTED \"%s\"\n\n"
 		       "static bool is_right(long long value)\n{\n\treturn %s;\n}\n",
-		       draft_literal(draft, measured), expected.words, expected.test);
+		       strlen(measured) > 80 ? " \\\n\t" : " ", draft_literal(draft, measured),
+		       expected.words, expected.test);
 }

@@ -160,7 +160,7 @@ static void write_report_words(struct draft *draft)
 {
 	const char *console = draft->failure->console ?: "", *list = NULL, *word = "";
 
-	for (const char *at = draft->failure->title, *end; *at; at = end) {
+	for (const char *at = draft->failure->violation->check, *end; *at; at = end) {
 		for (end = at; isalnum((unsigned char)*end) || *end == '_' || *end == '-';)
 			end++;
 		if (end - at >= 3)

@@ -124,7 +124,7 @@ static void judge(bool ended)
 /* The memory and signal handlers that actors inherit. */
 static void prepare_process(void)
 {
-	const struct sigaction trap = { .sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_RESTART }; //? traps
+	struct sigaction trap = { .sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_RESTART }; //? traps
 	int flags = MAP_SHARED | MAP_FIXED | MAP_ANONYMOUS, fd = -1; //! exec_again
 	int flags = MAP_SHARED | MAP_FIXED, fd = open("shared", O_RDWR | O_CREAT, 0666); //? exec_again
 
