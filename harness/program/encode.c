@@ -6,8 +6,22 @@
 #include "harness/program/bpf.h"
 #include "harness/program/target.h"
 
+/* ftrace:function. Patching every function twice takes longer than a program may run. */
+#define FUNCTION_TRACER_ID 1
+
+static bool traces_all_functions(const struct step *step)
+{
+	bool by_number = step->attr.type == TYPE_PMU ?
+				 !strcmp(step->text, "tracepoint") :
+				 step->attr.type == PERF_TYPE_TRACEPOINT && !*step->text && step->probe == NONE;
+
+	return by_number && step->attr.config == FUNCTION_TRACER_ID;
+}
+
 static bool has_source(const struct step *step, const struct facts *facts)
 {
+	if (traces_all_functions(step))
+		return false;
 	if (step->task >= PID_CGROUP && !facts->has[FEATURE_CGROUP])
 		return false;
 	switch (step->attr.type) {

@@ -124,7 +124,7 @@ static void count_by_samples(const struct model *model, struct event *event)
 	    event->traits & (BIT(OP_SET_BPF) | BIT(OP_LINK) | BIT(OP_REFRESH) | BIT(OP_PERIOD)))
 		return;
 	samples = count_records(model, event->ring, event->index, PERF_RECORD_SAMPLE);
-	event->now.hits = (struct range){ model->block.changes ? 0 : samples, samples };
+	event->now.hits = (struct range){ model->block.steps->op == OP_HIT ? samples : 0, samples };
 }
 
 void model_apply(struct model *model)

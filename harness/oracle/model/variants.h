@@ -30,7 +30,8 @@
 	X(REMAP_UNBALANCES_SEMAPHORE, "remap-unbalances-semaphore") \
 	X(GROUP_READ_DROPS_LOST, "group-read-drops-lost") \
 	X(WAKEUP_EVENTS_IS_SIGNED, "wakeup-events-is-signed") \
-	X(WAKEUPS_IGNORE_STATE, "wakeups-ignore-state")
+	X(WAKEUPS_IGNORE_STATE, "wakeups-ignore-state") \
+	X(TASK_REWINDS_CGROUP_TIME, "task-rewinds-cgroup-time")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

@@ -109,6 +109,15 @@ static void check_member(const struct reading *reading, struct event *member,
 		     word(reading, layout.lost), lost);
 }
 
+static bool has_task_events(const struct model *model)
+{
+	for_each_event(event, model) {
+		if (event->task != EVERYONE)
+			return true;
+	}
+	return false;
+}
+
 static void check_time_enabled(const struct reading *reading, struct event *timed, int index)
 {
 	struct model *model = reading->judge->model;
@@ -118,7 +127,7 @@ static void check_time_enabled(const struct reading *reading, struct event *time
 				  timed->ever_enabled ? 2 * elapsed + 20000 : 0 };
 
 	if (timed->cgroup != NONE && expected.high &&
-	    model_imitates(model, CGROUP_TIME_INCLUDES_GAP))
+	    model_imitates(model, has_task_events(model) ? TASK_REWINDS_CGROUP_TIME : CGROUP_TIME_INCLUDES_GAP))
 		expected.high = UNBOUNDED;
 	if (!expect_range(reading->judge, check, word(reading, index), expected))
 		return;
