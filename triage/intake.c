@@ -250,12 +250,17 @@ static int admit(struct intake *intake, const struct harness *harness, const cha
 	return error;
 }
 
-/* Each known defect once, and the first new violation: those after it may be its effects. */
+/*
+ * Each known defect once, and the first new violation, as those after it may be its effects. The
+ * kernel's first complaint is never passed over.
+ */
 static bool is_worth_admitting(const struct verdict *verdict, const struct violation *violation)
 {
 	for (const struct violation *before = verdict->violations; before < violation; before++) {
-		if (before->known == violation->known)
-			return violation->rule == RULE_CONSOLE && !violation->known;
+		if (before->known == violation->known &&
+		    (violation->known || violation->rule != RULE_CONSOLE ||
+		     before->rule == RULE_CONSOLE))
+			return false;
 	}
 	return true;
 }

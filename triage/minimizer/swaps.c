@@ -134,6 +134,17 @@ static bool join_hits(struct program *program, unsigned int index)
 	return field_accepts(step_field(before, "count"), before->count);
 }
 
+static bool sampled_read_to_read(struct program *program, unsigned int index)
+{
+	struct step *step = &program->steps[index], read = step_new(OP_READ, CONDUCTOR);
+
+	if (step->op != OP_OPEN || !(step->attr.sample_type & PERF_SAMPLE_READ))
+		return false;
+	step->attr.sample_type &= ~PERF_SAMPLE_READ;
+	read.event = step->event;
+	return program_insert(program, program->count, &read);
+}
+
 /* Large samples may be there only to fill a ring, as many small ones do in a small ring. */
 static bool fill_with_small_samples(struct program *program, unsigned int index)
 {
@@ -156,9 +167,9 @@ static bool fill_with_small_samples(struct program *program, unsigned int index)
 }
 
 static step_swap *const step_swaps[] = {
-	link_to_ioctl,	  refresh_to_enable,	   prctl_to_ioctl,	 frequency_to_period,
-	period_into_attr, open_when_enabled,	   output_flag_to_ioctl, cpu_wide_to_task,
-	join_hits,	  fill_with_small_samples,
+	link_to_ioctl,	  refresh_to_enable,	prctl_to_ioctl,		 frequency_to_period,
+	period_into_attr, open_when_enabled,	output_flag_to_ioctl,	 cpu_wide_to_task,
+	join_hits,	  sampled_read_to_read, fill_with_small_samples,
 };
 
 void swap_steps(struct search *search)
