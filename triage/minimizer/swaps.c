@@ -134,34 +134,40 @@ static bool join_hits(struct program *program, unsigned int index)
 	return field_accepts(step_field(before, "count"), before->count);
 }
 
+/* PERF_SAMPLE_READ reads the counter and, like a second event, keeps contexts from swapping. */
 static bool sampled_read_to_read(struct program *program, unsigned int index)
 {
 	struct step *step = &program->steps[index], read = step_new(OP_READ, CONDUCTOR);
+	struct step bystander = step_new(OP_OPEN, CONDUCTOR);
 
 	if (step->op != OP_OPEN || !(step->attr.sample_type & PERF_SAMPLE_READ))
 		return false;
 	step->attr.sample_type &= ~PERF_SAMPLE_READ;
 	read.event = step->event;
-	return program_insert(program, program->count, &read);
+	bystander.event = MAX_EVENTS - 1;
+	bystander.attr.type = PERF_TYPE_SOFTWARE;
+	bystander.attr.config = PERF_COUNT_SW_DUMMY;
+	return program_insert(program, program->count, &read) &&
+	       program_insert(program, 0, &bystander);
 }
 
 /* Large samples may be there only to fill a ring, as many small ones do in a small ring. */
 static bool fill_with_small_samples(struct program *program, unsigned int index)
 {
 	struct event_attr *attr = &program->steps[index].attr;
-	int ringful = GUEST_PAGE / (2 * sizeof(uint64_t)), hits = 0;
+	int ringful = GUEST_PAGE / (2 * sizeof(uint64_t)), hits = ringful + 1;
 
 	if (program->steps[index].op != OP_OPEN || attr->sample_type <= PERF_SAMPLE_IP)
 		return false;
 	attr->sample_type = PERF_SAMPLE_IP;
-	for_each_step(step, program)
-		hits += step->op == OP_HIT;
 	for_each_step(step, program) {
 		if (step->op == OP_MMAP)
 			step->count = 1;
 		/* What overwrites itself within one step cannot be judged. */
-		else if (step->op == OP_HIT)
-			step->count = hits > 1 ? ringful * 3 / 4 : ringful + 1;
+		if (step->op == OP_MMAP && step->option)
+			hits = ringful * 3 / 4;
+		if (step->op == OP_HIT)
+			step->count = hits;
 	}
 	return true;
 }
