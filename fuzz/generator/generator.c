@@ -66,6 +66,8 @@ void generate_program(const struct generator *generator, struct rng *rng, struct
 			add_hit(&draft, NONE);
 		add_any_move(&draft);
 	} while (--rounds && draft.cursor < USUAL_LENGTH);
+	if (odds(&draft, THEME_EXEC, 45, 0))
+		add_op(&draft, OP_EXEC, NONE);
 	add_last_hits(&draft);
 	add_last_look(&draft);
 	finish_program(&draft);

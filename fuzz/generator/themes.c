@@ -47,7 +47,7 @@ static const struct area {
 };
 
 #define for_each_area(area) \
-	for (const struct area *area = areas; (area) < areas + ARRAY_SIZE(areas); (area)++)
+	for (const struct area *(area) = areas; (area) < areas + ARRAY_SIZE(areas); (area)++)
 
 static int unknown_area(const char *name)
 {

@@ -160,6 +160,8 @@ static void list_goals(enum op op, struct goals *goals)
 	for (unsigned int i = 0; (field = op_field(op, i)); i++) {
 		if (op != OP_OPEN && (i >= MAX_OP_FIELDS || field != ops[op].fields[i]))
 			break;
+		if (op != OP_OPEN && field->names == event_names)
+			continue; /* e0 to e7 are alike */
 		if (!field->names)
 			*ARRAY_APPEND(goals->list, goals->count) = (struct goal){ field };
 		for (const struct name *name = field->names; name && name->name; name++)
@@ -249,6 +251,7 @@ static void focus_makes_its_area_common(void **state)
 		{ "filter", "set_filter" },
 		{ "tracefs", "\ndefine " },
 		{ "exec", ": exec" },
+		{ "scope", "pid=a1" },
 		{ "privilege", "setuid" },
 	};
 
