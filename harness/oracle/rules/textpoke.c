@@ -150,8 +150,9 @@ static void check_removal(struct judge *judge, const struct event *watcher)
 		step->op == OP_SLEEP && step->count >= OPTIMIZER_US && !model->block.seen->result;
 	unsigned int left = 0, followed = 0;
 
-	for (const struct poked_byte *byte = judge->poked; byte < judge->poked + judge->poked_count;
-	     byte++) {
+	for (size_t i = 0; i < judge->poked_count; i++) {
+		const struct poked_byte *byte = &judge->poked[i];
+
 		if (byte->event != watcher->index ||
 		    !(byte->in_slot || is_probe_site(model, byte->address)))
 			continue;
