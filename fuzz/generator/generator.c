@@ -1,8 +1,11 @@
-/* A new program: set the scene, open events, then alternate hits with other moves, and look. */
+/* A new program: a story, or a scene, some events, hits between other moves, and a last look. */
 #include "fuzz/generator/generator.h"
 
 #include "fuzz/generator/finish.h"
 #include "fuzz/generator/moves.h"
+#include "fuzz/generator/story.h"
+
+#define STORY_PERCENT 55
 
 /* No round starts in a program that is already this long. */
 #define USUAL_LENGTH 14
@@ -52,23 +55,40 @@ static void add_last_hits(struct draft *draft)
 		add_hit(draft, NONE);
 }
 
+static void add_free_form(struct draft *draft)
+{
+	int rounds = rng_between(draft->rng, 1, 4);
+
+	set_scene(draft);
+	open_events(draft);
+	do {
+		if (chance(draft, 80))
+			add_hit(draft, NONE);
+		add_any_move(draft);
+	} while (--rounds && draft->cursor < USUAL_LENGTH);
+	if (odds(draft, THEME_EXEC, 45, 0))
+		add_op(draft, OP_EXEC, NONE);
+	add_last_hits(draft);
+	add_last_look(draft);
+}
+
+/* A story draws its own traits, so it can follow a focus only on sources. */
+static unsigned int story_sources(const struct generator *generator)
+{
+	if (generator->focus & ~SOURCE_THEMES)
+		return 0;
+	return (generator->focus ?: generator->available) & STORY_SOURCES;
+}
+
 void generate_program(const struct generator *generator, struct rng *rng, struct program *program)
 {
 	struct draft draft = { generator->facts, rng, themes_draw(generator, rng), program };
-	int rounds = rng_between(rng, 1, 4);
 
 	program->count = 0;
 	draft_seek(&draft, 0);
-	set_scene(&draft);
-	open_events(&draft);
-	do {
-		if (chance(&draft, 80))
-			add_hit(&draft, NONE);
-		add_any_move(&draft);
-	} while (--rounds && draft.cursor < USUAL_LENGTH);
-	if (odds(&draft, THEME_EXEC, 45, 0))
-		add_op(&draft, OP_EXEC, NONE);
-	add_last_hits(&draft);
-	add_last_look(&draft);
+	if (story_sources(generator) && chance(&draft, STORY_PERCENT))
+		add_story(&draft, story_sources(generator));
+	else
+		add_free_form(&draft);
 	finish_program(&draft);
 }

@@ -9,8 +9,8 @@
 #include "fuzz/generator/values.h"
 #include "harness/program/attr.h"
 
-#define FRESH_PERCENT 20
-#define FRESH_PERCENT_IN_FOCUS 40
+#define FRESH_PERCENT 45
+#define FRESH_PERCENT_IN_FOCUS 55
 
 /* The further a program is past this length, the likelier it is to lose steps first. */
 #define COMFORTABLE_LENGTH 14

@@ -154,13 +154,23 @@ static void equip(struct draft *draft, const struct step *open)
 		add_op(draft, OP_ENABLE, event);
 }
 
+static bool has_poke_watcher(const struct sketch *sketch)
+{
+	for_each_member(event, sketch->open) {
+		if (sketch->events[event].open->attr.text_poke)
+			return true;
+	}
+	return false;
+}
+
 /* Optimizing a kprobe, and undoing that, is left to a worker that waits a few ticks. */
 static void await_optimizer(struct draft *draft, const struct step *open)
 {
 	struct step sleep = step_new(OP_SLEEP, CONDUCTOR);
 
 	sleep.count = 50000;
-	if (site_type(site_of(draft, open)) == TYPE_KPROBE && odds(draft, THEME_SIDEBAND, 50, 20))
+	if (site_type(site_of(draft, open)) == TYPE_KPROBE &&
+	    chance(draft, has_poke_watcher(&draft->sketch) ? 75 : 15))
 		draft_add(draft, &sleep);
 }
 

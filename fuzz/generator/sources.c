@@ -95,6 +95,8 @@ void draw_uprobe_site(struct draft *draft, struct step *step)
 				    TARGET_LONGJMP, TARGET_ESCAPE);
 	else
 		step->target = rng_between(draft->rng, TARGET_PUSH, TARGET_ESCAPE);
+	if (odds(draft, THEME_INVALID, 5, 0))
+		step->target = TARGET_PORT;
 	if (chance(draft, 25))
 		step->semaphore = PICK(draft, SEMAPHORE_0, SEMAPHORE_0, SEMAPHORE_1);
 }
