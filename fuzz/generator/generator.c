@@ -88,7 +88,7 @@ void generate_program(const struct generator *generator, struct rng *rng, struct
 	draft_seek(&draft, 0);
 	if (story_sources(generator) && chance(&draft, STORY_PERCENT))
 		add_story(&draft, story_sources(generator));
-	else
+	while (!program->count) /* the kernel may lack the source that was drawn */
 		add_free_form(&draft);
 	finish_program(&draft);
 }
