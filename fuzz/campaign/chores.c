@@ -11,7 +11,7 @@
 #include "harness/base/log.h"
 
 #define REPORT_SECONDS 60
-#define CHORE_SHARE 0.01 /* of a core, at most, for each chore on a large or slow folder */
+#define CHORE_SHARE 0.02 /* of a core, at most, for each chore on a large or slow folder */
 
 void chores_start(struct chores *chores, const struct campaign *campaign)
 {

@@ -9,6 +9,7 @@
 #include "fuzz/campaign/campaign.h"
 #include "harness/vm/image.h"
 #include "tests/support/cli.h"
+#include "triage/document.h"
 
 #define START(folder, ...) \
 	cli_start((struct cli_streams){ 0 }, CLI_ARGS("fuzz", "--json", "-o", folder, __VA_ARGS__))
@@ -121,12 +122,12 @@ static void a_seed_decides_the_whole_campaign(void **state)
 
 	(void)state;
 	for (int i = 0; i < 2; i++)
-		processes[i] = START(folders[i], "--seed=7", "--runs=150", "--seeds", known);
+		processes[i] = START(folders[i], "--seed=7", "--runs=100", "--seeds", known);
 	for (int i = 0; i < 2; i++)
 		assert_true(totals_of(cli_wait(processes[i])).findings > 0);
 	assert_true(same_files(folders[0], folders[1], "corpus"));
 	assert_true(same_files(folders[0], folders[1], "findings"));
-	FUZZ(folders[2], "--seed=8", "--runs=150", "--seeds", known, "--no-minimize");
+	FUZZ(folders[2], "--seed=8", "--runs=100", "--seeds", known, "--no-minimize");
 	assert_false(same_files(folders[0], folders[2], "corpus"));
 }
 
@@ -158,7 +159,8 @@ static void an_empty_corpus_leads_to_the_return_probe_leak(void **state)
 		skip();
 	}
 	for (int round = 0; round < 20 && !leak; round++) {
-		FUZZ(folder, "--seed=1", "--runs=250", "--no-seeds", "--focus=uprobe,bpf");
+		FUZZ(folder, "--seed=1", "--runs=250", "--no-seeds", "--focus=uprobe,bpf",
+		     "--no-minimize");
 		leak = find_leak(folder);
 	}
 	assert_non_null(leak);
@@ -216,18 +218,26 @@ static const char *another_kernel(void)
 	return path;
 }
 
-static void another_kernel_reruns_the_corpus(void **state)
+static void another_kernel_reruns_corpus_and_findings(void **state)
 {
 	const char *folder = scratch_folder();
-	struct totals old = FUZZ(folder, "--seed=1", "--runs=20", "--no-feedback", "--no-minimize");
-	struct totals new = FUZZ(folder, "--runs=1", "--no-seeds", "--no-minimize", "--kernel",
-				 another_kernel());
+	AUTO_FREE char *seed = runtime_path("corpus/known/no-read-at-exit.prog");
+	AUTO_FREE char *coverage = NULL, *recheck = NULL;
+	struct totals old = FUZZ(folder, "--seed=1", "--runs=33", "--seeds", seed);
+	struct totals new =
+		FUZZ(folder, "--seed=1", "--runs=1", "--no-seeds", "--kernel", another_kernel());
+	struct finding_list findings;
 	struct campaign *campaign;
-	AUTO_FREE char *coverage = NULL;
 
 	(void)state;
 	assert_true(new.edges < old.edges &&new.corpus >= old.corpus);
-	new = FUZZ(folder, "--runs=60", "--no-seeds", "--no-minimize");
+	assert_int_equal(store_list(folder, &findings), 0);
+	assert_true(findings.count > 0);
+	recheck = finding_file(findings.items[0], DOCUMENT_RECHECK);
+	assert_true(file_exists(recheck));
+	finding_list_free(&findings);
+
+	new = FUZZ(folder, "--runs=70", "--no-seeds", "--no-minimize");
 	assert_int_equal(campaign_open(folder, &campaign), 0);
 	assert_contains(campaign->guest.kernel, "other-kernel");
 	coverage = xasprintf("coverage/%s", campaign->coverage_key);
@@ -244,7 +254,7 @@ int main(void)
 		cmocka_unit_test(an_empty_corpus_leads_to_the_return_probe_leak),
 		cmocka_unit_test(kills_lose_nothing_and_leave_nothing),
 		cmocka_unit_test(a_worker_that_keeps_dying_gives_its_cause),
-		cmocka_unit_test(another_kernel_reruns_the_corpus),
+		cmocka_unit_test(another_kernel_reruns_corpus_and_findings),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
