@@ -11,9 +11,9 @@
 
 static bool traces_all_functions(const struct step *step)
 {
-	bool by_number = step->attr.type == TYPE_PMU ?
-				 !strcmp(step->text, "tracepoint") :
-				 step->attr.type == PERF_TYPE_TRACEPOINT && !*step->text && step->probe == NONE;
+	bool by_number = step->attr.type == TYPE_PMU ? !strcmp(step->text, "tracepoint") :
+						       step->attr.type == PERF_TYPE_TRACEPOINT &&
+							       !*step->text && step->probe == NONE;
 
 	return by_number && step->attr.config == FUNCTION_TRACER_ID;
 }

@@ -24,13 +24,20 @@ static void attribute(const struct model *model, const struct ring *ring, struct
 {
 	const struct event *first = NULL, *asker = NULL, *match = NULL;
 	unsigned int askers = 0, matches = 0;
-	bool all_carry_ids = true;
+	bool all_carry_ids = true, some_may_sample = false;
+
+	/* A sample's id may itself be what is wrong, so look first at who had cause to write one.
+	 */
+	for_each_event(event, model)
+		some_may_sample |= record->type == PERF_RECORD_SAMPLE &&
+				   ring->now.writers & BIT(event->index) && event->now.samples.high;
 
 	for_each_event(event, model) {
 		if (!(ring->now.writers & BIT(event->index)))
 			continue;
 		first = first ?: event;
-		if (!attr_asks_for(&event->attr, record->type))
+		if (!attr_asks_for(&event->attr, record->type) ||
+		    (some_may_sample && !event->now.samples.high))
 			continue;
 		askers++;
 		asker = asker ?: event;

@@ -170,7 +170,8 @@ static void check_syscall_frames(const struct chain *chain, const struct hit *hi
 			       "x64_sys_call", "do_syscall_64", "entry_SYSCALL_64_after_hwframe" };
 
 	if (hit->moment == AT_KERNEL_ENTRY && limit > 2 && frame_is_in(chain, 1, path[0]) &&
-	    !frame_is_in(chain, 2, path[1]) && !frame_is_in(chain, 2, path[2]) && !frame_is_in(chain, 2, path[3]) &&
+	    !frame_is_in(chain, 2, path[1]) && !frame_is_in(chain, 2, path[2]) &&
+	    !frame_is_in(chain, 2, path[3]) &&
 	    !source_is_ftrace_site(&chain->event->source, chain->judge->model->facts) &&
 	    model_imitates(chain->judge->model, KPROBE_UNWINDS_FROM_NEXT))
 		return;

@@ -127,7 +127,8 @@ static void check_time_enabled(const struct reading *reading, struct event *time
 				  timed->ever_enabled ? 2 * elapsed + 20000 : 0 };
 
 	if (timed->cgroup != NONE && expected.high &&
-	    model_imitates(model, has_task_events(model) ? TASK_REWINDS_CGROUP_TIME : CGROUP_TIME_INCLUDES_GAP))
+	    model_imitates(model, has_task_events(model) ? TASK_REWINDS_CGROUP_TIME :
+							   CGROUP_TIME_INCLUDES_GAP))
 		expected.high = UNBOUNDED;
 	if (!expect_range(reading->judge, check, word(reading, index), expected))
 		return;
