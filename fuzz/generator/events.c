@@ -118,7 +118,7 @@ static void follow_close(struct draft *draft, const struct step *step)
 	if (site_type(site) == TYPE_KPROBE && odds(draft, THEME_SIDEBAND, 70, 10)) {
 		struct step sleep = step_new(OP_SLEEP, CONDUCTOR);
 
-		sleep.count = 200000; /* for the worker that undoes an optimized probe */
+		sleep.count = 1500000; /* for the worker that undoes an optimized probe */
 		draft_add(draft, &sleep);
 	}
 }

@@ -12,7 +12,7 @@
 #define CALLS_PER_HIT 200
 #define SPINS_PER_HIT 100
 #define TIMER_SAMPLES_PER_SLEEP 100
-#define LONGEST_SLEEP_US 200000
+#define LONGEST_SLEEP_US 1500000
 #define SHORTEST_TIMER_NS 10000 /* the kernel's own floor */
 
 /* Of the clock events that keep firing while the actors sleep; UINT32_MAX if there are none. */

@@ -114,7 +114,7 @@ static const struct damage damages[] = {
 	{ "filter", 9, BPF, 0, 0, STATE(plain_counter), -2,
 	  "bpf: program reads a wrong counter value" },
 	/* One run more than the known defect explains. */
-	{ "leak", 6, BPF, 0, 0, STATE(runs), 1, "bpf: program ran for a process outside its scope" },
+	{ "leak", 6, BPF, 0, 0, STATE(runs), 1, "bpf: program ran a wrong number of times" },
 
 	{ "samples", 10, DATA, 0, 0, 4, 64, "restore: probed text is not restored" },
 	{ "samples", 10, DATA, 0, 0, 8, 1, "restore: semaphore is not restored" },

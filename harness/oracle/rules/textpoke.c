@@ -22,8 +22,8 @@ static const struct promise KPROBES = {
 /* How far into a system call's function the probes that we follow can reach. */
 #define SITE_REACH 20
 
-/* Longer than the optimizer waits before it removes a jump. */
-#define OPTIMIZER_US 200000
+/* Time for the optimizer to remove a jump, and to wait for RCU Tasks before it frees the slots. */
+#define OPTIMIZER_US 1500000
 
 /* Turning on a tracer patches thousands of sites; we stop following before that gets slow. */
 #define POKED_LIMIT 4096
