@@ -1,5 +1,6 @@
 #include "harness/oracle/model/source.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* Up to here a system call's function has no branch. Up to the second, it may have ended. */
@@ -68,6 +69,11 @@ struct source source_of_definition(const struct step *step, const struct facts *
 	struct source source = step->kind == TYPE_UPROBE ? uprobe_source(step) :
 							   kprobe_source(step, facts, step->count);
 
+	/* With a symbol that it cannot find, the kernel waits for a module and arms nothing. */
+	for (const char *at = step->fetch; (at = strchr(at, '@')); at++) {
+		if (source.is_kprobe && !isdigit(at[1]))
+			source.kind = SOURCE_OTHER;
+	}
 	source.key = id;
 	source.has_fetch = *step->fetch;
 	source.fetches_arg = source.kind == SOURCE_UPROBE && !source.on_return &&
