@@ -132,8 +132,8 @@ int harness_run(struct harness *harness, const struct program *program,
 	oracle_judge(&(struct evidence){ program, result.reply, result.reply_size, result.console,
 					 ends[result.end] },
 		     harness->facts, &harness->known, &outcome->verdict, options->trace);
-	harness->in_epoch =
-		result.end == VM_DONE && !kernel_complained(&outcome->verdict, result.console);
+	harness->in_epoch = result.end == VM_DONE && !outcome->verdict.may_linger &&
+			    !kernel_complained(&outcome->verdict, result.console);
 
 	if (result.reply_size >= sizeof(header))
 		memcpy(&header, result.reply, sizeof(header));

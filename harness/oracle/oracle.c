@@ -17,6 +17,8 @@ static void (*const rules[])(struct judge *judge) = {
 	check_textpoke,	     check_notify,    check_restore,
 };
 
+_Static_assert(VARIANT_COUNT < 32, "sets of variants no longer fit in an unsigned int");
+
 struct trial {
 	const struct evidence *evidence;
 	const struct facts *facts;
@@ -182,14 +184,16 @@ void oracle_judge(const struct evidence *evidence, const struct facts *facts,
 		  const struct known_list *known, struct verdict *verdict, FILE *trace)
 {
 	AUTO_FREE struct trial *trial = xreallocarray(NULL, 1, sizeof(*trial));
+	unsigned int met;
 
 	trial->evidence = evidence;
 	trial->facts = facts;
 	trial->trace = trace;
 	observations_parse(&trial->observations, evidence->reply, evidence->reply_size,
 			   evidence->program->count);
-	judge_once(trial, 0, verdict);
+	met = judge_once(trial, 0, verdict);
 	trial->trace = NULL;
 	if (verdict->count)
 		explain(trial, known, verdict);
+	verdict->may_linger = met & BIT(CGROUP_SWITCH_STALLS_PMU);
 }

@@ -65,6 +65,7 @@ struct verdict {
 	/* In the order found, each check once. Later ones may be mere effects of a new one. */
 	struct violation violations[MAX_VIOLATIONS];
 	unsigned int count;
+	bool may_linger; /* a defect that outlasts the program may have been set off */
 	struct tally tally;
 	/* Numbers below COMBINATION_LIMIT for each pair of rule and features that was judged. */
 	uint32_t combinations[MAX_COMBINATIONS];

@@ -133,6 +133,8 @@ static void bound_event(struct model *model, struct event *event)
 	event->limit_unknown |= event->limit > 0;
 	if (event->limit_unknown)
 		range_add(&now->hangups, more);
+	if (event->limit_unknown && event->cgroup != NONE && source_is_noisy(&event->source))
+		model->lost_track |= model_imitates(model, CGROUP_SWITCH_STALLS_PMU);
 }
 
 void bound_noise(struct model *model)

@@ -31,7 +31,8 @@
 	X(GROUP_READ_DROPS_LOST, "group-read-drops-lost") \
 	X(WAKEUP_EVENTS_IS_SIGNED, "wakeup-events-is-signed") \
 	X(WAKEUPS_IGNORE_STATE, "wakeups-ignore-state") \
-	X(TASK_REWINDS_CGROUP_TIME, "task-rewinds-cgroup-time")
+	X(TASK_REWINDS_CGROUP_TIME, "task-rewinds-cgroup-time") \
+	X(CGROUP_SWITCH_STALLS_PMU, "cgroup-switch-stalls-pmu")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };
