@@ -44,7 +44,7 @@ static void draw_scope(struct draft *draft, struct step *open, const struct step
 		open->task = actor;
 	if (open->task >= PID_ALL || chance(draft, open->attr.inherit ? 75 : 12))
 		open->cpu = draw_cpu(draft, actor);
-	if (open->task == actor && !(sketch->detached & BIT(actor)) &&
+	if (actor != NONE && open->task == actor && !(sketch->detached & BIT(actor)) &&
 	    odds(draft, THEME_PRIVILEGE, 70, 12)) {
 		open->actor = actor;
 		open->task = chance(draft, 70) ? PID_SELF : actor;

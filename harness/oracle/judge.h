@@ -10,6 +10,7 @@ struct poked_byte {
 	uint64_t address;
 	int event;
 	uint8_t original, current;
+	bool from_arming; /* first seen as the only kprobe was armed, so "original" is pristine */
 	bool was_jump;
 	bool in_slot; /* of a kprobe's out-of-line code */
 };

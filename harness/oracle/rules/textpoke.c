@@ -46,11 +46,25 @@ static void forget(struct judge *judge, const struct event *event)
 	}
 }
 
-static bool opens_kprobe(const struct model *model)
+static unsigned int count_kprobes(const struct model *model)
+{
+	unsigned int count = 0;
+
+	for_each_event(event, model)
+		count += event->alive && event->source.is_kprobe;
+	for (int i = 0; i < MAX_PROBES; i++)
+		count += model->probes[i].is_kprobe;
+	for (int i = 0; i < MAX_PROGS; i++)
+		count += model->progs[i].has_multi_link && model->progs[i].multi_source.is_kprobe;
+	return count;
+}
+
+static bool opens_only_kprobe(const struct model *model)
 {
 	return model->block.count == 1 && model->block.steps->op == OP_OPEN &&
 	       step_succeeded(model->block.seen) && model->block.steps->attr.type == TYPE_KPROBE &&
-	       model->events[model->block.steps->event].source.kind == SOURCE_KPROBE;
+	       model->events[model->block.steps->event].source.kind == SOURCE_KPROBE &&
+	       count_kprobes(model) == 1;
 }
 
 /* Gives false if the old bytes are not the last new ones. */
@@ -73,26 +87,13 @@ static bool follow(struct judge *judge, const struct event *event, const struct 
 		if (!byte) {
 			byte = ARRAY_APPEND(judge->poked, judge->poked_count);
 			*byte = (struct poked_byte){ address + i, event->index, old,
-						     .in_slot = !old_length &&
-								opens_kprobe(judge->model) };
+						     .from_arming = opens_only_kprobe(judge->model),
+						     .in_slot = !old_length };
 		}
 		byte->current = record_get(poke, POKE_BYTES + old_length + i, 1);
 		byte->was_jump |= !i && byte->current == OPCODE_JUMP;
 	}
 	return agrees;
-}
-
-static unsigned int count_kprobes(const struct model *model)
-{
-	unsigned int count = 0;
-
-	for_each_event(event, model)
-		count += event->alive && event->source.is_kprobe;
-	for (int i = 0; i < MAX_PROBES; i++)
-		count += model->probes[i].is_kprobe;
-	for (int i = 0; i < MAX_PROGS; i++)
-		count += model->progs[i].has_multi_link && model->progs[i].multi_source.is_kprobe;
-	return count;
 }
 
 /*
@@ -153,7 +154,7 @@ static void check_removal(struct judge *judge, const struct event *watcher)
 	for (size_t i = 0; i < judge->poked_count; i++) {
 		const struct poked_byte *byte = &judge->poked[i];
 
-		if (byte->event != watcher->index ||
+		if (byte->event != watcher->index || !byte->from_arming ||
 		    !(byte->in_slot || is_probe_site(model, byte->address)))
 			continue;
 		if (!byte->in_slot &&
@@ -197,8 +198,7 @@ static void check_watcher(struct judge *judge, const struct event *watcher)
 								  poke->ring, 0, 0) },
 				     !follow(judge, watcher, poke), 0);
 	}
-	if (opens_kprobe(model) && count_kprobes(model) == 1 &&
-	    model->block.steps->event != watcher->index)
+	if (opens_only_kprobe(model) && model->block.steps->event != watcher->index)
 		check_arming(judge, watcher);
 	else if (!count_kprobes(model))
 		check_removal(judge, watcher);
