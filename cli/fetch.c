@@ -18,17 +18,9 @@
 
 #define OUTPUT_LIMIT (16 << 20)
 
-#define APT_REMEDY                                                                                 \
-	"Fetching needs apt, debian-archive-keyring and a way to Debian's archive. Without them, " \
+#define APT_REMEDY                                                                             \
+	"Fetching needs apt with Debian 12's sources, and a way to reach them. Without them, " \
 	"name any kernel with --kernel."
-
-/* Added unless the machine has them. A bare system lacks the second, the only one with 6.12. */
-static const struct {
-	const char *suite, *address;
-} archives[] = {
-	{ "bookworm", "http://mirror.invalid/debian" },
-	{ "bookworm-security", "http://mirror.invalid/debian-security" },
-};
 
 /* Read after the machine's own. The paths are relative to the work folder. */
 static const char apt_configuration[] = "#clear APT::Update;\n"
@@ -66,10 +58,11 @@ static bool capture(char **output, const char *const *argv)
 static int write_sources(void)
 {
 	AUTO_FREE char *suites = NULL, *location = NULL, *sources = NULL;
+	const char *main_archive;
 	char path[PATH_MAX];
 
 	if (!CAPTURE(&suites, "apt-get", "indextargets", "--no-release-info", "--format",
-		     "<$(RELEASE) $(COMPONENT)>") ||
+		     "<$(RELEASE) $(COMPONENT) $(REPO_URI)>") ||
 	    !CAPTURE(&location, "apt-config", "shell", "FILE", "Dir::Etc::sourcelist/f"))
 		return log_error(ENOENT, "cannot read apt's sources:\n%s" APT_REMEDY,
 				 location ?: suites);
@@ -78,16 +71,15 @@ static int write_sources(void)
 	else if (file_read(path, OUTPUT_LIMIT, &sources, NULL))
 		return -EIO;
 
-	for (size_t i = 0; i < ARRAY_SIZE(archives); i++) {
-		AUTO_FREE char *wanted = xasprintf("<%s main>", archives[i].suite);
-		char *longer;
+	/* A bare system lacks the only suite with 6.12. Its mirror has it beside the main archive.
+	 */
+	main_archive = strstr(suites, "<bookworm main ");
+	if (main_archive && !strstr(suites, "<bookworm-security main ")) {
+		const char *address = main_archive + strlen("<bookworm main ");
+		AUTO_FREE char *own = sources;
 
-		if (strstr(suites, wanted))
-			continue;
-		longer = xasprintf("%s\ndeb %s %s main\n", sources, archives[i].address,
-				   archives[i].suite);
-		free(sources);
-		sources = longer;
+		sources = xasprintf("%s\ndeb %.*s-security bookworm-security main\n", own,
+				    (int)strcspn(address, ">") - 1, address);
 	}
 	return file_write("sources.list", sources, strlen(sources));
 }
