@@ -1,7 +1,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/command.h"
@@ -226,14 +225,12 @@ static int check_output(const struct request *request)
 {
 	AUTO_FREE char *folder =
 		xmemdup(request->output, basename(request->output) - request->output);
-	struct stat input, output;
 
 	if (is_folder(request->output) || access(*folder ? folder : ".", W_OK))
 		return log_error(EINVAL, "%s: not a file that can be written", request->output);
-	if (stat(request->output, &output) || stat(request->input, &input))
+	if (!file_exists(request->output) || !file_exists(request->input))
 		return 0;
-	if (is_finding(request->output) ||
-	    (input.st_dev == output.st_dev && input.st_ino == output.st_ino))
+	if (is_finding(request->output) || is_same_file(request->input, request->output))
 		return log_error(EINVAL, "%s: would overwrite the original; name another file",
 				 request->output);
 	return 0;

@@ -1,6 +1,5 @@
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "cli/command.h"
 #include "cli/options.h"
@@ -172,13 +171,6 @@ static int repro_program(const struct request *request)
 	result = repro_on(request, program, harness);
 	harness_close(harness);
 	return result;
-}
-
-static bool is_same_file(const char *one, const char *other)
-{
-	struct stat a, b;
-
-	return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 static int check_output(const struct request *request)
