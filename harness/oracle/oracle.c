@@ -17,8 +17,6 @@ static void (*const rules[])(struct judge *judge) = {
 	check_textpoke,	     check_notify,    check_restore,
 };
 
-_Static_assert(VARIANT_COUNT < 32, "sets of variants no longer fit in an unsigned int");
-
 struct trial {
 	const struct evidence *evidence;
 	const struct facts *facts;
@@ -78,7 +76,7 @@ static void judge_ending(struct judge *judge, const struct trial *trial)
 }
 
 /* Gives the variants that would have made a difference. */
-static unsigned int judge_once(struct trial *trial, unsigned int variants, struct verdict *verdict)
+static uint64_t judge_once(struct trial *trial, uint64_t variants, struct verdict *verdict)
 {
 	const struct program *program = trial->evidence->program;
 	const struct observations *seen = &trial->observations;
@@ -110,22 +108,22 @@ static unsigned int judge_once(struct trial *trial, unsigned int variants, struc
 
 /* Lower is better. Explaining the first violation helps even if another then comes to light. */
 static unsigned int score(const struct verdict *verdict, const struct violation *first,
-			  unsigned int variants)
+			  uint64_t variants)
 {
 	bool remains = verdict_find(verdict, first->rule, first->check);
 
-	return (2 * verdict->count + remains) * VARIANT_COUNT + __builtin_popcount(variants);
+	return (2 * verdict->count + remains) * VARIANT_COUNT + __builtin_popcountll(variants);
 }
 
 /* The fewest known defects that leave the fewest violations. */
-static unsigned int best_variants(struct trial *trial, unsigned int allowed,
-				  const struct verdict *plain, struct verdict *scratch)
+static uint64_t best_variants(struct trial *trial, uint64_t allowed, const struct verdict *plain,
+			      struct verdict *scratch)
 {
-	unsigned int met = trial->model.variants_met, best = 0;
+	uint64_t met = trial->model.variants_met, best = 0;
 	unsigned int best_score = score(plain, plain->violations, 0);
 
 	met = allowed & (met | judge_once(trial, allowed, scratch));
-	for (unsigned int subset = met; subset; subset = (subset - 1) & met) {
+	for (uint64_t subset = met; subset; subset = (subset - 1) & met) {
 		judge_once(trial, subset, scratch);
 		if (score(scratch, plain->violations, subset) < best_score) {
 			best = subset;
@@ -158,10 +156,11 @@ static void add_known(struct verdict *verdict, const struct verdict *without,
 static void explain(struct trial *trial, const struct known_list *known, struct verdict *verdict)
 {
 	AUTO_FREE struct verdict *scratch = xzalloc(sizeof(*scratch));
-	unsigned int version = trial->facts->version, allowed = 0, best;
+	unsigned int version = trial->facts->version;
+	uint64_t allowed = 0, best;
 
 	for (int variant = 0; variant < VARIANT_COUNT; variant++)
-		allowed |= !!known_by_variant(known, version, variant) << variant;
+		allowed |= known_by_variant(known, version, variant) ? BIT(variant) : 0;
 	best = best_variants(trial, allowed, verdict, scratch);
 	if (best)
 		judge_once(trial, best, verdict);
@@ -184,7 +183,7 @@ void oracle_judge(const struct evidence *evidence, const struct facts *facts,
 		  const struct known_list *known, struct verdict *verdict, FILE *trace)
 {
 	AUTO_FREE struct trial *trial = xreallocarray(NULL, 1, sizeof(*trial));
-	unsigned int met;
+	uint64_t met;
 
 	trial->evidence = evidence;
 	trial->facts = facts;
@@ -195,5 +194,5 @@ void oracle_judge(const struct evidence *evidence, const struct facts *facts,
 	trial->trace = NULL;
 	if (verdict->count)
 		explain(trial, known, verdict);
-	verdict->may_linger = met & BIT(CGROUP_SWITCH_STALLS_PMU);
+	verdict->may_linger = met & LINGERING_VARIANTS;
 }

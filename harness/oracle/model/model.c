@@ -4,7 +4,7 @@
 #include "harness/oracle/model/internal.h"
 
 void model_init(struct model *model, const struct facts *facts, const struct wire_reply *header,
-		unsigned int variants)
+		uint64_t variants)
 {
 	uint32_t tid = header->first_actor_pid;
 

@@ -163,7 +163,7 @@ struct ring {
 
 		bool unsettled; /* a step changed how it takes records */
 		bool may_lose, wrote;
-		uint64_t free; /* the least room that it had */
+
 		struct range missing; /* records that were due and are not there */
 	} now;
 };
@@ -199,7 +199,7 @@ struct block {
 
 struct model {
 	const struct facts *facts;
-	unsigned int variants, variants_met; /* as bits */
+	uint64_t variants, variants_met; /* as bits */
 	struct block block;
 	uint32_t conductor_pid;
 	bool lost_track; /* nothing more can be judged */
@@ -238,7 +238,7 @@ struct model {
 		    (sample)->event != NONE)
 
 void model_init(struct model *model, const struct facts *facts, const struct wire_reply *header,
-		unsigned int variants);
+		uint64_t variants);
 void model_free(struct model *model);
 
 /* The three stages of a block. The rules look at the model between them. */

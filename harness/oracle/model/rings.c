@@ -107,12 +107,12 @@ static void weigh_losses(struct model *model, int index)
 {
 	struct ring *ring = &model->rings[index];
 	uint64_t used = ring->backward ? ring->tail - ring->head : ring->head - ring->tail;
+	uint64_t least_room = ring->size - MIN(used + 1, ring->size);
 
-	ring->now.free = ring->size - MIN(used + 1, ring->size);
 	ring->now.may_lose = ring->paused || ring->now.unsettled || ring->murky;
 	for_each_event(event, model) {
 		if (ring->now.writers & BIT(event->index) && !ring->overwrite &&
-		    ring->now.free < largest_record(event) + LOST_SIZE)
+		    least_room < largest_record(event) + LOST_SIZE)
 			ring->now.may_lose = true;
 	}
 	if (!ring->now.may_lose || !ring->size)

@@ -5,6 +5,8 @@
 #ifndef PERFIDY_MODEL_VARIANTS_H
 #define PERFIDY_MODEL_VARIANTS_H
 
+#include "harness/base/util.h"
+
 /* clang-format off */
 #define VARIANTS(X) \
 	X(URETPROBE_RUNS_FOR_ALL, "uretprobe-runs-for-all") \
@@ -37,5 +39,11 @@
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };
 /* clang-format on */
+
+/* Sets of variants are bits in a uint64_t. */
+_Static_assert(VARIANT_COUNT < 64, "too many variants");
+
+/* The defects whose effect lasts until the next boot. */
+#define LINGERING_VARIANTS BIT(CGROUP_SWITCH_STALLS_PMU)
 
 #endif
