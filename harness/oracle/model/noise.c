@@ -4,6 +4,10 @@
 /* More page faults or context switches than an actor takes in a step, but for its hits. */
 #define INCIDENTAL_EVENTS 2000
 
+/* The least mean time between one task's faults or switches; between a CPU's, or a site's hits. */
+#define TASK_PACE_NS 1000
+#define CPU_PACE_NS 200
+
 /* The clock events run on sched_clock(), and the steps are timed with CLOCK_MONOTONIC. */
 #define CLOCK_SLACK_NS 20000
 
@@ -88,6 +92,43 @@ static uint64_t most_hits(const struct block *block)
 	return most;
 }
 
+/* The hits that the block's steps give an event on a site. */
+static uint64_t caused_hits(const struct model *model, const struct event *event)
+{
+	const struct block *block = &model->block;
+	uint64_t hits = 0;
+
+	for (int i = 0; i < block->count; i++)
+		hits += site_passes(event->source.site, &block->steps[i]);
+	return hits;
+}
+
+static bool is_filtered(const struct model *model, const struct event *event)
+{
+	for_each_event(sharer, model) {
+		if (event->source.key && sharer->source.key == event->source.key &&
+		    sharer->traits & (BIT(OP_SET_BPF) | BIT(OP_LINK)))
+			return true;
+	}
+	return event->filter || event->attr.exclude_kernel;
+}
+
+/* A return probe may run out of instances, and an exec changes events part of the way through. */
+static uint64_t fewest_hits(const struct model *model, const struct event *event)
+{
+	const struct step *step = model->block.steps;
+	int where = event_instance_for(model, event, step->actor);
+
+	if (!event->source.site || model->block.count > 1 || !step_succeeded(model->block.seen) ||
+	    where == NONE || event_is_active(model, event, where) != YES ||
+	    event->source.on_return || step->op == OP_CGROUP ||
+	    (step->op == OP_EXEC &&
+	     model->events[event->leader].attr.enable_on_exec | event->attr.enable_on_exec) ||
+	    is_filtered(model, event))
+		return 0;
+	return caused_hits(model, event);
+}
+
 static uint64_t noise_limit(struct model *model, const struct event *event)
 {
 	const struct block *block = &model->block;
@@ -103,10 +144,17 @@ static uint64_t noise_limit(struct model *model, const struct event *event)
 		return UNBOUNDED;
 	if (event->source.kind == SOURCE_CLOCK)
 		return model->facts->cpus * (elapsed + elapsed / 64 + CLOCK_SLACK_NS);
-	if (event->source.kind == SOURCE_OTHER || event->task == EVERYONE)
+	if (event->source.is_kprobe && event->attr.exclude_kernel)
+		return 0;
+	if (event->source.kind == SOURCE_OTHER && !event->source.site)
 		return UNBOUNDED;
+	if (event->source.site && event->source.site->nothing_else && event->task != EVERYONE)
+		return caused_hits(model, event);
 	/* A sample's stack dump or signal can cause a fault or a switch of its own. */
-	return INCIDENTAL_EVENTS + 4 * most_hits(block) + elapsed / 1000;
+	return INCIDENTAL_EVENTS + 4 * most_hits(block) +
+	       (event->task == EVERYONE || event->source.site ?
+			model->facts->cpus * elapsed / CPU_PACE_NS :
+			elapsed / TASK_PACE_NS);
 }
 
 static void bound_event(struct model *model, struct event *event)
@@ -114,7 +162,7 @@ static void bound_event(struct model *model, struct event *event)
 	struct prediction *now = &event->now;
 	struct range more = { 0, noise_limit(model, event) };
 
-	range_add(&now->hits, more);
+	range_add(&now->hits, (struct range){ fewest_hits(model, event), more.high });
 	for_each_instance(where, event)
 		range_add(&event->instances[where].count, more);
 	if (event->source.kind == SOURCE_OUTPUT)

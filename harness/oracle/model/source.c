@@ -7,6 +7,9 @@
 #define STRAIGHT_OFFSET 9
 #define NEAR_OFFSET 12
 
+/* No function has branched by the end of its ftrace call. */
+#define FTRACE_CALL_SIZE 5
+
 #define LOCAL_KEY(event) (0x100000 + (event))
 
 static const struct {
@@ -29,6 +32,12 @@ static const char *const about_a_task[] = {
 int syscall_number(int target)
 {
 	return syscalls[target == TARGET_GETPPID].number;
+}
+
+static void lose_sight_of(struct source *source)
+{
+	source->kind = SOURCE_OTHER;
+	source->site = NULL;
 }
 
 static struct source uprobe_source(const struct step *step)
@@ -61,6 +70,8 @@ static struct source kprobe_source(const struct step *step, const struct facts *
 			source.target = syscalls[i].target;
 		}
 	}
+	if (source.kind == SOURCE_OTHER && offset <= (facts->has_ftrace ? FTRACE_CALL_SIZE : 0))
+		source.site = site_of_function(facts, source.address);
 	return source;
 }
 
@@ -72,7 +83,7 @@ struct source source_of_definition(const struct step *step, const struct facts *
 	/* With a symbol that it cannot find, the kernel waits for a module and arms nothing. */
 	for (const char *at = step->fetch; (at = strchr(at, '@')); at++) {
 		if (source.is_kprobe && !isdigit(at[1]))
-			source.kind = SOURCE_OTHER;
+			lose_sight_of(&source);
 	}
 	source.key = id;
 	source.has_fetch = *step->fetch;
@@ -98,7 +109,7 @@ static struct source tracepoint_source(uint64_t id, const struct facts *facts,
 				       const struct source *probes)
 {
 	struct source source = { SOURCE_OTHER, "tracepoint", .prog_type = PROG_TRACEPOINT,
-				 .key = id };
+				 .key = id, .site = site_of_tracepoint(facts, id) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(about_a_task); i++)
 		source.is_about_a_task |= has_id(facts, about_a_task[i], id);
@@ -142,7 +153,7 @@ static struct source software_source(uint64_t config)
 	return source;
 }
 
-static struct source breakpoint_source(const struct event_attr *attr)
+static struct source breakpoint_source(const struct event_attr *attr, const struct facts *facts)
 {
 	bool on_data = attr->bp_type != HW_BREAKPOINT_X &&
 		       attr->bp_addr / GUEST_PAGE == WATCHED_BASE / GUEST_PAGE;
@@ -155,6 +166,9 @@ static struct source breakpoint_source(const struct event_attr *attr)
 				.address = attr->bp_addr,
 				.length = attr->bp_len,
 				.bp_type = attr->bp_type,
+				.site = attr->bp_type == HW_BREAKPOINT_X ?
+						site_of_function(facts, attr->bp_addr) :
+						NULL,
 				.prog_type = PROG_PERF_EVENT };
 }
 
@@ -170,7 +184,7 @@ static struct source local_probe_source(const struct step *step, const struct ev
 				       kprobe_source(step, facts, attr->probe_offset);
 
 	if (is_cut || attr->config1 || (attr->type == TYPE_UPROBE && attr->probe_offset))
-		source.kind = SOURCE_OTHER;
+		lose_sight_of(&source);
 	source.key = LOCAL_KEY(step->event);
 	source.is_local = true;
 	return source;
@@ -195,7 +209,7 @@ struct source source_of_event(const struct step *step, struct event_attr *attr,
 	case PERF_TYPE_TRACEPOINT:
 		return tracepoint_source(attr->config, facts, probes);
 	case PERF_TYPE_BREAKPOINT:
-		return breakpoint_source(attr);
+		return breakpoint_source(attr, facts);
 	case TYPE_UPROBE:
 	case TYPE_KPROBE:
 		return local_probe_source(step, attr, facts);

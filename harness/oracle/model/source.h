@@ -2,6 +2,7 @@
 #ifndef PERFIDY_MODEL_SOURCE_H
 #define PERFIDY_MODEL_SOURCE_H
 
+#include "harness/oracle/model/sites.h"
 #include "harness/oracle/range.h"
 #include "harness/program/facts.h"
 #include "harness/program/target.h"
@@ -34,6 +35,7 @@ struct source {
 	int prog_type; /* of the BPF programs that fit it */
 	/* Events with equal keys share one list of BPF programs. 0 if it is no tracing event. */
 	uint32_t key;
+	const struct site *site; /* of SOURCE_OTHER, or NULL */
 	bool is_kprobe; /* even at a site that the model cannot follow */
 	bool is_local; /* made by the uprobe or kprobe PMU: each inherited copy is its own probe */
 	bool is_about_a_task; /* a tracepoint that also counts for the task that it names */
