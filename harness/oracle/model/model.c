@@ -127,6 +127,22 @@ static void count_by_samples(const struct model *model, struct event *event)
 	event->now.hits = (struct range){ model->block.steps->op == OP_HIT ? samples : 0, samples };
 }
 
+/* Events that trade counts can hold no more than all of them have counted. */
+static void pool_counts(struct model *model)
+{
+	struct range pool = { 0 };
+
+	for_each_event(event, model) {
+		event->most_ever = MIN(event->most_ever + event->now.hits.high, UNBOUNDED);
+		if (event->may_trade_counts)
+			range_add(&pool, (struct range){ 0, event->most_ever });
+	}
+	for_each_event(event, model) {
+		if (event->may_trade_counts)
+			event->count = event->departed = pool;
+	}
+}
+
 void model_apply(struct model *model)
 {
 	const struct block *block = &model->block;
@@ -152,6 +168,7 @@ void model_apply(struct model *model)
 	read_rings(model);
 	for_each_event(event, model)
 		count_by_samples(model, event);
+	pool_counts(model);
 }
 
 /* Keeps only what is known about the hits since the last overflow. */

@@ -102,7 +102,7 @@ struct event {
 	bool murky; /* the model has lost track of it */
 	bool owner_unknown;
 	bool overflow_due;
-	bool may_be_unarmed, may_be_unscheduled; /* by known defects */
+	bool may_be_unarmed, may_be_unscheduled, may_trade_counts; /* by known defects */
 
 	struct range period;
 	int64_t limit; /* overflows left until REFRESH disables it; 0 for no limit */
@@ -113,6 +113,7 @@ struct event {
 	bool fasync, stale_signal, sig_data_unknown;
 
 	struct range count, departed, lost; /* before this block; departed is children's counts */
+	uint64_t most_ever; /* hits, whatever was reset */
 	bool ever_enabled, enabled_since_read, has_counted;
 	uint64_t time_read, last_time; /* the last time_enabled, and the last record's time */
 	struct measure time_measure, last_time_measure;

@@ -18,13 +18,30 @@ static bool shares_hits(const struct model *model, const struct event *event)
 }
 
 /* In a forward ring with nothing after the dump, the extra word does no harm. */
-static bool overruns_stack_dump(const struct event *event, const struct ring *ring)
+static bool minds_extra_word(const struct event *event, const struct ring *ring)
 {
 	uint64_t later = event->attr.sample_type & ~(2ULL * PERF_SAMPLE_STACK_USER - 1) &
 			 ~PERF_SAMPLE_IDENTIFIER;
 
-	return event->attr.sample_type & PERF_SAMPLE_STACK_USER && !event->attr.sample_stack_user &&
+	return event->attr.sample_type & PERF_SAMPLE_STACK_USER &&
 	       (later || ring->backward || ring->overwrite);
+}
+
+static bool may_sample_exiting_task(const struct model *model, const struct event *event)
+{
+	for (const struct task *task = model->tasks; task < model->tasks + MAX_ACTORS; task++) {
+		if (task->started && !task->alive)
+			return event->task == EVERYONE && event->now.noisy;
+	}
+	return false;
+}
+
+static bool overruns_stack_dump(struct model *model, const struct event *event)
+{
+	if (!event->attr.sample_stack_user)
+		return model_imitates(model, EMPTY_STACK_DUMP_OVERRUNS);
+	return may_sample_exiting_task(model, event) &&
+	       model_imitates(model, EXITING_STACK_DUMP_OVERRUNS);
 }
 
 static bool outgrows_header(const struct event *event)
@@ -57,8 +74,7 @@ bool ring_is_garbled(struct model *model, const struct ring *ring)
 		if (!(ring->now.writers & BIT(event->index)) || !event->now.samples.high)
 			continue;
 		if ((shares_hits(model, event) && model_imitates(model, SHARED_SAMPLE_DATA)) ||
-		    (overruns_stack_dump(event, ring) &&
-		     model_imitates(model, EMPTY_STACK_DUMP_OVERRUNS)) ||
+		    (minds_extra_word(event, ring) && overruns_stack_dump(model, event)) ||
 		    (outgrows_header(event) && model_imitates(model, HUGE_STACK_DUMP_WRAPS)) ||
 		    (lends_callchain(model, event) &&
 		     model_imitates(model, OUTPUT_REUSES_CALLCHAIN)))

@@ -56,6 +56,7 @@ void apply_ring_step(struct model *model, const struct step *step)
 		map_ring(model, event, step);
 		break;
 	case OP_MUNMAP:
+		unsettle(model, event->ring);
 		unmap_ring(model, event);
 		break;
 	case OP_SET_OUTPUT:

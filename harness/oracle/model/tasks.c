@@ -28,7 +28,7 @@ static void inherit(struct event *event, int parent, int child, enum fork_kind k
 }
 
 /* A context that is an exact clone may trade places with its origin at any task switch. */
-static void allow_swap(struct model *model, int child)
+static void allow_swap(struct model *model, int parent, int child)
 {
 	unsigned int events = 0, with_stat = 0;
 
@@ -41,10 +41,12 @@ static void allow_swap(struct model *model, int child)
 			continue;
 		event->swappable = true;
 		event_forget_phase(event);
+		/* The child has the original's program, which an earlier copy may lack. */
+		event->murky |= event->instances[parent].prog != event->instances[child].prog;
 		if (event->source.kind == SOURCE_UPROBE)
 			event->may_be_unarmed |= model_imitates(model, SWAPPED_UPROBE_MISSES);
 		if (events > 1 && with_stat)
-			event->murky |= model_imitates(model, INHERIT_STAT_MIXES_EVENTS);
+			event->may_trade_counts |= model_imitates(model, INHERIT_STAT_MIXES_EVENTS);
 	}
 }
 
@@ -70,7 +72,7 @@ static void fork_task(struct model *model, const struct step *step, uint32_t tid
 			inherits_all = false;
 	}
 	if (inherits_all)
-		allow_swap(model, child);
+		allow_swap(model, parent, child);
 	announce(model, parent, (struct notice){ PERF_RECORD_FORK, YES, child, parent });
 	announce(model, parent, (struct notice){ PERF_RECORD_NAMESPACES, YES, child, NONE });
 }

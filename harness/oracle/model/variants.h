@@ -34,7 +34,10 @@
 	X(WAKEUP_EVENTS_IS_SIGNED, "wakeup-events-is-signed") \
 	X(WAKEUPS_IGNORE_STATE, "wakeups-ignore-state") \
 	X(TASK_REWINDS_CGROUP_TIME, "task-rewinds-cgroup-time") \
-	X(CGROUP_SWITCH_STALLS_PMU, "cgroup-switch-stalls-pmu")
+	X(CGROUP_SWITCH_STALLS_PMU, "cgroup-switch-stalls-pmu") \
+	X(REMOVED_LEADER_TAKES_SIBLINGS, "removed-leader-takes-siblings") \
+	X(EXITING_STACK_DUMP_OVERRUNS, "exiting-stack-dump-overruns") \
+	X(SAMPLING_TAKES_THE_CPU, "sampling-takes-the-cpu")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

@@ -145,6 +145,9 @@ static void check_time_enabled(const struct reading *reading, struct event *time
 static void check_times(const struct reading *reading, struct event *timed,
 			struct read_layout layout)
 {
+	/* The times change hands with the counts. */
+	if (timed->may_trade_counts)
+		return;
 	if (layout.enabled >= 0 && layout.running >= 0)
 		expect_offset(reading->judge,
 			      word_check(reading, &TIMES, "time_running exceeds time_enabled",

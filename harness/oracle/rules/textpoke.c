@@ -67,6 +67,15 @@ static bool opens_only_kprobe(const struct model *model)
 	       count_kprobes(model) == 1;
 }
 
+/* An ftrace site has no slot. The trampoline that the first such probe makes is kept for good. */
+static bool is_own_change(const struct model *model, bool is_new_text)
+{
+	return opens_only_kprobe(model) &&
+	       !(is_new_text &&
+		 source_is_ftrace_site(&model->events[model->block.steps->event].source,
+				       model->facts));
+}
+
 /* Gives false if the old bytes are not the last new ones. */
 static bool follow(struct judge *judge, const struct event *event, const struct record *poke)
 {
@@ -87,7 +96,8 @@ static bool follow(struct judge *judge, const struct event *event, const struct 
 		if (!byte) {
 			byte = ARRAY_APPEND(judge->poked, judge->poked_count);
 			*byte = (struct poked_byte){ address + i, event->index, old,
-						     .from_arming = opens_only_kprobe(judge->model),
+						     .from_arming = is_own_change(judge->model,
+										  !old_length),
 						     .in_slot = !old_length };
 		}
 		byte->current = record_get(poke, POKE_BYTES + old_length + i, 1);
