@@ -27,7 +27,8 @@ static void write_facts(FILE *out, const char *facts)
 	AUTO_FREE char *text = xstrdup(facts);
 
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		if (*line && (!starts_with(line, "tracepoint") || strstr(line, "_getp")))
+		if (*line && (!starts_with(line, "tracepoint") || strstr(line, "_getp") ||
+			      strstr(line, "raw_syscalls:") || strstr(line, "task_rename")))
 			fprintf(out, "%s\n", line);
 	}
 }

@@ -41,6 +41,12 @@ static const struct damage damages[] = {
 	{ "reads", 7, DATA, 0, 0, 24, 1, "count: wrong counter value" },
 	{ "reads", 7, DATA, 0, 0, 40, -1, "count: wrong counter value" },
 	{ "reads", 10, DATA, 0, 0, 24, 1, "count: wrong counter value" },
+	{ "sites", 8, DATA, 0, 0, 8, -100, "count: wrong counter value" },
+	{ "sites", 8, DATA, 0, 0, 8, 1 << 20, "count: wrong counter value" },
+	{ "sites", 8, DATA, 0, 0, 16, 1, "count: wrong counter value" },
+	{ "sites", 8, DATA, 0, 0, 16, -1, "count: wrong counter value" },
+	{ "sites", 8, DATA, 0, 0, 24, -1, "count: wrong counter value" },
+	{ "sites", 8, DATA, 0, 0, 32, 1, "count: wrong counter value" },
 	{ "losses", 6, RECORD, 0, 0, 16, 1, "count: wrong number of lost records" },
 	{ "losses", 6, DROP, 0, 0, 0, 0, "count: no LOST record after a loss" },
 
