@@ -51,7 +51,8 @@ static bool outgrows_header(const struct event *event)
 	       sample_size_limit(&event->attr, ANY_RAW_SIZE) > UINT16_MAX;
 }
 
-static bool lends_callchain(const struct model *model, const struct event *event)
+/* @actions are what the event's program must do for that. */
+static bool lends_callchain(const struct model *model, const struct event *event, uint64_t actions)
 {
 	int output = model->array[SLOT_OUTPUT];
 	bool writes_output = false;
@@ -60,7 +61,7 @@ static bool lends_callchain(const struct model *model, const struct event *event
 		const struct instance *instance = &event->instances[where];
 
 		writes_output |= instance->was_attached && instance->prog != NONE &&
-				 model->progs[instance->prog].step->flags & DOES_OUTPUT;
+				 !(actions & ~model->progs[instance->prog].step->flags);
 	}
 	return (writes_output || event->traits & BIT(OP_LINK)) && !event->source.key &&
 	       output != NONE &&
@@ -76,8 +77,10 @@ bool ring_is_garbled(struct model *model, const struct ring *ring)
 		if ((shares_hits(model, event) && model_imitates(model, SHARED_SAMPLE_DATA)) ||
 		    (minds_extra_word(event, ring) && overruns_stack_dump(model, event)) ||
 		    (outgrows_header(event) && model_imitates(model, HUGE_STACK_DUMP_WRAPS)) ||
-		    (lends_callchain(model, event) &&
-		     model_imitates(model, OUTPUT_REUSES_CALLCHAIN)))
+		    (lends_callchain(model, event, DOES_OUTPUT) &&
+		     model_imitates(model, OUTPUT_REUSES_CALLCHAIN)) ||
+		    (lends_callchain(model, event, DOES_OUTPUT | DOES_STACK) &&
+		     model_imitates(model, OUTPUT_REUSES_HELPERS_CALLCHAIN)))
 			return true;
 	}
 	return false;

@@ -37,7 +37,8 @@
 	X(CGROUP_SWITCH_STALLS_PMU, "cgroup-switch-stalls-pmu") \
 	X(REMOVED_LEADER_TAKES_SIBLINGS, "removed-leader-takes-siblings") \
 	X(EXITING_STACK_DUMP_OVERRUNS, "exiting-stack-dump-overruns") \
-	X(SAMPLING_TAKES_THE_CPU, "sampling-takes-the-cpu")
+	X(SAMPLING_TAKES_THE_CPU, "sampling-takes-the-cpu") \
+	X(OUTPUT_REUSES_HELPERS_CALLCHAIN, "output-reuses-helpers-callchain")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

@@ -176,7 +176,9 @@ static void check_against_samples(const struct run *run, uint64_t runs)
 	uint64_t kept = step->count == VERDICT_ODD ? (runs + !(run->prog->runs % 2)) / 2 :
 						     runs * step->count;
 
-	if (!event || model->block.changes || (model->facts->cpus > 1 && event->now.noisy) ||
+	/* bpf_perf_event_output() writes without an overflow, so no program is asked. */
+	if (!event || event->source.kind == SOURCE_OUTPUT || model->block.changes ||
+	    (model->facts->cpus > 1 && event->now.noisy) ||
 	    !expect_records(run->judge, check, event->ring, PERF_RECORD_SAMPLE, exactly(kept)))
 		return;
 	for_each_sample(sample, model) {
