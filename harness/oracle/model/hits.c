@@ -126,8 +126,7 @@ static bool may_echo(const struct model *model, const struct event *event, const
 {
 	if (!model->facts->emulated || event->attr.type != PERF_TYPE_BREAKPOINT ||
 	    event->attr.bp_type == HW_BREAKPOINT_X || event->task != EVERYONE ||
-	    !(event->count.high || event->now.hits.high || event->has_counted ||
-	      event->traits & BIT(TRAIT_MISSED_HIT)))
+	    !(event->most_ever || event->now.hits.high || event->traits & BIT(TRAIT_MISSED_HIT)))
 		return false;
 	for_each_event(other, model) {
 		if (other != event && other->source.prog_type != PROG_TRACEPOINT &&

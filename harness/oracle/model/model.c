@@ -133,9 +133,9 @@ static void pool_counts(struct model *model)
 	struct range pool = { 0 };
 
 	for_each_event(event, model) {
-		event->most_ever = MIN(event->most_ever + event->now.hits.high, UNBOUNDED);
 		if (event->may_trade_counts)
-			range_add(&pool, (struct range){ 0, event->most_ever });
+			range_add(&pool,
+				  (struct range){ 0, event->most_ever + event->now.hits.high });
 	}
 	for_each_event(event, model) {
 		if (event->may_trade_counts)
@@ -191,6 +191,7 @@ void model_commit(struct model *model)
 	for_each_event(event, model) {
 		range_add(&event->count, event->now.hits);
 		event->has_counted |= event->now.hits.low;
+		event->most_ever = MIN(event->most_ever + event->now.hits.high, UNBOUNDED);
 		event->stale_signal |=
 			event->now.alarms.high && (!event->fasync || event->now.noisy);
 		for_each_instance(where, event)
