@@ -1,12 +1,45 @@
 # Benchmarks: see docs/performance.md. Each builds its kernel first, unless it is given one.
 BENCH_SECONDS ?= 300
+BENCH_TOOLS ?=
+BENCH_SEEDS ?= 1 2 3
+BENCH_CPU ?= 0
+BENCH_OUT ?= $(B)/bench/peers
 FAULTS_KERNEL ?= build/kernel/faults
 YARDSTICK_KERNEL ?= build/kernel/yardstick
 
 build/kernel/%/bzImage:
 	$(MAKE) kernel KERNEL_FLAVOR=$* KERNEL_OUT=$(@D)
 
-.PHONY: bench-faults bench-reach
+.PHONY: bench bench-build bench-faults bench-reach
+bench: bench-build
+	bench/run --build $(B) --kernel $(YARDSTICK_KERNEL) --output $(BENCH_OUT) \
+		--seconds $(BENCH_SECONDS) --cpu $(BENCH_CPU) --seeds $(BENCH_SEEDS) \
+		$(if $(BENCH_TOOLS),--tools $(BENCH_TOOLS))
+
+bench-build: all $(YARDSTICK_KERNEL)/bzImage $(B)/bench-standalone $(B)/bench-sample \
+		$(B)/bench-stopwatch.so $(B)/bench-trinity
+	scripts/packages bench
+
+$(B)/bench-standalone: $(B)/obj/bench/standalone.o $(B)/libperfidy.a
+	$(CC) $(LDFLAGS) $^ $(LIBS) -o $@
+
+$(B)/bench-sample: $(B)/obj/bench/limit/sample.o $(B)/libperfidy.a
+	$(CC) $(LDFLAGS) $^ $(LIBS) -o $@
+
+$(B)/bench-stopwatch.so: bench/limit/stopwatch.c bench/limit/plain.h
+	$(CC) $(BASE_CFLAGS) -O2 -shared -fPIC $< -o $@
+
+# trinity is unpacked, never installed, and is not executable until it is in a guest.
+$(B)/trinity/trinity:
+	rm -rf $(@D) && mkdir -p $(@D) && cd $(@D) && apt-get download trinity
+	ln -s $$($(CC) -print-file-name=libc.so.6) $(@D)/libc
+	ln -s /lib64/ld-linux-x86-64.so.2 $(@D)/loader
+	dpkg-deb --fsys-tarfile $(@D)/*.deb | tar -xO ./usr/bin/trinity >$@.part
+	mv $@.part $@
+
+$(B)/bench-trinity: bench/trinity.c $(B)/trinity/trinity
+	$(CC) $(BASE_CFLAGS) -O2 -static -s -Wa,-I$(B)/trinity $< -o $@
+
 bench-faults: all $(FAULTS_KERNEL)/bzImage
 	scripts/packages bench
 	bench/faults $(B)/perfidy $(FAULTS_KERNEL)/bzImage $(B)/bench/faults $(FAULTS)

@@ -1,0 +1,86 @@
+"""The trials of whole fuzzers."""
+import dataclasses
+import json
+import os
+import pathlib
+import re
+import sys
+
+import sites
+from trial import Figures, Trial, execute
+
+# Of the sets that were tried, this reaches most. With ioctl, trinity is several times slower.
+TRINITY_CALLS = "perf_event_open bpf mmap read".split()
+TRINITY_FLAGS = "-q -l off -a 64 -C 4 --stats --enable-fds=perf,bpf".split()
+TRINITY_SPARE_SECONDS = 30
+
+LONGEST_WORKERS_TRIAL = 60  # seconds
+
+
+def metered(trial: Trial) -> tuple[Trial, pathlib.Path]:
+    """With a cache of its own, every fuzzer's guest boots under the meter."""
+    qemu = sites.wrap(trial.kernel / "vmlinux", trial.folder)
+    return dataclasses.replace(trial, cache=trial.folder / "cache"), qemu
+
+
+def campaign(trial: Trial, name: str, *flags: object, cpus: str = "") -> Figures:
+    finished = execute(
+        trial, trial.build / "perfidy", "fuzz", "--json", "-o", trial.folder / name,
+        "--kernel", trial.kernel / "bzImage", "--time", trial.seconds, "--seed", trial.seed,
+        *flags, cpus=cpus, worst_status=1,
+    )
+    status = json.loads(finished.output)
+    return {
+        "programs_per_second": status["runs"] / status["seconds"],
+        "calls_per_second": status["syscalls"] / status["seconds"],
+        "opens_per_second": status["opens_succeeded"] / status["seconds"],
+        "memory_mib": finished.memory_mib,
+        "cpu_percent": finished.cpu_percent,
+        "new_findings": status["new_findings"],
+    }
+
+
+def perfidy(trial: Trial, *flags: str) -> Figures:
+    trial, qemu = metered(trial)
+    return campaign(trial, "campaign", "--qemu", qemu, *flags)
+
+
+def trinity(trial: Trial) -> Figures:
+    """It needs no instruction counting, so it gets QEMU's faster, free-running mode."""
+    trial, qemu = metered(trial)
+    finished = execute(
+        trial, trial.build / "bench-standalone", trial.kernel / "bzImage", qemu, "tcg",
+        trial.seconds + TRINITY_SPARE_SECONDS, trial.build / "bench-trinity", trial.seconds,
+        trial.seed, *TRINITY_FLAGS, *(f"-c{call}" for call in TRINITY_CALLS),
+    )
+    starts = finished.output.count("starting trinity")
+
+    def rate(pattern: str) -> float | None:
+        """None unless each start of trinity printed its count."""
+        counts = re.findall(pattern, finished.output, re.M)
+        return sum(map(int, counts)) / trial.seconds if len(counts) == starts else None
+
+    return {
+        "programs_per_second": None,
+        "calls_per_second": rate(r"Ran (\d+) syscalls"),
+        "opens_per_second": rate(r"^perf_event_open: \(attempted:\d+\. success:(\d+)"),
+        "memory_mib": finished.memory_mib,
+        "cpu_percent": finished.cpu_percent,
+        "starts": starts,
+    }
+
+
+def workers(trial: Trial) -> Figures:
+    """One worker on one core, then two on two."""
+    others = os.sched_getaffinity(0) - {trial.cpu}
+    if not others:
+        sys.exit("two workers need two CPUs; leave out the tool \"workers\"")
+    trial = dataclasses.replace(trial, seconds=min(trial.seconds, LONGEST_WORKERS_TRIAL))
+    one = campaign(trial, "one")["programs_per_second"]
+    two = campaign(trial, "two", "--jobs", 2, cpus=f"{trial.cpu},{min(others)}")
+    return {
+        "seconds": trial.seconds,
+        "one_worker": one,
+        "two_workers": two["programs_per_second"],
+        "ratio": two["programs_per_second"] / one,
+    }
