@@ -15,7 +15,6 @@ static const char *const measure_names[] = {
 	[MEASURE_RECORDS] = "records",
 	[MEASURE_RECORD] = "record",
 	[MEASURE_MALFORMED] = "malformed",
-	[MEASURE_POKES] = "pokes",
 	[MEASURE_POKE_BREAKS] = "poke_breaks",
 	[MEASURE_RUNS] = "runs",
 	[MEASURE_STATE] = "state",

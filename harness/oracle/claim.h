@@ -17,7 +17,6 @@ enum measure_kind {
 	MEASURE_RECORD, /* @size bytes at @offset of the @index'th of those, lowest position first
 			 */
 	MEASURE_MALFORMED, /* 1 if the headers of its records do not add up to the new bytes */
-	MEASURE_POKES, /* how many of its TEXT_POKE records so far are for @symbol + @offset */
 	MEASURE_POKE_BREAKS, /* TEXT_POKEs so far whose old bytes are not the last new ones there */
 	MEASURE_RUNS, /* how often BPF program @object ran during the step */
 	MEASURE_STATE, /* the word at @offset of its struct bpf_state, after the step */

@@ -207,7 +207,7 @@ static void hostile_text_stays_text(void **state)
 	for (const char *at = text; *at; at++)
 		assert_true(*at == '\n' || *at == '\t' || (*at >= ' ' && *at <= '~'));
 	enqueue(text);
-	violation.claim.seen.kind = MEASURE_POKES;
+	violation.claim.seen.kind = MEASURE_SYMBOL;
 	memset(violation.claim.seen.symbol, '"', sizeof(violation.claim.seen.symbol));
 	enqueue(text_for(violation, hostile));
 	assert_queue_compiles();

@@ -116,22 +116,6 @@ static const char *symbol_of(struct draft *draft, const struct measure *measure)
 	return draft_format(draft, "%.*s", (int)sizeof(measure->symbol), measure->symbol);
 }
 
-static struct reading read_pokes(struct draft *draft, const struct measure *measure)
-{
-	const char *symbol = symbol_of(draft, measure);
-
-	template_use(draft->file, "collect_pokes");
-	if (measure->kind == MEASURE_POKE_BREAKS)
-		return (struct reading){ .value = "count_poke_breaks()",
-					 .description = "TEXT_POKE records with wrong old bytes" };
-	return (struct reading){
-		.value = draft_format(draft, "count_pokes_at(%s + %u)", c_symbol(draft, symbol),
-				      measure->offset),
-		.description =
-			draft_format(draft, "TEXT_POKE records for %s+%u", symbol, measure->offset),
-	};
-}
-
 static struct reading read_bpf(struct draft *draft, const struct measure *measure)
 {
 	bool runs = measure->kind == MEASURE_RUNS;
@@ -223,8 +207,10 @@ static struct reading reading_of(struct draft *draft, const struct measure *meas
 		return read_data(draft, measure);
 	case MEASURE_RECORDS ... MEASURE_MALFORMED:
 		return read_ring(draft, measure);
-	case MEASURE_POKES ... MEASURE_POKE_BREAKS:
-		return read_pokes(draft, measure);
+	case MEASURE_POKE_BREAKS:
+		template_use(draft->file, "collect_pokes");
+		return (struct reading){ .value = "count_poke_breaks()",
+					 .description = "TEXT_POKE records with wrong old bytes" };
 	case MEASURE_RUNS ... MEASURE_STATE:
 		return read_bpf(draft, measure);
 	case MEASURE_SIGIO:
@@ -324,8 +310,7 @@ static void write_poke_collection(struct draft *draft, int first)
 		const struct measure *measure = measure_of(draft, side);
 		int ring = object_of(measure, MAX_EVENTS);
 
-		if ((measure->kind != MEASURE_POKES && measure->kind != MEASURE_POKE_BREAKS) ||
-		    first > measure->step)
+		if (measure->kind != MEASURE_POKE_BREAKS || first > measure->step)
 			continue;
 		if (first == measure->step ||
 		    template_uses(draft->file, draft_format(draft, "ring%d", ring)))

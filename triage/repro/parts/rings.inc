@@ -180,16 +180,6 @@ static void collect_pokes(struct ring *ring)
 	poke_count += count;
 }
 
-//= count_pokes_at
-static int count_pokes_at(__u64 address)
-{
-	int count = 0;
-
-	for (int i = 0; i < poke_count; i++)
-		count += pokes[i].addr == address;
-	return count;
-}
-
 //= count_poke_breaks
 /* What the last record before @poke put at @address, or -1 if that is unknown. */
 static int byte_before(const struct poke *poke, __u64 address)
