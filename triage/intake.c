@@ -1,8 +1,3 @@
-/*
- * A program is a repeat of a finding if it breaks the same check and has all of that finding's
- * features. That could hide a second bug behind the first, so a few repeats, ever more rarely, are
- * minimized all the same.
- */
 #include "triage/intake.h"
 
 #include <stdlib.h>
@@ -10,10 +5,10 @@
 
 #include "harness/base/log.h"
 #include "harness/program/features.h"
+#include "triage/repeats.h"
 #include "triage/replay.h"
 #include "triage/save.h"
 #include "triage/shrink.h"
-#include "triage/store.h"
 
 /* In runs of one program; see shrink.h. */
 #define BUDGET_NEW 3000
@@ -22,11 +17,6 @@
 
 /* Known defects are in no hurry: one is minimized after each so many failing programs. */
 #define FAILURES_PER_KNOWN 500
-
-/* Past this many folders for one check, further programs count as repeats. */
-#define FOLDERS_PER_CHECK 6
-#define FOLDERS_PER_HANG 2
-#define FOLDERS_AT_MOST 32 /* even for a repeat that turned out to be something else */
 
 struct intake {
 	struct intake_options options;
@@ -84,68 +74,6 @@ static int shrink(struct intake *intake, struct harness *harness, struct finding
 	return error;
 }
 
-static bool has_check(const struct finding *finding, const struct violation *violation)
-{
-	if (violation->known || finding->known)
-		return violation->known && finding->known &&
-		       !strcmp(finding->title, violation->known->title);
-	return !strcmp(finding->rule, rule_names[violation->rule]) &&
-	       !strcmp(finding->check, violation->check);
-}
-
-static size_t count_folders(const struct intake *intake, const struct violation *violation)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < intake->findings.count; i++)
-		count += has_check(intake->findings.items[i], violation);
-	return count;
-}
-
-/* The finding that a program with @features repeats, or NULL. */
-static struct finding *find_repeated(const struct intake *intake, const struct violation *violation,
-				     const char *features)
-{
-	size_t limit = violation->rule == RULE_HANG ? FOLDERS_PER_HANG : FOLDERS_PER_CHECK;
-	struct finding *oldest = NULL;
-
-	for (size_t i = 0; i < intake->findings.count; i++) {
-		struct finding *finding = intake->findings.items[i];
-
-		if (!has_check(finding, violation))
-			continue;
-		if (finding->known || finding_covers(finding, features))
-			return finding;
-		if (!oldest || finding->serial < oldest->serial)
-			oldest = finding;
-	}
-	return count_folders(intake, violation) >= limit ? oldest : NULL;
-}
-
-static bool is_absorbed(const struct intake *intake, const struct finding *finding)
-{
-	for (size_t i = 0; i < intake->findings.count; i++) {
-		if (finding_absorbs(intake->findings.items[i], finding))
-			return true;
-	}
-	return false;
-}
-
-/* The older finding that @better would displace from the list, or NULL. */
-static const struct finding *find_displaced(const struct intake *intake,
-					    const struct finding *better)
-{
-	for (size_t i = 0; i < intake->findings.count; i++) {
-		const struct finding *older = intake->findings.items[i];
-
-		if (older->serial < better->serial &&
-		    has_check(older, &better->minimal.violation) &&
-		    finding_same_guest(older, better) && finding_absorbs(better, older))
-			return older;
-	}
-	return NULL;
-}
-
 static void announce(const struct intake *intake, const struct finding *finding)
 {
 	const struct intake_options *options = &intake->options;
@@ -162,10 +90,10 @@ static int conclude(struct intake *intake, const struct finding *finding)
 	struct finding listed = *finding;
 	const struct finding *older;
 
-	if (error || is_absorbed(intake, finding))
+	if (error || is_absorbed(&intake->findings, finding))
 		return error;
 	/* The older one takes the better program, so the bug keeps its id. */
-	older = find_displaced(intake, finding);
+	older = find_displaced(&intake->findings, finding);
 	if (older) {
 		listed.path = older->path;
 		listed.id = older->id;
@@ -187,24 +115,13 @@ static int audit(struct intake *intake, struct harness *harness, struct finding 
 	const struct violation *violation = &finding->original.violation;
 	int error = shrink(intake, harness, finding, BUDGET_REPEAT);
 
-	if (error || !finding->complete || is_absorbed(intake, finding) ||
-	    count_folders(intake, violation) >= FOLDERS_AT_MOST)
+	if (error || !finding->complete || is_absorbed(&intake->findings, finding) ||
+	    !has_room_for(&intake->findings, violation))
 		return error;
 	error = finding_create(finding, intake->options.campaign, intake->options.worker);
 	if (error)
 		return error == -EEXIST ? 0 : error;
 	return conclude(intake, finding);
-}
-
-/* The 8th repeat, the 64th, the 512th... A title from the console needs none, and hangs are dear.
- */
-static bool is_due_for_audit(const struct violation *violation, uint64_t repeats)
-{
-	if (violation->known || violation->rule >= RULE_CONSOLE || repeats < 8)
-		return false;
-	while (repeats % 8 == 0)
-		repeats /= 8;
-	return repeats == 1;
 }
 
 static int count_repeat(struct intake *intake, const struct harness *harness,
@@ -223,13 +140,13 @@ static int admit(struct intake *intake, const struct harness *harness, const cha
 		 const struct outcome *outcome, const struct violation *violation,
 		 struct finding **pending)
 {
-	struct finding *repeated = find_repeated(intake, violation, features), *finding;
+	struct finding *repeated = find_repeated(&intake->findings, violation, features), *finding;
 	uint64_t repeats = 0;
 	int error = 0;
 
 	/* Another worker may have found it since. */
 	if (!repeated && !(error = refresh(intake)))
-		repeated = find_repeated(intake, violation, features);
+		repeated = find_repeated(&intake->findings, violation, features);
 	if (repeated)
 		error = count_repeat(intake, harness, repeated, &repeats);
 	if (error || (repeated && !is_due_for_audit(violation, repeats)))
@@ -332,7 +249,7 @@ static int resume_finding(struct intake *intake, struct harness *harness,
 	bool never_shows = summary->rate.runs && !summary->rate.shown;
 	bool is_unfinished = !summary->complete && !summary->known && !never_shows &&
 			     !strcmp(summary->guest.kernel_hash, kernel_hash) &&
-			     !is_absorbed(intake, summary);
+			     !is_absorbed(&intake->findings, summary);
 	struct finding *finding;
 	int error = 0;
 

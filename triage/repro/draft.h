@@ -83,6 +83,22 @@ struct call call_of(struct draft *draft, const struct step *step);
 void write_steps(struct draft *draft);
 void write_statement(struct draft *draft, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* readings.c */
+struct reading {
+	const char *mark; /* a statement for before its step, or NULL */
+	const char *update; /* one for after its step, or NULL */
+	const char *value; /* NULL if the call itself stores it */
+	const char *description;
+	bool is_difference; /* of the value before and after the step */
+};
+
+struct reading reading_of(struct draft *draft, const struct measure *measure);
+
+static inline int object_of(const struct measure *measure, unsigned int count)
+{
+	return (unsigned int)measure->object % count;
+}
+
 /* measure.c */
 unsigned int claim_step_count(const struct draft *draft);
 
