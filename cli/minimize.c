@@ -174,8 +174,10 @@ static int minimize_new(const struct request *request, struct finding *finding,
 			struct harness *harness)
 {
 	struct watch watch;
-	int error = request->campaign ? finding_create(finding, request->campaign, "minimize") : 0;
+	int error;
 
+	catch_interrupts();
+	error = request->campaign ? finding_create(finding, request->campaign, "minimize") : 0;
 	if (error == -EEXIST)
 		return log_error(EINVAL, "%s: holds this finding already", finding->path);
 	error = error ?: shrink(request, finding, harness, &watch);
@@ -184,39 +186,21 @@ static int minimize_new(const struct request *request, struct finding *finding,
 	return error ?: print_result(request, finding, &watch, request->campaign);
 }
 
-static int minimize_on(const struct request *request, const struct program *program,
-		       struct harness *harness)
-{
-	const struct run_options settled = { .settle = true };
-	unsigned int tries = replay_patience(harness);
-	struct finding *finding;
-	struct outcome outcome;
-	int result;
-
-	do {
-		harness_end_epoch(harness);
-		result = harness_run(harness, program, &settled, &outcome);
-	} while (!result && !outcome.verdict.count && --tries);
-	if (result || !outcome.verdict.count)
-		return result ?: nothing_to_do(request, harness);
-	catch_interrupts();
-	finding = finding_new(harness, &outcome,
-			      verdict_first_new(&outcome.verdict) ?: outcome.verdict.violations);
-	result = minimize_new(request, finding, harness);
-	finding_free(finding);
-	return result;
-}
-
 static int minimize_program(const struct request *request)
 {
 	AUTO_FREE struct program *program = xzalloc(sizeof(*program));
+	struct finding *finding;
 	struct harness *harness;
 	int result = program_load(request->input, program) ?:
 			     harness_open(&request->guest.options, &harness);
 
 	if (result)
 		return result;
-	result = minimize_on(request, program, harness);
+	result = finding_provoke(harness, program, &finding);
+	if (!result)
+		result = finding ? minimize_new(request, finding, harness) :
+				   nothing_to_do(request, harness);
+	finding_free(finding);
 	harness_close(harness);
 	return result;
 }
@@ -272,8 +256,7 @@ static int minimize_main(int argc, char **argv)
 	request.input = operands.list[0];
 	if (request.output && check_output(&request))
 		return -EINVAL;
-	if (is_folder(request.input) ||
-	    (!ends_with(request.input, PROGRAM_SUFFIX) && is_finding(request.input)))
+	if (names_finding(request.input))
 		return minimize_finding(&request);
 	return minimize_program(&request);
 }

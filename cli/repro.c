@@ -131,44 +131,25 @@ static int repro_finding(const struct request *request)
 	return result;
 }
 
-static int repro_on(const struct request *request, const struct program *program,
-		    struct harness *harness)
-{
-	const struct run_options settled = { .settle = true };
-	unsigned int tries = replay_patience(harness);
-	struct finding *finding;
-	struct outcome outcome;
-	int result;
-
-	do {
-		harness_end_epoch(harness);
-		result = harness_run(harness, program, &settled, &outcome);
-	} while (!result && !outcome.verdict.count && --tries);
-	if (result)
-		return result;
-	if (!outcome.verdict.count)
-		return log_error(
-			EINVAL,
-			"%s: does not fail on %s, so there is nothing to reproduce; name a "
-			"kernel that has the defect with --kernel",
-			request->input, harness_facts(harness)->release);
-	finding = finding_new(harness, &outcome,
-			      verdict_first_new(&outcome.verdict) ?: outcome.verdict.violations);
-	result = deliver(request, finding, harness);
-	finding_free(finding);
-	return result;
-}
-
 static int repro_program(const struct request *request)
 {
 	AUTO_FREE struct program *program = xzalloc(sizeof(*program));
+	struct finding *finding;
 	struct harness *harness;
 	int result = program_load(request->input, program) ?:
 			     harness_open(&request->guest.options, &harness);
 
 	if (result)
 		return result;
-	result = repro_on(request, program, harness);
+	result = finding_provoke(harness, program, &finding);
+	if (!result && !finding)
+		result = log_error(
+			EINVAL,
+			"%s: does not fail on %s, so there is nothing to reproduce; name a "
+			"kernel that has the defect with --kernel",
+			request->input, harness_facts(harness)->release);
+	result = result ?: deliver(request, finding, harness);
+	finding_free(finding);
 	harness_close(harness);
 	return result;
 }
@@ -223,8 +204,7 @@ static int repro_main(int argc, char **argv)
 	request.input = operands.list[0];
 	if (request.output && check_output(&request))
 		return -EINVAL;
-	if (is_folder(request.input) ||
-	    (!ends_with(request.input, PROGRAM_SUFFIX) && is_finding(request.input)))
+	if (names_finding(request.input))
 		return repro_finding(&request);
 	return repro_program(&request);
 }

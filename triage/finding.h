@@ -74,6 +74,9 @@ void finding_free(struct finding *finding); /* takes NULL */
 /* Whether @path is a finding's folder, sound or not, or a file in one. */
 bool is_finding(const char *path);
 
+/* Where a finding or a program may be given: a program inside a finding's folder is a program. */
+bool names_finding(const char *operand);
+
 /* The minimal example if there is one, or else the original. */
 const struct example *finding_best(const struct finding *finding);
 

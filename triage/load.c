@@ -179,6 +179,11 @@ bool is_finding(const char *path)
 	return file_exists(path) && (file_exists(identity) || file_exists(original));
 }
 
+bool names_finding(const char *operand)
+{
+	return is_folder(operand) || (!ends_with(operand, PROGRAM_SUFFIX) && is_finding(operand));
+}
+
 static int load(const char *path, bool whole, struct finding **loaded)
 {
 	struct finding *finding;

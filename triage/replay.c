@@ -204,3 +204,23 @@ int example_check(const struct example *example, struct harness *harness, struct
 	while (!error && replay->result != REPLAY_SHOWS && --tries);
 	return error;
 }
+
+int finding_provoke(struct harness *harness, const struct program *program,
+		    struct finding **finding)
+{
+	const struct run_options settled = { .settle = true };
+	unsigned int tries = replay_patience(harness);
+	struct outcome outcome;
+	int error;
+
+	*finding = NULL;
+	do {
+		harness_end_epoch(harness);
+		error = harness_run(harness, program, &settled, &outcome);
+	} while (!error && !outcome.verdict.count && --tries);
+	if (!error && outcome.verdict.count)
+		*finding = finding_new(harness, &outcome,
+				       verdict_first_new(&outcome.verdict) ?:
+					       outcome.verdict.violations);
+	return error;
+}

@@ -49,4 +49,11 @@ unsigned int replay_patience(const struct harness *harness);
 /* Replays until it shows, at most that often. */
 int example_check(const struct example *example, struct harness *harness, struct replay *replay);
 
+/*
+ * Runs @program in fresh guests until it fails, at most that often. *@finding gets its first new
+ * violation, or else its first known one, and NULL if it does not fail.
+ */
+int finding_provoke(struct harness *harness, const struct program *program,
+		    struct finding **finding);
+
 #endif
