@@ -106,6 +106,31 @@ static void records_are_those_of_the_step(void **state)
 	assert_last(*(const int64_t *)TARGET_PATH, MEASURE_RECORD, 0, PERF_RECORD_MMAP, 0, 40, 8);
 }
 
+/* The stored bounds here are ones that this kernel, which is right, does not keep to. */
+static void bounds_are_those_of_the_run(void **state)
+{
+	struct violation size = { RULE_RECORD, .claim = { .low = 8, .high = 8 } };
+
+	(void)state;
+	parse("open e0 pid=all cpu=0 type=PERF_TYPE_SOFTWARE config=PERF_COUNT_SW_DUMMY\n"
+	      "sleep us=50000\nopen e1 pid=all cpu=0 group=e0 type=PERF_TYPE_SOFTWARE "
+	      "read_format=PERF_FORMAT_GROUP|PERF_FORMAT_TOTAL_TIME_ENABLED\nread e1\n");
+	assert_ends(run_claim((struct claim){ { MEASURE_DATA, LAST, .offset = 8, .size = 8 },
+					      .high = 30000 },
+			      1),
+		    REPRO_PASSES, "at most twice the event's age");
+
+	parse("open e0 type=uprobe target=nop sample_period=1 sample_stack_user=24 "
+	      "read_format=PERF_FORMAT_GROUP|PERF_FORMAT_ID|PERF_FORMAT_TOTAL_TIME_RUNNING "
+	      "sample_regs_user=PERF_REG_X86_AX|PERF_REG_X86_IP sample_regs_intr=PERF_REG_X86_AX "
+	      "sample_type=PERF_SAMPLE_IP|PERF_SAMPLE_READ|PERF_SAMPLE_CALLCHAIN|PERF_SAMPLE_RAW|"
+	      "PERF_SAMPLE_REGS_USER|PERF_SAMPLE_STACK_USER|PERF_SAMPLE_WEIGHT|"
+	      "PERF_SAMPLE_REGS_INTR|PERF_SAMPLE_CODE_PAGE_SIZE\nmmap e0\na0: hit nop count=2\n");
+	size.claim.seen = (struct measure){ MEASURE_RECORD, LAST, 0, PERF_RECORD_SAMPLE, 1, 6, 2 };
+	assert_ends(run_case((struct repro_case){ .violation = &size }, 1), REPRO_PASSES,
+		    "the size of its contents");
+}
+
 static void signals_are_counted(void **state)
 {
 	(void)state;
@@ -274,6 +299,7 @@ int main(void)
 		cmocka_unit_test(every_kind_of_task_performs_its_steps),
 		cmocka_unit_test(a_wrong_value_shows),
 		cmocka_unit_test(records_are_those_of_the_step),
+		cmocka_unit_test(bounds_are_those_of_the_run),
 		cmocka_unit_test(signals_are_counted),
 		cmocka_unit_test(bpf_reads_the_running_kernels_btf),
 		cmocka_unit_test(the_system_is_put_back),

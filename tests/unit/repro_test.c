@@ -100,6 +100,24 @@ static void each_measure_compiles(void **state)
 	assert_queue_compiles();
 }
 
+static void the_size_of_each_sample_part_compiles(void **state)
+{
+	const struct measure size = { MEASURE_RECORD, 1, 0, PERF_RECORD_SAMPLE, 0, 6, 2 };
+	const uint64_t types[] = { 0, PERF_SAMPLE_READ, PERF_SAMPLE_RAW, ~0ULL };
+
+	(void)state;
+	parse(EVENT "mmap e0\n");
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		char *text;
+
+		program.steps->attr.sample_type = types[i];
+		text = text_for((struct violation){ RULE_RECORD, .claim = { size } }, NULL);
+		assert_contains(text, "= contents_size(");
+		enqueue(text);
+	}
+	assert_queue_compiles();
+}
+
 static void every_attr_field_is_set(void **state)
 {
 	(void)state;
@@ -262,6 +280,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_operation_compiles_alone),
 		cmocka_unit_test(each_measure_compiles),
+		cmocka_unit_test(the_size_of_each_sample_part_compiles),
 		cmocka_unit_test(every_attr_field_is_set),
 		cmocka_unit_test(generated_programs_compile),
 		cmocka_unit_test(a_simple_case_has_only_what_it_uses),

@@ -50,12 +50,21 @@ static struct expectation within_function(struct draft *draft, const struct meas
 				     draft_format(draft, "(__u64)value <= %s", size) };
 }
 
-/* Two kinds of bound belong to the guest that failed, so the reproducer finds its own. */
+/* Some bounds belong to the guest that failed, so the reproducer finds its own. */
 static struct expectation expectation_of(struct draft *draft, const struct violation *violation)
 {
 	const struct claim *claim = &violation->claim;
 	struct expectation range = plain_range(draft, claim);
 
+	if (own_bound_of(draft) == BOUND_AGE)
+		return (struct expectation){
+			claim->low ? "more than 0, and at most twice the event's age" :
+				     "at most twice the event's age",
+			draft_format(draft, "value >= %s && value <= shared->bound",
+				     c_bound(draft, claim->low))
+		};
+	if (own_bound_of(draft) == BOUND_CONTENTS)
+		return (struct expectation){ "the size of its contents", "value == shared->bound" };
 	if (claim->base.kind == MEASURE_TIME && claim->low < 0 && !claim->high)
 		return (struct expectation){
 			"a time during the step",

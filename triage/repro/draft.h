@@ -111,8 +111,23 @@ void write_measures(struct draft *draft, int first, int end);
 const char *measure_description(struct draft *draft, const struct measure *measure);
 
 /* meanings.c: what the kernel's headers call the bytes that a measure takes. */
+#define HEADER_SIZE_OFFSET 6
+
+const struct step *open_of(const struct draft *draft, int event); /* NULL if none succeeds */
+struct event_attr attr_of(const struct draft *draft, int event); /* all zero in that case */
 const char *word_meaning(struct draft *draft, const struct step *step, unsigned int word);
 const char *field_meaning(struct draft *draft, const struct measure *measure); /* or NULL */
+
+/* bounds.c */
+enum own_bound {
+	BOUND_STORED, /* the claim's own range will do */
+	BOUND_AGE, /* time_enabled, against the time since the open */
+	BOUND_CONTENTS, /* header.size of a sample, against the lengths in that sample */
+};
+
+enum own_bound own_bound_of(struct draft *draft);
+void write_bound_mark(struct draft *draft, int first, int end);
+void write_bound(struct draft *draft, int first, int end);
 
 /* claim.c */
 void write_claim(struct draft *draft);

@@ -18,17 +18,23 @@ static const char *find_word(const struct word *words, uint64_t flags, unsigned 
 	return NULL;
 }
 
-/* All zero if no step opens @event. */
-static struct event_attr attr_of(const struct draft *draft, int event)
+const struct step *open_of(const struct draft *draft, int event)
 {
 	for_each_step(step, draft->failure->program) {
 		enum ending ending = draft->endings[step_index(draft, step)];
 
 		if (step->op == OP_OPEN && step->event == event && ending != ENDING_FAILED &&
 		    ending != ENDING_SKIPPED)
-			return attr_as_copied(&step->attr);
+			return step;
 	}
-	return (struct event_attr){ 0 };
+	return NULL;
+}
+
+struct event_attr attr_of(const struct draft *draft, int event)
+{
+	const struct step *open = open_of(draft, event);
+
+	return open ? attr_as_copied(&open->attr) : (struct event_attr){ 0 };
 }
 
 /* clang-format off */
@@ -75,7 +81,7 @@ const char *field_meaning(struct draft *draft, const struct measure *measure)
 	unsigned int word = measure->offset / 8;
 	const char *name;
 
-	if (measure->size == 2 && (measure->offset == 4 || measure->offset == 6))
+	if (measure->size == 2 && (measure->offset == 4 || measure->offset == HEADER_SIZE_OFFSET))
 		return measure->offset == 4 ? "header.misc" : "header.size";
 	if (measure->type != PERF_RECORD_SAMPLE || violation->event == NONE)
 		return NULL;

@@ -200,9 +200,11 @@ void write_steps(struct draft *draft)
 	draft->actors[0].alive = true;
 	for (unsigned int first = 0, end; first < draft->step_count; first = end) {
 		end = program_block_end(draft->failure->program, first);
+		write_bound_mark(draft, first, end);
 		write_marks(draft, first, end);
 		write_block(draft, first, end);
 		write_measures(draft, first, end);
+		write_bound(draft, first, end);
 		template_write(draft->file, SECTION_STEPS, "\n");
 	}
 }

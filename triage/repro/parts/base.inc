@@ -69,6 +69,8 @@ static struct {
 	int handles[32]; /* descriptors and ids */ //? .handles
 	long long seen; //? .seen
 	long long base; //? .base
+	long long bound; /* for what was seen, as this run gives it */ //? .bound
+	long long opened; //? .opened
 	long long step_start; //? .step_start
 	int signal; /* that killed an actor */ //? .signal
 	bool no_record; //? record_field

@@ -51,6 +51,8 @@ static void judge(bool ended)
 		conclude(is_right(value) ? PASSES : SHOWS, "%s: expected %s, seen %lld", MEASURED, //! hexadecimal
 		conclude(is_right(value) ? PASSES : SHOWS, "%s: expected %s, seen %#llx", MEASURED, //? hexadecimal
 			 EXPECTED, value);
+	if (shared->finished && shared->seen) //? .bound
+		conclude(verdict, "%s: expected %s (%lld), seen %lld", MEASURED, EXPECTED, shared->bound, value); //? .bound
 	if (shared->finished && value < 0) //? is_result
 		conclude(verdict, "%s: expected %s, seen \"%s\"", MEASURED, EXPECTED, strerror(-value)); //? is_result
 }

@@ -126,17 +126,37 @@ static int count_records(const struct ring *ring, __u32 type)
 	return count;
 }
 
+//= nth_record
+/* The @index'th new record of this type, or one of size 0. */
+static const struct perf_event_header *nth_record(const struct ring *ring, __u32 type, int index)
+{
+	static const struct perf_event_header none;
+
+	for_each_record(record, ring) {
+		if (record->type == type && !index--)
+			return record;
+	}
+	return &none;
+}
+
 //= record_field
 /* @size bytes at @offset of the @index'th record of this type. */
 static long long record_field(const struct ring *ring, __u32 type, int index, size_t offset,
 			      size_t size)
 {
-	for_each_record(record, ring) {
-		if (record->type == type && !index-- && offset + size <= record->size)
-			return field(record, offset, size);
-	}
+	const struct perf_event_header *record = nth_record(ring, type, index);
+
+	if (offset + size <= record->size)
+		return field(record, offset, size);
 	shared->no_record = true;
 	return 0;
+}
+
+//= word_before
+/* The word of a record that ends at @offset; 0 if that is past its end. */
+static __u64 word_before(const struct perf_event_header *record, size_t offset)
+{
+	return offset >= 8 && offset <= record->size ? field(record, offset - 8, 8) : 0;
 }
 
 //= is_malformed

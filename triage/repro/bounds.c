@@ -1,0 +1,142 @@
+/*
+ * Two bounds in a claim are facts of the run that failed, and a correct kernel need not keep to
+ * them. The reproducer works these out for itself, in shared->bound.
+ */
+#include <string.h>
+
+#include "harness/oracle/record.h"
+#include "triage/repro/draft.h"
+
+/* What the read rule allows beyond twice an event's age. */
+#define AGE_SLACK_NS 20000
+
+static const struct step *measured_step(const struct draft *draft)
+{
+	int step = draft->failure->violation->claim.seen.step;
+
+	return &draft->failure->program->steps[(unsigned int)step % MAX_STEPS];
+}
+
+/* The open of the event whose times a read gives, or NULL. */
+static const struct step *timed_open(const struct draft *draft)
+{
+	const struct step *open = open_of(draft, measured_step(draft)->event);
+
+	if (open && open->attr.read_format & PERF_FORMAT_GROUP && open->other >= 0)
+		return open_of(draft, open->other);
+	return open;
+}
+
+enum own_bound own_bound_of(struct draft *draft)
+{
+	const struct violation *violation = draft->failure->violation;
+	const struct claim *claim = &violation->claim;
+	const struct measure *seen = &claim->seen;
+
+	if (claim->base.kind != MEASURE_NONE || claim->outside)
+		return BOUND_STORED;
+	if (seen->kind == MEASURE_DATA && claim->high >= AGE_SLACK_NS && claim->high != INT64_MAX &&
+	    timed_open(draft) &&
+	    ends_with(word_meaning(draft, measured_step(draft), seen->offset / 8), "time_enabled"))
+		return BOUND_AGE;
+	if (violation->rule == RULE_RECORD && seen->kind == MEASURE_RECORD &&
+	    seen->type == PERF_RECORD_SAMPLE && seen->offset == HEADER_SIZE_OFFSET &&
+	    open_of(draft, violation->event))
+		return BOUND_CONTENTS;
+	return BOUND_STORED;
+}
+
+/* The bytes that a part takes after its first word, from that word; NULL if there are none. */
+static const char *rest_of(struct draft *draft, enum part part, const struct event_attr *attr)
+{
+	uint64_t registers =
+		part == PART_REGS_USER ? attr->sample_regs_user : attr->sample_regs_intr;
+	unsigned int fixed = read_layout(attr->read_format, 0, 0).words;
+	unsigned int each = read_layout(attr->read_format, 1, 0).words - fixed;
+
+	switch (part) {
+	case PART_READ:
+		return each ? draft_format(draft, "8 * (%u + %u * word); /* the group */",
+					   fixed - 1, each) :
+			      draft_format(draft, "8 * %u; /* the counter */", fixed - 1);
+	case PART_CALLCHAIN:
+		return "8 * word; /* the callchain */";
+	case PART_RAW:
+		return "(__u32)word - 4L; /* raw data */";
+	case PART_BRANCH_STACK:
+		return draft_format(draft, "word ? %d + %d * word : 0; /* branches */",
+				    attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX ? 8 : 0,
+				    attr->branch_sample_type & PERF_SAMPLE_BRANCH_COUNTERS ? 32 :
+											     24);
+	case PART_REGS_USER:
+	case PART_REGS_INTR:
+		return draft_format(draft, "word ? 8 * %d : 0; /* registers */",
+				    __builtin_popcountll(registers));
+	case PART_STACK_USER:
+		return "word ? word + 8 : 0; /* the stack, and dyn_size */";
+	case PART_AUX:
+		return "word; /* AUX data */";
+	default:
+		return NULL;
+	}
+}
+
+static void write_contents_size(struct draft *draft)
+{
+	const struct event_attr attr = attr_of(draft, draft->failure->violation->event);
+	struct record empty = { .type = PERF_RECORD_SAMPLE };
+	const char *sum = "";
+	int words = 1; /* of fixed size, and not yet added; the first is the header */
+
+	record_decode(&empty, &attr);
+	for (int part = 0; part < PART_COUNT; part++) {
+		const char *rest = rest_of(draft, part, &attr);
+
+		words += !!empty.parts[part];
+		if (!empty.parts[part] || !rest)
+			continue;
+		sum = draft_format(draft, "%s\tsize += 8 * %d;\n", sum, words);
+		if (strstr(rest, "word"))
+			sum = draft_format(draft, "%s\tword = word_before(sample, size);\n", sum);
+		sum = draft_format(draft, "%s\tsize += %s\n", sum, rest);
+		words = 0;
+	}
+	template_write(
+		draft->file, SECTION_FUNCTIONS,
+		"/* What the fields of a sample add up to, by the lengths that it holds. */\n"
+		"static size_t contents_size(const struct perf_event_header *sample)\n{\n"
+		"\tsize_t size = 0%s;\n\n%s\treturn size%s;\n}\n\n",
+		strstr(sum, "word") ? ", word" : "",
+		strstr(sum, "word") ? sum : draft_format(draft, "\t(void)sample;\n%s", sum),
+		words ? draft_format(draft, " + 8 * %d", words) : "");
+}
+
+static bool lies_in(const struct draft *draft, const struct step *step, int first, int end)
+{
+	return step_index(draft, step) >= first && step_index(draft, step) < end;
+}
+
+void write_bound_mark(struct draft *draft, int first, int end)
+{
+	if (own_bound_of(draft) == BOUND_AGE && lies_in(draft, timed_open(draft), first, end))
+		write_statement(draft, "shared->opened = now()");
+}
+
+void write_bound(struct draft *draft, int first, int end)
+{
+	const struct measure *seen = &draft->failure->violation->claim.seen;
+	enum own_bound bound = own_bound_of(draft);
+
+	if (!lies_in(draft, measured_step(draft), first, end))
+		return;
+	if (bound == BOUND_AGE)
+		write_statement(draft, "shared->bound = 2 * (now() - shared->opened) + %d",
+				AGE_SLACK_NS);
+	if (bound == BOUND_CONTENTS) {
+		write_contents_size(draft);
+		write_statement(draft,
+				"shared->bound = contents_size(nth_record(&ring%d, "
+				"PERF_RECORD_SAMPLE, %d))",
+				object_of(seen, MAX_EVENTS), seen->index);
+	}
+}
