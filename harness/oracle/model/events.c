@@ -94,8 +94,10 @@ static void open_event(struct model *model, const struct step *step, uint64_t id
 	event->may_be_unscheduled = has_other_pmu(event, &model->events[event->leader]) &&
 				    (event->task == EVERYONE || model->facts->cpus > 1) &&
 				    model_imitates(model, FOREIGN_SIBLING_WAITS);
-	if (grouped && !model->events[event->leader].instances[event->task].attached)
-		event->murky |= model_imitates(model, REMOVED_LEADER_TAKES_SIBLINGS);
+	/* A group runs only while its leader's cgroup does. */
+	event->may_be_unscheduled |= event->cgroup != model->events[event->leader].cgroup;
+	/* The contract rule reports such a group. */
+	event->murky |= grouped && !model->events[event->leader].instances[event->task].attached;
 	event->instances[event->task] = (struct instance){
 		true,	       true, surely(!attr->disabled), surely(attr->enable_on_exec),
 		event->leader, NONE

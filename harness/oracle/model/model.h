@@ -102,7 +102,8 @@ struct event {
 	bool murky; /* the model has lost track of it */
 	bool owner_unknown;
 	bool overflow_due;
-	bool may_be_unarmed, may_be_unscheduled, may_trade_counts; /* by known defects */
+	bool may_be_unscheduled;
+	bool may_be_unarmed, may_trade_counts; /* by known defects */
 
 	struct range period;
 	int64_t limit; /* overflows left until REFRESH disables it; 0 for no limit */

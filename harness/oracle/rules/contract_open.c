@@ -191,6 +191,8 @@ static void group_terms(const struct model *model, const struct step *step,
 		output_terms(event, leader, terms);
 	if (step->flags & PERF_FLAG_FD_NO_GROUP)
 		return;
+	refuse_if(terms, !leader->swappable && !leader->instances[leader->task].attached, ENODEV,
+		  "a group leader that has left its task");
 	refuse_if(terms, leader->leader != leader->index, EINVAL,
 		  "a group leader that is a sibling");
 	refuse_if(terms,
