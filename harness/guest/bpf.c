@@ -247,13 +247,16 @@ void bpf_reset(void)
 	memset(progs, 0, sizeof(progs));
 }
 
+/*
+ * The program stays loaded. The kernel keeps JIT code in packs of 2 MiB, and would otherwise set one
+ * up and tear it down for every program that uses BPF.
+ */
 static bool can_load(unsigned int flags)
 {
 	const struct bpf_insn insns[] = { { BPF_ALU64 | BPF_MOV }, { BPF_JMP | BPF_EXIT } };
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .prog_flags = flags);
-	int fd = bpf_prog_load(BPF_PROG_TYPE_KPROBE, "perfidy", "GPL", insns, 2, &options);
 
-	return fd >= 0 && !close(fd);
+	return bpf_prog_load(BPF_PROG_TYPE_KPROBE, "perfidy", "GPL", insns, 2, &options) >= 0;
 }
 
 static int member_offset(const struct btf *btf, const struct btf_type *type, const char *name)
