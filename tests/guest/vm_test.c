@@ -147,6 +147,29 @@ static void two_cpus_repeat_under_load(void **state)
 	check_repeats_under_load(2);
 }
 
+static void helping_qemus_caches_changes_nothing(void **state)
+{
+	static const char script[] = "#!/bin/sh\n"
+				     "for word; do\n"
+				     "	case $word in *,doorbell=*) word=$word,caches=off ;; esac\n"
+				     "	shift; set -- \"$@\" \"$word\"\n"
+				     "done\n"
+				     "exec qemu-system-x86_64 \"$@\"\n";
+	const char *wrapper = scratch_file("plain-qemu", script);
+
+	(void)state;
+	assert_int_equal(chmod(wrapper, 0755), 0);
+	for (unsigned int cpus = 1; cpus <= 2; cpus++) {
+		struct guest helped = open_guest((struct vm_options){ .cpus = cpus });
+		struct guest plain =
+			open_guest((struct vm_options){ .cpus = cpus, .qemu = wrapper });
+
+		assert_int_equal(epoch_digest(helped), epoch_digest(plain));
+		close_guest(plain);
+		close_guest(helped);
+	}
+}
+
 static size_t count_entries(const char *folder)
 {
 	struct path_list entries = { 0 };
@@ -364,6 +387,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(one_cpu_repeats_under_load),
 		cmocka_unit_test(two_cpus_repeat_under_load),
+		cmocka_unit_test(helping_qemus_caches_changes_nothing),
 		cmocka_unit_test(a_new_cache_gives_the_same_guest_and_is_pruned),
 		cmocka_unit_test(coverage_is_each_requests_own),
 		cmocka_unit_test(free_running_emulation_runs_programs),

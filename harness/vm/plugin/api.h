@@ -33,6 +33,7 @@ void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_block *block, qemu_exec_ca
 					  int flags, void *data);
 void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_insn *insn, qemu_exec_callback *callback,
 					    int flags, void *data);
+void qemu_plugin_register_flush_cb(uint64_t id, void (*callback)(uint64_t id));
 size_t qemu_plugin_tb_n_insns(const struct qemu_block *block);
 uint64_t qemu_plugin_tb_vaddr(const struct qemu_block *block);
 struct qemu_insn *qemu_plugin_tb_get_insn(const struct qemu_block *block, size_t index);
@@ -47,5 +48,9 @@ WEAK void qemu_plugin_register_vcpu_tb_exec_inline(struct qemu_block *block, int
 						   void *counter, uint64_t amount);
 WEAK void qemu_plugin_register_vcpu_insn_exec_inline(struct qemu_insn *insn, int operation,
 						     void *counter, uint64_t amount);
+
+/* No part of the interface, but a QEMU with loadable modules exports these. */
+WEAK void *qemu_get_cpu(int index);
+WEAK uint32_t curr_cflags(void *cpu);
 
 #endif

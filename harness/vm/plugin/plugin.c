@@ -13,12 +13,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "harness/program/link.h"
-#include "harness/vm/plugin/api.h"
+#include "harness/vm/plugin/calls.h"
+#include "harness/vm/plugin/globals.h"
 #include "harness/vm/plugin/shared.h"
 #include "harness/vm/plugin/turns.h"
-
-#define LONGEST_INSN 15
+#include "harness/vm/plugin/vcpu.h"
 
 /* Surcharges, so that work follows host time more closely than instructions do. */
 #define BLOCK_WORK 3
@@ -32,18 +31,13 @@
 
 _Static_assert(VM_EDGE_LIMIT == 1 << 21, "three places must fit in a word");
 
-struct insn {
-	struct qemu_insn *handle;
-	size_t size;
-	uint8_t bytes[LONGEST_INSN + 1];
-};
-
 /* QEMU 9 refuses version 1, and older ones refuse anything later: see choose_version(). */
 EXPORTED int qemu_plugin_version = 1;
 
 static int running_version;
 static struct plugin_shared *shared;
 static int doorbell;
+static bool helps_caches;
 
 static uint64_t last_branch; /* executed just before the block that is now starting, or 0 */
 static uint64_t interrupted_branch; /* one whose successor has yet to run, or 0 */
@@ -102,6 +96,8 @@ static void on_doorbell(unsigned int vcpu, void *data)
 
 	(void)vcpu, (void)data;
 	last_branch = interrupted_branch = 0;
+	if (helps_caches)
+		vcpus_find();
 	if (write(doorbell, &byte, 1) != 1)
 		_exit(1);
 	do
@@ -111,46 +107,16 @@ static void on_doorbell(unsigned int vcpu, void *data)
 		_exit(1); /* perfidy is gone */
 }
 
-static struct insn insn_at(const struct qemu_block *block, size_t index)
-{
-	struct insn insn = { qemu_plugin_tb_get_insn(block, index) };
-	const void *bytes;
-
-	insn.size = MIN(qemu_plugin_insn_size(insn.handle), LONGEST_INSN);
-	bytes = qemu_plugin_insn_data(insn.handle, insn.bytes, insn.size);
-	if (running_version < 3)
-		memcpy(insn.bytes, bytes, insn.size);
-	return insn;
-}
-
-/* PAUSE, RDTSC and port I/O leave the translated code, and spinning kernels are full of them. */
-static bool is_slow(const struct insn *insn)
-{
-	return !memcmp(insn->bytes, "\xf3\x90", 2) || !memcmp(insn->bytes, "\x0f\x31", 2) ||
-	       (insn->bytes[0] & 0xf4) == 0xe4;
-}
-
 /* What last_branch should be once @insn has run; 0 if it is no branch of interest. */
 static uint64_t decode_branch(const struct insn *insn)
 {
-	uint64_t address = qemu_plugin_insn_vaddr(insn->handle), next = address + insn->size;
-	uint32_t place = place_of(shared, address);
-	const uint8_t *opcode = insn->bytes;
-	int32_t distance;
+	uint32_t place = place_of(shared, insn->address);
 
-	while (*opcode == 0x2e || *opcode == 0x3e || (*opcode & 0xf0) == 0x40)
-		opcode++; /* hint, NOTRACK and REX prefixes */
-	if (place == NO_PLACE || opcode + 6 > insn->bytes + sizeof(insn->bytes))
+	if (place == NO_PLACE)
 		return 0;
-	if (opcode[0] == 0xff && (opcode[1] & 0x38) == 0x20)
-		return INDIRECT_JUMP;
-	if ((opcode[0] & 0xf0) == 0x70)
-		distance = opcode[1] < 0x80 ? opcode[1] : opcode[1] - 0x100;
-	else if (opcode[0] == 0x0f && (opcode[1] & 0xf0) == 0x80)
-		memcpy(&distance, opcode + 2, sizeof(distance));
-	else
-		return 0;
-	return BRANCH(place, place_of(shared, next), place_of(shared, next + distance));
+	if (insn->kind == INSN_BRANCH)
+		return BRANCH(place, place_of(shared, insn->next), place_of(shared, insn->target));
+	return insn->kind == INSN_INDIRECT_JUMP ? INDIRECT_JUMP : 0;
 }
 
 static void watch_edges(struct qemu_block *block, const struct insn *last, uint32_t place)
@@ -173,12 +139,10 @@ static void watch_edges(struct qemu_block *block, const struct insn *last, uint3
 
 static void watch_doorbell(struct qemu_block *block, size_t count)
 {
-	static const uint64_t pattern = LINK_DOORBELL;
-
 	for (size_t i = 0; i < count; i++) {
-		struct insn insn = insn_at(block, i);
+		struct insn insn = insn_at(block, i, running_version);
 
-		if (!memcmp(insn.bytes, &pattern, sizeof(pattern)))
+		if (insn.kind == INSN_DOORBELL)
 			qemu_plugin_register_vcpu_insn_exec_cb(insn.handle, on_doorbell,
 							       NO_REGISTERS, NULL);
 	}
@@ -188,8 +152,8 @@ static void on_translate(uint64_t id, struct qemu_block *block)
 {
 	uint64_t address = qemu_plugin_tb_vaddr(block);
 	size_t count = qemu_plugin_tb_n_insns(block);
-	struct insn last = insn_at(block, count - 1);
-	uintptr_t work = count + BLOCK_WORK + (is_slow(&last) ? SLOW_INSN_WORK : 0);
+	struct insn last = insn_at(block, count - 1, running_version);
+	uintptr_t work = count + BLOCK_WORK + (last.kind == INSN_SLOW ? SLOW_INSN_WORK : 0);
 	uint32_t place = place_of(shared, address);
 
 	(void)id;
@@ -201,20 +165,31 @@ static void on_translate(uint64_t id, struct qemu_block *block)
 		watch_edges(block, &last, place);
 	else if ((int64_t)address > 0)
 		watch_doorbell(block, count);
+	globals_watch(block, &last);
+	calls_watch(block, &last);
+}
+
+static void on_flush(uint64_t id)
+{
+	(void)id;
+	globals_forget();
+	calls_forget();
 }
 
 EXPORTED int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, char **argv)
 {
 	int memory;
 
-	if (argc != 2 || sscanf(argv[0], "shared=%d", &memory) != 1 ||
+	if (argc < 2 || sscanf(argv[0], "shared=%d", &memory) != 1 ||
 	    sscanf(argv[1], "doorbell=%d", &doorbell) != 1)
 		return -1;
 	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
 	if (shared == MAP_FAILED)
 		return -1;
 	running_version = info->version;
+	helps_caches = argc < 3 || strcmp(argv[2], "caches=off"); /* tests compare the two */
 	turns_install(info->vcpus);
+	qemu_plugin_register_flush_cb(id, on_flush);
 	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
 	return 0;
 }

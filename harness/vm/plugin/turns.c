@@ -32,7 +32,6 @@ extern WEAK bool qtest_allowed;
 WEAK void qemu_mutex_lock_iothread_impl(const char *file, int line);
 WEAK void qemu_mutex_unlock_iothread(void);
 WEAK bool runstate_is_running(void);
-WEAK void *qemu_get_cpu(int index);
 WEAK bool cpu_is_stopped(void *cpu);
 WEAK bool cpu_thread_is_idle(void *cpu);
 WEAK void icount_start_warp_timer(void);

@@ -1,0 +1,119 @@
+/*
+ * Keeps the kernel's translations across a switch of address space, as a real CPU does.
+ *
+ * QEMU ignores the global bit of a page: each write to CR3 empties its TLB and its cache of jump
+ * targets, and refilling them takes a quarter of its time. So just before such a write, the code
+ * below drops the user half of both and hides the rest from the flush; the next block brings it
+ * back. Linux flushes its own half with INVLPG or through CR4, which work as before.
+ */
+#include "harness/vm/plugin/globals.h"
+
+#include <string.h>
+
+#include "harness/vm/plugin/vcpu.h"
+
+#define RESUME_LIMIT 64
+
+#define KERNEL_TLB 4 /* for supervisor accesses, on a CPU without SMAP */
+#define PHYSICAL_TLB 6 /* for walking page tables */
+#define KEPT_TLBS (BIT(KERNEL_TLB) | BIT(PHYSICAL_TLB))
+
+/* What is hidden from the flush, while it is. */
+static struct hidden {
+	struct jump_cache *jumps;
+	struct jump_cache decoy;
+} hidden[VCPU_LIMIT];
+
+/* The addresses that follow a write to CR3. */
+static uint64_t resumes[RESUME_LIMIT];
+static size_t resume_count;
+
+/* Gives the number of entries that it emptied. */
+static size_t drop_user_pages(struct tlb_entry *entries, size_t count)
+{
+	size_t dropped = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (entries[i].read >= 0) {
+			memset(&entries[i], -1, sizeof(*entries));
+			dropped++;
+		}
+	}
+	return dropped;
+}
+
+static void drop_user_half(struct vcpu *vcpu)
+{
+	struct tlbs *tlbs = tlbs_of(vcpu);
+	typeof(*tlbs->slow) *slow = &tlbs->slow[KERNEL_TLB];
+	typeof(*tlbs->fast) *fast = &tlbs->fast[KERNEL_TLB];
+	size_t dropped =
+		drop_user_pages(fast->entries, fast->last_offset / sizeof(*fast->entries) + 1);
+
+	slow->entry_count -= MIN(dropped, slow->entry_count);
+	drop_user_pages(slow->victims, ARRAY_SIZE(slow->victims));
+	for (size_t i = 0; i < ARRAY_SIZE(vcpu->jumps->slots); i++) {
+		if (vcpu->jumps->slots[i].address >= 0)
+			vcpu->jumps->slots[i] = (struct jump){ NULL, -1 };
+	}
+}
+
+static void reveal(unsigned int index, void *unused)
+{
+	struct hidden *state = &hidden[index];
+
+	(void)unused;
+	if (!state->jumps)
+		return;
+	vcpus[index]->jumps = state->jumps;
+	state->jumps = NULL;
+	tlbs_of(vcpus[index])->in_use |= KEPT_TLBS;
+}
+
+static void hide(unsigned int index, void *unused)
+{
+	struct hidden *state = &hidden[index];
+
+	reveal(index, unused);
+	drop_user_half(vcpus[index]);
+	state->jumps = vcpus[index]->jumps;
+	vcpus[index]->jumps = &state->decoy;
+	tlbs_of(vcpus[index])->in_use &= ~KEPT_TLBS;
+}
+
+void globals_forget(void)
+{
+	for (int i = 0; i < VCPU_LIMIT; i++) {
+		if (hidden[i].jumps)
+			memset(hidden[i].jumps, 0, sizeof(*hidden[i].jumps));
+	}
+}
+
+static bool is_resume(uint64_t address)
+{
+	for (size_t i = 0; i < resume_count; i++) {
+		if (resumes[i] == address)
+			return true;
+	}
+	return false;
+}
+
+static bool add_resume(uint64_t address)
+{
+	if (!is_resume(address) && resume_count < RESUME_LIMIT)
+		resumes[resume_count++] = address;
+	return is_resume(address);
+}
+
+void globals_watch(struct qemu_block *block, const struct insn *last)
+{
+	if (!vcpus[0] || (int64_t)last->address >= 0)
+		return;
+	if (is_resume(qemu_plugin_tb_vaddr(block)))
+		qemu_plugin_register_vcpu_tb_exec_cb(block, reveal, NO_REGISTERS, NULL);
+	/* An interrupt may come before the next block, and its flushes must see everything. */
+	if (last->kind == INSN_WRITE_CR3 && add_resume(last->next))
+		qemu_plugin_register_vcpu_insn_exec_cb(last->handle, hide, NO_REGISTERS, NULL);
+	else if (last->kind == INSN_WRITE_CR3 || last->kind == INSN_MAY_FLUSH)
+		qemu_plugin_register_vcpu_insn_exec_cb(last->handle, reveal, NO_REGISTERS, NULL);
+}
