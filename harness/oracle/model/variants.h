@@ -35,7 +35,6 @@
 	X(WAKEUPS_IGNORE_STATE, "wakeups-ignore-state") \
 	X(TASK_REWINDS_CGROUP_TIME, "task-rewinds-cgroup-time") \
 	X(CGROUP_SWITCH_STALLS_PMU, "cgroup-switch-stalls-pmu") \
-	
 	X(EXITING_STACK_DUMP_OVERRUNS, "exiting-stack-dump-overruns") \
 	X(SAMPLING_TAKES_THE_CPU, "sampling-takes-the-cpu") \
 	X(OUTPUT_REUSES_HELPERS_CALLCHAIN, "output-reuses-helpers-callchain")
