@@ -240,7 +240,7 @@ static void spoil_source(struct draft *draft, struct step *open)
 
 static void spoil_combination(struct draft *draft, struct event_attr *attr)
 {
-	switch (rng_below(draft->rng, 9)) {
+	switch (rng_below(draft->rng, 11)) {
 	case 0:
 		attr->sample_type |= PICK(draft, BIT(63), BIT(63), PERF_SAMPLE_MAX);
 		break;
@@ -269,6 +269,14 @@ static void spoil_combination(struct draft *draft, struct event_attr *attr)
 		attr->beyond = chance(draft, 50);
 		break;
 	case 7:
+		attr->aux_action = PICK(draft, 0, 1, 2, 4, 6);
+		attr->aux_sample_size = attr->aux_action && chance(draft, 75) ? 0 : 64;
+		break;
+	case 8:
+		attr->sample_type |= PICK(draft, PERF_SAMPLE_REGS_USER, PERF_SAMPLE_REGS_INTR);
+		attr->sample_regs_user = attr->sample_regs_intr = BIT(32); /* XMM0 */
+		break;
+	case 9:
 		attr->sigtrap = 1;
 		attr->remove_on_exec = attr->enable_on_exec = chance(draft, 50);
 		break;

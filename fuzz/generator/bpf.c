@@ -1,4 +1,6 @@
 /* The plans of operations on BPF programs. */
+#include <string.h>
+
 #include "fuzz/generator/moves.h"
 #include "fuzz/generator/sources.h"
 #include "fuzz/generator/values.h"
@@ -16,9 +18,12 @@ static bool draw_prog(struct draft *draft, struct step *step)
 	step->count = PICK(draft, VERDICT_KEEP, VERDICT_KEEP, VERDICT_DROP, VERDICT_ODD);
 	step->flags = draw_flags(draft, step_field(step, "does")->names, 18);
 	step->flags |= chance(draft, 50) ? DOES_CONTEXT : 0;
+	step->flags &= chance(draft, 75) ? ~DOES_MISTAKES : ~0; /* slow to load, and not judged */
 	/* A sleepable program may not use the maps that these need. */
 	if (step->option && chance(draft, 90))
 		step->flags &= ~(DOES_STACK | DOES_OUTPUT | DOES_READ | DOES_READ_VALUE);
+	if (step->kind == PROG_RAW_TRACEPOINT && draft->facts->version < KERNEL_VERSION(6, 10))
+		step->flags &= ~DOES_COOKIE;
 	if (step->kind != PROG_PERF_EVENT || !draft->facts->has[FEATURE_SAMPLE_DATA])
 		step->flags &= ~DOES_SAMPLE_DATA;
 	else if (chance(draft, 25))
@@ -154,6 +159,30 @@ static void follow_link_multi(struct draft *draft, const struct step *step)
 		add_hit_at(draft, step, draft->sketch.ready);
 }
 
+static bool tune_link_raw(struct draft *draft, struct step *step)
+{
+	struct step load = step_new(OP_BPF, CONDUCTOR);
+
+	load.kind = PROG_RAW_TRACEPOINT;
+	if (!add_load(draft, &load))
+		return false;
+	step->prog = load.prog;
+	return true;
+}
+
+/* The other tracepoints fire in any step of an actor. */
+static void follow_link_raw(struct draft *draft, const struct step *step)
+{
+	const char *name = name_of(raw_tracepoints, step->kind);
+
+	if (!strcmp(name, "task_rename"))
+		add_op(draft, OP_COMM, NONE);
+	else if (!strcmp(name, "sched_process_exec"))
+		add_op(draft, OP_EXEC, NONE);
+	else if (strstr(name, "alloc"))
+		add_op(draft, OP_REGION, NONE);
+}
+
 const struct plan bpf_plans[OP_COUNT] = {
 	[OP_BPF] = { 1, THEME_BPF, 20, tune_load, follow_load },
 	[OP_SET_BPF] = { 1, THEME_BPF, 10, tune_attach },
@@ -161,6 +190,7 @@ const struct plan bpf_plans[OP_COUNT] = {
 	[OP_QUERY_BPF] = { 1, THEME_BPF, 20, tune_query },
 	[OP_UNLOAD] = { 1, THEME_BPF, 12, tune_unload },
 	[OP_LINK_MULTI] = { 0, THEME_BPF, 40, tune_link_multi, follow_link_multi },
+	[OP_LINK_RAW] = { 0, THEME_BPF, 25, tune_link_raw, follow_link_raw },
 	[OP_UNLINK] = { 1, THEME_BPF, 40, tune_unlink },
 	[OP_LINK_INFO] = { 1, THEME_BPF, 30, tune_link_info },
 	[OP_ARRAY_PUT] = { 1, THEME_BPF, 15 },

@@ -1,4 +1,4 @@
-/* The plans of operations on an event's descriptor, and on probes defined through tracefs. */
+/* The plans of operations on an event's descriptor. */
 #include "fuzz/generator/attrs.h"
 #include "fuzz/generator/expressions.h"
 #include "fuzz/generator/moves.h"
@@ -114,7 +114,7 @@ static void follow_close(struct draft *draft, const struct step *step)
 	if (chance(draft, 50))
 		add_hit_at(draft, site, draft->sketch.ready);
 	if (site_type(site) == TYPE_UPROBE)
-		add_op(draft, OP_INSPECT, NONE);
+		add_op(draft, chance(draft, 85) ? OP_INSPECT : OP_TRAP, NONE);
 	if (site_type(site) == TYPE_KPROBE && odds(draft, THEME_SIDEBAND, 70, 10)) {
 		struct step sleep = step_new(OP_SLEEP, CONDUCTOR);
 
@@ -127,62 +127,6 @@ static bool tune_fasync(struct draft *draft, struct step *step)
 {
 	step->option = chance(draft, 8);
 	return true;
-}
-
-static bool draw_definition(struct draft *draft, struct step *step)
-{
-	step->probe = draft_new_name(draft, OP_DEFINE);
-	if (step->kind == TYPE_UPROBE) {
-		draw_uprobe_site(draft, step);
-	} else {
-		draw_kprobe_site(draft, step);
-		step->count = draw_kprobe_offset(draft, step);
-	}
-	draw_fetch(draft, step);
-	step->option = chance(draft, 20);
-	return step->probe != NONE;
-}
-
-static bool tune_define(struct draft *draft, struct step *step)
-{
-	if (!draw_definition(draft, step))
-		return false;
-	spoil_fetch(draft, step->fetch);
-	return true;
-}
-
-int define_probe(struct draft *draft, uint32_t type)
-{
-	struct step step = step_new(OP_DEFINE, CONDUCTOR);
-	int old = draft_member(draft, draft->sketch.defined);
-
-	if (old != NONE && site_type(draft->sketch.probes[old]) == type && chance(draft, 50))
-		return old;
-	step.kind = type;
-	return draw_definition(draft, &step) && add_step(draft, &step) ? step.probe : NONE;
-}
-
-static bool tune_undefine(struct draft *draft, struct step *step)
-{
-	step->probe = draft_member(draft, draft->sketch.defined);
-	return step->probe != NONE;
-}
-
-static bool tune_trace(struct draft *draft, struct step *step)
-{
-	step->option = chance(draft, 15);
-	return tune_undefine(draft, step) &&
-	       site_type(draft->sketch.probes[step->probe]) == TYPE_KPROBE;
-}
-
-static void follow_trace(struct draft *draft, const struct step *step)
-{
-	struct step show = step_new(OP_SHOW, CONDUCTOR);
-
-	add_hit_at(draft, draft->sketch.probes[step->probe], draft->sketch.ready);
-	show.kind = name_find(shown_files, "kernel/tracing/trace")->value;
-	if (chance(draft, 50))
-		draft_add(draft, &show);
 }
 
 const struct plan event_plans[OP_COUNT] = {
@@ -201,10 +145,6 @@ const struct plan event_plans[OP_COUNT] = {
 	[OP_PRCTL] = { 2, THEME_CONTROL, 20, tune_prctl },
 	[OP_POLL] = { 4, THEME_NOTIFY, 60 },
 	[OP_FASYNC] = { 1, THEME_NOTIFY, 10, tune_fasync },
-	[OP_DEFINE] = { 0, THEME_TRACEFS, 40, tune_define },
-	[OP_TRACE] = { 0, THEME_TRACEFS, 80, tune_trace, follow_trace },
-	[OP_SHOW] = { 1, THEME_TRACEFS, 60 },
-	[OP_UNDEFINE] = { 1, THEME_TRACEFS, 12, tune_undefine },
 };
 
 void add_last_look(struct draft *draft)

@@ -47,6 +47,13 @@ static int64_t draw_constant(struct draft *draft, const struct operand *operand)
 				   PICK(draft, -1, 255, 1LL << 32);
 }
 
+/* A list may name only CPUs that the guest could have. */
+static void append_cpu_list(struct draft *draft, char *filter)
+{
+	text_append(filter, " %s ", PICK_TEXT(draft, "==", "==", "!=", "!=", "&", "&", "<"));
+	text_append(filter, "CPUS{%s}", PICK_TEXT(draft, "0", "0", "0-N", "0-1", "1", ","));
+}
+
 static void append_predicate(struct draft *draft, const struct operands *operands, char *filter)
 {
 	static const struct operand common[] = {
@@ -71,9 +78,11 @@ static void append_predicate(struct draft *draft, const struct operands *operand
 	}
 	relation = PICK_TEXT(draft, "==", "==", "!=", "!=", "<", "<=", ">", ">=", "&");
 	if (chance(draft, is_named(operand, "CPU") ? 50 : 5))
-		text_append(filter, " %s CPUS{%s}", relation, PICK_TEXT(draft, "0", "0-1", "1"));
-	else if (chance(draft, 1))
-		text_append(filter, ".function %s schedule", relation);
+		append_cpu_list(draft, filter);
+	else if (chance(draft, 2))
+		text_append(filter, ".function %s %s", relation,
+			    PICK_TEXT(draft, "schedule", "schedule", "0xffffffff81000000", "1",
+				      "1x", "missing", "99999999999999999999999999"));
 	else
 		text_append(filter, " %s %ld", relation, draw_constant(draft, operand));
 }
@@ -110,7 +119,7 @@ void draw_filter(struct draft *draft, const struct step *open, char *filter)
 	struct operands operands = { 0 };
 
 	text_set(filter, "");
-	if (theme_of_source(open) == THEME_PMU) {
+	if (open->op == OP_OPEN && theme_of_source(open) == THEME_PMU) {
 		append_address_filter(draft, filter);
 		return;
 	}
@@ -191,9 +200,13 @@ void spoil_filter(struct draft *draft, char *filter)
 				 "CPUS{9-1}", "missing", "COMM"));
 		return;
 	}
-	text_set(filter, PICK_TEXT(draft, "", "0", "!", "COMM < \"a\"", "COMM == 1", "CPU ~ 1",
-				   "CPU == \"a\"", "COMM.ustring == \"a\"", "COMM == CPUS{0}",
-				   "CPU.function == schedule", "stacktrace == 1", "common_pid"));
+	text_set(filter,
+		 PICK_TEXT(draft, "", "0", "!", "COMM < \"a\"", "COMM == 1", "CPU ~ 1",
+			   "CPU == \"a\"", "COMM.ustring == \"a\"", "COMM == CPUS{0}",
+			   "CPU.function == schedule", "stacktrace == 1", "common_pid",
+			   "common_pid ==", "common_pid == CPUS", "common_pid == CPUS{0",
+			   "common_pid == CPUS{}", "common_pid == \"a\"", "common_pid ~ 1",
+			   "common_pid == 1)", "(common_pid == 1", "COMM == \"a", "COMM & \"a\""));
 }
 
 void spoil_fetch(struct draft *draft, char *fetch)
@@ -205,5 +218,7 @@ void spoil_fetch(struct draft *draft, char *fetch)
 			 "%di:u8[2]", "+0(%di):u8[0]", "+0(%di):u8[65]", "+0(%di):u8[2",
 			 "%di:string", "+0(%di):u8[2]x", "+0(%di):symstr[2]", "%di:b0@0/8",
 			 "%di:b9@0/8", "=%di", "1=%di", "ip=%di", "a=%di a=%si", "a=", "a",
-			 "$arg1:%pd", "$arg1:%pD", "a_name_that_is_longer_than_the_limit=%di"));
+			 "$arg1:%pd", "$arg1:%pD", "%di:b8@0", "%di:b8@0/7", "%di:b8/8",
+			 "$arg* $arg*", "$argx", "\\+1", "+0(\\\"x\")",
+			 "a_name_that_is_longer_than_the_limit=%di"));
 }

@@ -10,7 +10,7 @@
 static const struct plan *plan_of(enum op op)
 {
 	static const struct plan *const subjects[] = { event_plans, ring_plans, bpf_plans,
-						       task_plans };
+						       task_plans, tracefs_plans };
 	static const struct plan unplanned = { 2 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(subjects); i++) {

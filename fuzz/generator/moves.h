@@ -18,7 +18,7 @@ struct plan {
 };
 
 extern const struct plan event_plans[OP_COUNT], ring_plans[OP_COUNT], bpf_plans[OP_COUNT],
-	task_plans[OP_COUNT];
+	task_plans[OP_COUNT], tracefs_plans[OP_COUNT];
 
 /* moves.c. For @event, NONE means any. */
 bool draw_step(struct draft *draft, enum op op, int event, struct step *step);
@@ -37,8 +37,10 @@ void add_anchor(struct draft *draft);
 /* Adds an event that records what probes and BPF programs do to the kernel's text. */
 void add_watcher(struct draft *draft);
 
-/* events.c */
+/* tracefs.c */
 int define_probe(struct draft *draft, uint32_t type); /* gives an old or a new one, or NONE */
+
+/* events.c */
 void add_last_look(struct draft *draft);
 
 /* rings.c and bpf.c, for a new event */

@@ -197,8 +197,9 @@ void sketch_apply(struct sketch *sketch, const struct step *step)
 		sketch->progs[step->prog] = step;
 		break;
 	case OP_LINK_MULTI:
+	case OP_LINK_RAW:
 	case OP_UNLINK:
-		include(&sketch->linked, step->prog, step->op == OP_LINK_MULTI);
+		include(&sketch->linked, step->prog, step->op != OP_UNLINK);
 		break;
 	case OP_DEFINE:
 		include(&sketch->defined, step->probe, true);

@@ -93,6 +93,8 @@ void draw_uprobe_site(struct draft *draft, struct step *step)
 	if (step->retprobe && chance(draft, 40))
 		step->target = PICK(draft, TARGET_RECURSE, TARGET_RECURSE, TARGET_NEST, TARGET_INC,
 				    TARGET_LONGJMP, TARGET_ESCAPE);
+	else if (chance(draft, 20))
+		step->target = rng_between(draft->rng, TARGET_ILLEGAL, TARGET_BRANCH32);
 	else
 		step->target = rng_between(draft->rng, TARGET_PUSH, TARGET_ESCAPE);
 	if (odds(draft, THEME_INVALID, 5, 0))

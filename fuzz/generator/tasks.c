@@ -1,6 +1,6 @@
 /* The plans of operations on tasks, their memory and the whole system. */
 #include "fuzz/generator/moves.h"
-#include "harness/program/target.h"
+#include "harness/program/debugreg.h"
 
 static bool tune_fork(struct draft *draft, struct step *step)
 {
@@ -172,6 +172,33 @@ static void follow_hotplug(struct draft *draft, const struct step *step)
 	draft_add(draft, &online);
 }
 
+static bool tune_debugreg(struct draft *draft, struct step *step)
+{
+	step->task = draft_member(draft, draft->sketch.ready);
+	step->copy = PICK(draft, 0, 0, 0, 1, 2, 3);
+	step->kind = PICK(draft, ACCESS_WRITE, ACCESS_WRITE, ACCESS_READ_WRITE, ACCESS_EXECUTE);
+	step->count = step->kind == ACCESS_EXECUTE ? 1 : PICK(draft, 1, 2, 4, 8);
+	step->value = chance(draft, 85) ? 0 : PICK(draft, 1, 4, 8);
+	step->option = chance(draft, 15);
+	return step->task != NONE;
+}
+
+/* A second one changes the breakpoint, or competes with it and the events for a slot. */
+static void follow_debugreg(struct draft *draft, const struct step *step)
+{
+	struct step next = *step;
+
+	if (chance(draft, 50) && tune_debugreg(draft, &next))
+		draft_add(draft, &next);
+	add_hit_by(draft, step->task);
+}
+
+static bool tune_mux_interval(struct draft *draft, struct step *step)
+{
+	step->count = PICK(draft, 1, 1, 2, 4, 0);
+	return true;
+}
+
 const struct plan task_plans[OP_COUNT] = {
 	[OP_HIT] = { 10 },
 	[OP_INSPECT] = { 0, THEME_UPROBE, 12 },
@@ -187,6 +214,9 @@ const struct plan task_plans[OP_COUNT] = {
 	[OP_UNSHARE] = { 1, THEME_TASK, 3 },
 	[OP_SECCOMP] = { 1, THEME_TASK | THEME_UPROBE, 4 },
 	[OP_SETUID] = { 1, THEME_PRIVILEGE, 30 },
+	[OP_TRAP] = { 0, THEME_UPROBE, 6 },
+	[OP_DEBUGREG] = { 1, THEME_BREAKPOINT, 25, tune_debugreg, follow_debugreg },
+	[OP_MUX_INTERVAL] = { 1, THEME_PMU | THEME_TIMER, 6, tune_mux_interval },
 	[OP_SLEEP] = { 3, THEME_TIMER, 30, tune_sleep },
 	[OP_MKCGROUP] = { 0, THEME_CGROUP, 8 },
 	[OP_SYSCTL] = { 1, THEME_PRIVILEGE | THEME_TIMER | THEME_KPROBE, 12, tune_sysctl,

@@ -53,14 +53,14 @@ static void on_trap(int number, siginfo_t *generic, void *context)
 
 void actor_prepare_process(void)
 {
-	const struct sigaction trap = { .sa_sigaction = on_trap,
-					.sa_flags = SA_SIGINFO | SA_RESTART };
+	struct sigaction trap = { .sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_RESTART };
 	long fd = sys(open, STAGE_PATH, O_RDWR | O_CREAT, 0666);
 
 	sys(ftruncate, fd, sizeof(*stage));
 	sys(mmap, stage, sizeof(*stage), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0);
 	sys(close, fd);
 	target_map_scratch();
+	sigaddset(&trap.sa_mask, SIGILL); /* its handler must find the target's own context */
 	sigaction(SIGTRAP, &trap, NULL);
 	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = target_on_signal }, NULL);
 }

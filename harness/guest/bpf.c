@@ -92,7 +92,7 @@ static long perform_unload(struct call *call)
 	return close_and_forget(&progs[call->wire.step.prog].fd);
 }
 
-static bool is_linkable(const struct call *call)
+static bool is_linkable(struct call *call)
 {
 	return progs[call->wire.step.prog].fd && !progs[call->wire.step.prog].link;
 }
@@ -156,6 +156,11 @@ static long perform_link_multi(struct call *call)
 	if (prog->multi == MULTI_UPROBE)
 		return link_uprobes(call, prog->fd);
 	return bpf_link_create(prog->fd, 0, BPF_TRACE_KPROBE_MULTI, &options);
+}
+
+static long perform_link_raw(struct call *call)
+{
+	return bpf_raw_tracepoint_open(call->payload, progs[call->wire.step.prog].fd);
 }
 
 static void finish_link(struct call *call)
@@ -303,6 +308,7 @@ const struct handler bpf_handlers[OP_COUNT] = {
 	[OP_UNLOAD] = { admit_unload, perform_unload },
 	[OP_LINK] = { admit_link, perform_link, finish_link },
 	[OP_LINK_MULTI] = { admit_link_multi, perform_link_multi, finish_link },
+	[OP_LINK_RAW] = { is_linkable, perform_link_raw, finish_link },
 	[OP_UNLINK] = { admit_unlink, perform_unlink },
 	[OP_LINK_INFO] = { admit_unlink, perform_link_info },
 	[OP_ARRAY_PUT] = { admit_array_put, perform_array_put },

@@ -7,7 +7,8 @@
 const struct handler *handler_of(enum op op)
 {
 	static const struct handler *const subjects[] = {
-		event_handlers, ring_handlers, bpf_handlers, task_handlers, target_handlers,
+		event_handlers, ring_handlers,	 bpf_handlers,
+		task_handlers,	target_handlers, debug_handlers,
 	};
 
 	for (size_t i = 0; i < sizeof(subjects) / sizeof(*subjects); i++) {

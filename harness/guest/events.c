@@ -26,7 +26,7 @@ static struct event {
 	int count, fds[2];
 } events[MAX_EVENTS];
 
-static bool signals_wanted;
+static bool signals_wanted, traps_wanted;
 
 int event_descriptor(int event)
 {
@@ -36,6 +36,11 @@ int event_descriptor(int event)
 bool event_writes_backward(int event)
 {
 	return events[event].backward;
+}
+
+bool events_may_trap(void)
+{
+	return traps_wanted;
 }
 
 void event_keep_open(int event)
@@ -101,6 +106,7 @@ static bool admit_open(struct call *call)
 		call->attr.config = probe_id(step->probe);
 	}
 	events[step->event].used = true;
+	traps_wanted |= step->attr.sigtrap;
 	return true;
 }
 
@@ -297,6 +303,7 @@ void events_reset(void)
 	while (signals_wanted)
 		signals_wanted = !take_signals(ignored);
 	memset(events, 0, sizeof(events));
+	traps_wanted = false;
 }
 
 const struct handler event_handlers[OP_COUNT] = {

@@ -13,6 +13,7 @@ extern const struct handler event_handlers[OP_COUNT];
 int event_descriptor(int event); /* negative if it has none */
 bool admit_event(struct call *call);
 bool event_writes_backward(int event);
+bool events_may_trap(void); /* the program has asked for SIGTRAPs */
 void event_keep_open(int event); /* from now on, "close" is skipped */
 void events_observe(void);
 void events_reset(void); /* after their descriptors were closed */
@@ -28,6 +29,8 @@ void bpf_observe(void);
 void bpf_reset(void); /* before any descriptor is closed */
 
 extern const struct handler task_handlers[OP_COUNT];
+
+extern const struct handler debug_handlers[OP_COUNT];
 
 extern const struct handler target_handlers[OP_COUNT];
 void target_install(const uint8_t *code);

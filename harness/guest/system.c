@@ -29,6 +29,7 @@ static struct sysctl_state {
 	[SYSCTL_STACK] = { "/proc/sys/kernel/perf_event_max_stack" },
 	[SYSCTL_CPU_TIME] = { "/proc/sys/kernel/perf_cpu_time_max_percent" },
 	[SYSCTL_OPTIMIZE] = { "/proc/sys/debug/kprobes-optimization" },
+	[SYSCTL_MUX_INTERVAL] = { "/sys/devices/software/perf_event_mux_interval_ms" },
 };
 
 /* Each is defined at most once in a program. */
@@ -129,6 +130,30 @@ static long perform_trace(struct call *call)
 	return trace(call->wire.step.probe, !call->wire.step.option);
 }
 
+/* The filter goes when the probe does. */
+static long perform_trace_filter(struct call *call)
+{
+	const struct step *step = &call->wire.step;
+	char path[64];
+
+	snprintf(path, sizeof(path), TRACEFS "/events/perfidy/p%d/filter", step->probe);
+	return write_text(step->option ? TRACEFS "/events/perfidy/filter" : path, step->text);
+}
+
+static const char *const command_paths[] = { TRACEFS "/kprobe_events", TRACEFS "/uprobe_events",
+					     TRACEFS "/dynamic_events" };
+
+static long perform_command(struct call *call)
+{
+	return write_text(command_paths[call->wire.step.kind], call->payload);
+}
+
+/* Here, no allocation is made to fail. */
+static void finish_command(struct call *call)
+{
+	write_text(command_paths[call->wire.step.kind], "-:" SCRATCH_GROUP);
+}
+
 static long perform_show(struct call *call)
 {
 	char text[2048];
@@ -171,6 +196,12 @@ static long perform_sysctl(struct call *call)
 	return error;
 }
 
+static long perform_mux_interval(struct call *call)
+{
+	call->wire.step.kind = SYSCTL_MUX_INTERVAL;
+	return perform_sysctl(call);
+}
+
 static long perform_hotplug(struct call *call)
 {
 	went_offline = true;
@@ -197,7 +228,7 @@ void system_reset(void)
 	memset(probes, 0, sizeof(probes));
 
 	/* Backwards, as the CPU time limit can lock the rate. BPF objects hold the stack limit. */
-	for (int i = SYSCTL_OPTIMIZE; i >= 0; i--) {
+	for (int i = SYSCTL_COUNT - 1; i >= 0; i--) {
 		while (sysctls[i].changed &&
 		       write_text(sysctls[i].path, sysctls[i].original) == -EBUSY)
 			sleep_ns(10000000);
@@ -236,7 +267,7 @@ void system_setup(FILE *facts)
 	/* The upstream default, which Debian raises. */
 	if (!write_text(sysctls[SYSCTL_PARANOID].path, "2"))
 		fputs("feature perf\n", facts);
-	for (int i = 0; i <= SYSCTL_OPTIMIZE; i++)
+	for (int i = 0; i < SYSCTL_COUNT; i++)
 		read_text(sysctls[i].path, sysctls[i].original, sizeof(sysctls[i].original));
 	if (*sysctls[SYSCTL_OPTIMIZE].original)
 		fputs("feature optprobe\n", facts);
@@ -252,6 +283,9 @@ void system_setup(FILE *facts)
 const struct handler system_handlers[OP_COUNT] = {
 	[OP_DEFINE] = { admit_define, perform_define, finish_define },
 	[OP_TRACE] = { admit_trace, perform_trace },
+	[OP_TRACE_FILTER] = { admit_undefine, perform_trace_filter },
+	[OP_COMMAND] = { NULL, perform_command, finish_command },
+	[OP_MUX_INTERVAL] = { NULL, perform_mux_interval },
 	[OP_UNDEFINE] = { admit_undefine, perform_undefine },
 	[OP_CGROUP] = { NULL, perform_cgroup },
 	[OP_MKCGROUP] = { NULL, perform_mkcgroup },

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 
 #include "harness/guest/actor.h"
 #include "harness/guest/cast.h"
@@ -93,6 +94,22 @@ static long perform_region(struct call *call)
 	return success_or(sys(mmap, REGION_BASE, GUEST_PAGE, protection, ANONYMOUS, -1, 0));
 }
 
+static void skip_ud2(int signal, siginfo_t *info, void *context)
+{
+	(void)signal;
+	(void)info;
+	((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] += 2;
+}
+
+static void expect_sigill(void)
+{
+	static const struct sigaction action = { .sa_sigaction = skip_ud2, .sa_flags = SA_SIGINFO };
+	uint64_t mask = 1ULL << (SIGILL - 1);
+
+	sigaction(SIGILL, &action, NULL);
+	sys(rt_sigprocmask, SIG_UNBLOCK, &mask, NULL, sizeof(mask));
+}
+
 /* The sum of what the target returned. */
 static long run_target(const struct call *call)
 {
@@ -122,6 +139,8 @@ static long perform_hit(struct call *call)
 {
 	if (!mapped[call->wire.step.copy])
 		return skip(call);
+	if (call->wire.config1)
+		expect_sigill();
 	if (!call->wire.step.option)
 		return run_target(call);
 	return sys(tkill, sys(gettid, 0), SIGUSR1) ?: call->result;

@@ -74,6 +74,11 @@ static void keep(struct bpf_code *code, int member, int base, int offset)
 
 static void read_context(struct bpf_code *code, enum prog_type type)
 {
+	if (type == PROG_RAW_TRACEPOINT) {
+		explain(code, "state->addr = ctx->args[0]");
+		keep(code, STATE(addr), BPF_REG_6, 0);
+		return;
+	}
 	if (type == PROG_TRACEPOINT) {
 		explain(code, "state->addr = the tracepoint's first field");
 		emit(code, BPF_LDX | BPF_MEM | BPF_W, BPF_REG_1, BPF_REG_6, TRACE_FIRST, 0);
@@ -195,6 +200,43 @@ static void call_helpers(struct bpf_code *code, const struct step *step)
 	}
 }
 
+static void misuse_array(struct bpf_code *code, int32_t index)
+{
+	set_wide(code, BPF_REG_1, BPF_PSEUDO_MAP_FD, MAP_EVENTS, 0);
+	set(code, BPF_REG_2, index);
+	call(code, BPF_FUNC_perf_event_read);
+	move(code, BPF_REG_1, BPF_REG_6);
+	set_wide(code, BPF_REG_2, BPF_PSEUDO_MAP_FD, MAP_EVENTS, 0);
+	set(code, BPF_REG_3, index);
+	move(code, BPF_REG_4, BPF_REG_7);
+	set(code, BPF_REG_5, 8);
+	call(code, BPF_FUNC_perf_event_output);
+}
+
+/* Each call must fail, so it writes no record and sends no signal. */
+static void make_mistakes(struct bpf_code *code, const struct step *step)
+{
+	static const enum bpf_func_id readers[] = { BPF_FUNC_probe_read_kernel,
+						    BPF_FUNC_probe_read_kernel_str,
+						    BPF_FUNC_probe_read_user_str };
+
+	explain(code, "read from NULL");
+	for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
+		point(code, BPF_REG_1, BPF_REG_10, -24);
+		set(code, BPF_REG_2, 8);
+		set(code, BPF_REG_3, 0);
+		call(code, readers[i]);
+	}
+	explain(code, "send a signal that does not exist");
+	set(code, BPF_REG_1, 65);
+	call(code, BPF_FUNC_send_signal);
+	if (step->option)
+		return;
+	explain(code, "use the event array past its end, and with unknown flags");
+	misuse_array(code, SLOT_COUNT);
+	misuse_array(code, -1);
+}
+
 void bpf_assemble(const struct step *step, const struct facts *facts, struct bpf_code *code)
 {
 	*code = (struct bpf_code){ 0 };
@@ -224,6 +266,8 @@ void bpf_assemble(const struct step *step, const struct facts *facts, struct bpf
 		read_sample_data(code, facts);
 	if (step->flags & DOES_HELPERS)
 		call_helpers(code, step);
+	if (step->flags & DOES_MISTAKES)
+		make_mistakes(code, step);
 
 	if (step->count == VERDICT_ODD) {
 		explain(code, "return run & 1");

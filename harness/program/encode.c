@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/program/bpf.h"
+#include "harness/program/debugreg.h"
 #include "harness/program/target.h"
 
 /* ftrace:function. Patching every function twice takes longer than a program may run. */
@@ -59,6 +60,10 @@ bool step_is_supported(const struct step *step, const struct facts *facts)
 		return facts->has[FEATURE_BPF];
 	case OP_DEFINE:
 		return facts->has[step->kind == TYPE_UPROBE ? FEATURE_UPROBE : FEATURE_KPROBE];
+	case OP_DEBUGREG:
+		return facts->has[FEATURE_BREAKPOINT];
+	case OP_COMMAND:
+		return facts->has[FEATURE_UPROBE] || facts->has[FEATURE_KPROBE];
 	case OP_REARM:
 		return facts->has[FEATURE_KPROBE];
 	case OP_FORK:
@@ -106,6 +111,24 @@ char *probe_definition(const struct step *step, const char *target_path)
 	return text;
 }
 
+char *scratch_commands(const struct step *step)
+{
+	const char *at = step->text;
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	while (*(at += strspn(at, "; "))) {
+		int kind = strcspn(at, ":; "), length = strcspn(at, ";");
+		int name = kind + (at[kind] == ':');
+
+		fprintf(out, "%.*s:" SCRATCH_GROUP "%.*s\n", kind, at, length - name, at + name);
+		at += length;
+	}
+	fclose(out);
+	return text;
+}
+
 static void resolve_attr(struct wire_step *wire, const struct facts *facts)
 {
 	const struct step *step = &wire->step;
@@ -139,34 +162,60 @@ static void resolve_attr(struct wire_step *wire, const struct facts *facts)
 		wire->type = source->id;
 }
 
+static void resolve_numbers(struct wire_step *wire, const struct facts *facts)
+{
+	const struct step *step = &wire->step;
+
+	if (ops[step->op].has_attr) {
+		resolve_attr(wire, facts);
+	} else if (step->op == OP_LINK_MULTI) {
+		wire->config1 = semaphore_offset(step->semaphore);
+		wire->config2 = (uint64_t)step->target * TARGET_SLOT;
+	} else if (step->op == OP_HIT) {
+		wire->config = step->target == TARGET_FAULT;
+		wire->config1 = step->target == TARGET_ILLEGAL;
+	} else if (step->op == OP_DEBUGREG) {
+		struct debugreg debugreg = debugreg_of(step);
+
+		wire->config = debugreg.address;
+		wire->config1 = debugreg.mask;
+		wire->config2 = debugreg.bits;
+	}
+}
+
+/* NULL if the step has none. */
+static char *text_payload(const struct step *step)
+{
+	switch (step->op) {
+	case OP_DEFINE:
+		return probe_definition(step, TARGET_PATH);
+	case OP_COMMAND:
+		return scratch_commands(step);
+	case OP_SHOW:
+		return xasprintf("/sys/%s", name_of(shown_files, step->kind));
+	case OP_LINK_RAW:
+		return xstrdup(name_of(raw_tracepoints, step->kind));
+	default:
+		return NULL;
+	}
+}
+
 static void write_step(FILE *out, const struct step *step, const struct facts *facts)
 {
 	struct wire_step wire = { *step, .request = ops[step->op].ioctl,
 				  .unsupported = !step_is_supported(step, facts) };
+	AUTO_FREE char *text = text_payload(step);
 	char line[6 * MAX_TEXT] = "";
 	const void *payload = line;
 	struct bpf_code code;
 
-	if (ops[step->op].has_attr) {
-		resolve_attr(&wire, facts);
-	} else if (step->op == OP_LINK_MULTI) {
-		wire.config1 = semaphore_offset(step->semaphore);
-		wire.config2 = (uint64_t)step->target * TARGET_SLOT;
-	} else if (step->op == OP_HIT) {
-		wire.config = step->target == TARGET_FAULT;
-	} else if (step->op == OP_BPF) {
+	resolve_numbers(&wire, facts);
+	if (step->op == OP_BPF) {
 		bpf_assemble(step, facts, &code);
 		payload = code.insns;
 		wire.payload_size = code.count * sizeof(*code.insns);
-	} else if (step->op == OP_DEFINE) {
-		AUTO_FREE char *definition = probe_definition(step, TARGET_PATH);
-
-		wire.payload_size = roundup(snprintf(line, sizeof(line), "%s", definition) + 1, 8);
-	} else if (step->op == OP_SHOW) {
-		wire.payload_size = roundup(
-			snprintf(line, sizeof(line), "/sys/%s", name_of(shown_files, step->kind)) +
-				1,
-			8);
+	} else if (text) {
+		wire.payload_size = roundup(snprintf(line, sizeof(line), "%s", text) + 1, 8);
 	}
 	fwrite(&wire, sizeof(wire), 1, out);
 	fwrite(payload, 1, wire.payload_size, out);

@@ -16,4 +16,7 @@ char *probe_definition(const struct step *step, const char *target_path);
 struct wire_request *program_encode(const struct program *program, const struct facts *facts,
 				    size_t *size);
 
+/* The lines of a "command" step, each with its name put in SCRATCH_GROUP. */
+char *scratch_commands(const struct step *step);
+
 #endif

@@ -46,15 +46,18 @@ static const char *const op_words[OP_COUNT] = {
 	[OP_BPF] = "BPF",
 	[OP_LINK] = "BPF link",
 	[OP_DEFINE] = "tracefs",
+	[OP_DEBUGREG] = "ptrace breakpoint",
+	[OP_TRAP] = "int3",
+	[OP_LINK_RAW] = "raw tracepoint",
 	/* These have namesakes in the attr. */
 	[OP_COMM] = "PR_SET_NAME",
 	[OP_CGROUP] = "cgroup move",
 };
 
 static const char *const plain_fields[] = {
-	"type",	  "config",  "bp_type", "bp_addr", "bp_len", "retprobe", "name",
-	"probe",  "cpu",     "pages",	"count",   "value",  "arg",	 "to",
-	"filter", "ids_len", "us",	"attach",  "at",     "of",
+	"type",	 "config", "bp_type", "bp_addr", "bp_len", "retprobe", "name",	  "probe", "cpu",
+	"pages", "count",  "value",   "arg",	 "to",	   "filter",   "ids_len", "us",	   "attach",
+	"at",	 "of",	   "slot",    "access",	 "len",	   "lines",    "ms",
 };
 
 /* A program with the first also has what the second stands for. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/program/attr.h"
+#include "harness/program/debugreg.h"
 #include "harness/program/target.h"
 
 /* clang-format off */
@@ -29,7 +30,20 @@ const struct name shown_files[] = {
 	{ "kernel/tracing/events/perfidy/p0/format", 6 }, { "kernel/debug/kprobes/list", 7 },
 	{ "kernel/debug/kprobes/blacklist", 8 }, { "devices/uprobe/format/retprobe", 9 },
 	{ "devices/uprobe/format/ref_ctr_offset", 10 },
-	{ "devices/software/perf_event_mux_interval_ms", 11 }, {}
+	{ "devices/software/perf_event_mux_interval_ms", 11 },
+	{ "kernel/tracing/events/perfidy/p0/filter", 12 }, { "kernel/tracing/events/perfidy/filter", 13 },
+	{ "kernel/debug/kprobes/enabled", 14 }, { "devices/msr/events/tsc", 15 }, {}
+};
+
+/* With one to six arguments. A program's own helpers reach none of them without end. */
+const struct name raw_tracepoints[] = {
+	{ "sched_wakeup", 0 }, { "sys_enter", 1 }, { "task_rename", 2 }, { "page_fault_user", 3 },
+	{ "sched_process_exec", 4 }, { "sched_switch", 5 }, { "kmem_cache_alloc", 6 },
+	{ "kmalloc", 7 }, { "missing", 8 }, {}
+};
+
+const struct name command_files[] = {
+	{ "kprobe_events", 0 }, { "uprobe_events", 1 }, { "dynamic_events", 2 }, {}
 };
 
 #define ROW(label, how, member, ...) \
@@ -124,13 +138,15 @@ const struct op_info ops[OP_COUNT] = {
 		PROG,
 		CHOICE("type", kind, PROG_KPROBE, { "BPF_PROG_TYPE_KPROBE", PROG_KPROBE },
 		       { "BPF_PROG_TYPE_TRACEPOINT", PROG_TRACEPOINT },
-		       { "BPF_PROG_TYPE_PERF_EVENT", PROG_PERF_EVENT }),
+		       { "BPF_PROG_TYPE_PERF_EVENT", PROG_PERF_EVENT },
+		       { "BPF_PROG_TYPE_RAW_TRACEPOINT", PROG_RAW_TRACEPOINT }),
 		CHOICE("verdict", count, VERDICT_KEEP, { "0", VERDICT_DROP }, { "1", VERDICT_KEEP },
 		       { "odd", VERDICT_ODD }),
 		FLAGS("does", { "context", DOES_CONTEXT }, { "cookie", DOES_COOKIE },
 		      { "stack", DOES_STACK }, { "output", DOES_OUTPUT },
 		      { "read_value", DOES_READ_VALUE }, { "sample_data", DOES_SAMPLE_DATA },
-		      { "helpers", DOES_HELPERS }, { "read", DOES_READ }),
+		      { "helpers", DOES_HELPERS }, { "read", DOES_READ },
+		      { "mistakes", DOES_MISTAKES }),
 		SWITCH("sleepable", option),
 		CHOICE("attach", multi, MULTI_NONE, { "none", MULTI_NONE },
 		       { "BPF_TRACE_KPROBE_MULTI", MULTI_KPROBE },
@@ -140,6 +156,8 @@ const struct op_info ops[OP_COUNT] = {
 	[OP_LINK_MULTI] = { "link_multi", BY_CONDUCTOR, {
 		PROG, PROBE_SITE, CHOICE("pid", task, PID_ALL, ACTORS, { "all", PID_ALL }),
 		VALUE("cookie") } },
+	[OP_LINK_RAW] = { "link_raw", BY_CONDUCTOR, {
+		PROG, SUBJECT("tracepoint", kind, raw_tracepoints) } },
 	[OP_UNLINK] = { "unlink", BY_CONDUCTOR, { PROG } },
 	[OP_LINK_INFO] = { "link_info", BY_CONDUCTOR, { PROG, NUMBER("size", count, 64, 0, 64) } },
 	[OP_ARRAY_PUT] = { "array_put", BY_CONDUCTOR, { EVENT, SUBJECT("slot", kind, NAMES(
@@ -150,7 +168,11 @@ const struct op_info ops[OP_COUNT] = {
 		PROBE_SITE, NUMBER("offset", count, 0, 0, 4096), TEXT("fetch", fetch),
 		SWITCH("decoy", option) } },
 	[OP_TRACE] = { "trace", BY_CONDUCTOR, { PROBE, SWITCH("off", option) } },
+	[OP_TRACE_FILTER] = { "trace_filter", BY_CONDUCTOR, {
+		PROBE, TEXT("filter", text), SWITCH("subsystem", option) } },
 	[OP_UNDEFINE] = { "undefine", BY_CONDUCTOR, { PROBE } },
+	[OP_COMMAND] = { "command", BY_CONDUCTOR, {
+		SUBJECT("file", kind, command_files), TEXT("lines", text) } },
 
 	[OP_HIT] = { "hit", BY_ACTOR, {
 		SUBJECT("target", target, hit_target_names), NUMBER("count", count, 1, 1, 1000),
@@ -175,6 +197,13 @@ const struct op_info ops[OP_COUNT] = {
 		{ "CLONE_NEWIPC", 0x08000000 })) } },
 	[OP_SECCOMP] = { "seccomp", BY_ACTOR },
 	[OP_SETUID] = { "setuid", BY_ACTOR },
+	[OP_TRAP] = { "trap", BY_ACTOR, .no_syscall = true },
+	[OP_DEBUGREG] = { "debugreg", BY_CONDUCTOR, {
+		SUBJECT("tracee", task, actor_names), NUMBER("slot", copy, 0, 0, DEBUG_REGISTERS - 1),
+		CHOICE("access", kind, ACCESS_WRITE, { "x", ACCESS_EXECUTE }, { "w", ACCESS_WRITE },
+		       { "io", ACCESS_IO }, { "rw", ACCESS_READ_WRITE }),
+		CHOICE("len", count, 1, { "1", 1 }, { "2", 2 }, { "4", 4 }, { "8", 8 }),
+		NUMBER("offset", value, 0, 0, 8), SWITCH("off", option) } },
 	[OP_SLEEP] = { "sleep", BY_ANYONE, { NUMBER("us", count, 100, 1, 2000000) } },
 
 	[OP_MKCGROUP] = { "mkcgroup", BY_CONDUCTOR },
@@ -188,6 +217,7 @@ const struct op_info ops[OP_COUNT] = {
 			{ "kernel.perf_cpu_time_max_percent", SYSCTL_CPU_TIME },
 			{ "debug.kprobes-optimization", SYSCTL_OPTIMIZE })),
 		NUMBER("value", count, 0, -1, 100000) } },
+	[OP_MUX_INTERVAL] = { "mux_interval", BY_CONDUCTOR, { NUMBER("ms", count, 1, 0, 100) } },
 	[OP_HOTPLUG] = { "hotplug", BY_CONDUCTOR, {
 		SUBJECT("state", kind, NAMES({ "offline", 0 }, { "online", 1 })) } },
 };

@@ -23,6 +23,7 @@ struct op_info {
 };
 
 extern const struct op_info ops[OP_COUNT];
+extern const struct name raw_tracepoints[], command_files[];
 extern const struct name actor_names[], event_names[], prog_names[], shown_files[];
 
 /* The fields of an operation by number: its own, those of the attr, "fail", "at", then NULL. */

@@ -18,6 +18,7 @@
 #define NONE (-1) /* no event, program or probe */
 #define CONDUCTOR (-1) /* in place of an actor: the process that observes them */
 
+/* Stored findings hold guests that know these numbers, so new operations go at the end. */
 enum op {
 	OP_OPEN,
 	OP_CLOSE,
@@ -74,6 +75,12 @@ enum op {
 	OP_REARM,
 	OP_SYSCTL,
 	OP_HOTPLUG,
+	OP_DEBUGREG,
+	OP_TRAP,
+	OP_LINK_RAW,
+	OP_TRACE_FILTER,
+	OP_COMMAND,
+	OP_MUX_INTERVAL,
 	OP_COUNT
 };
 
@@ -110,7 +117,8 @@ enum semaphore {
 enum prog_type {
 	PROG_KPROBE = 2,
 	PROG_TRACEPOINT = 5,
-	PROG_PERF_EVENT = 7
+	PROG_PERF_EVENT = 7,
+	PROG_RAW_TRACEPOINT = 17
 };
 enum prog_multi {
 	MULTI_NONE = 0,
@@ -132,7 +140,9 @@ enum sysctl {
 	SYSCTL_RATE,
 	SYSCTL_STACK,
 	SYSCTL_CPU_TIME,
-	SYSCTL_OPTIMIZE
+	SYSCTL_OPTIMIZE,
+	SYSCTL_MUX_INTERVAL, /* in sysfs, with an operation of its own */
+	SYSCTL_COUNT
 };
 
 /* What a BPF program does besides counting its runs. */
@@ -145,6 +155,7 @@ enum prog_action {
 	DOES_SAMPLE_DATA = 32,
 	DOES_HELPERS = 64,
 	DOES_READ = 128,
+	DOES_MISTAKES = 256,
 };
 
 /* There is no padding, so steps can be compared as bytes. */

@@ -56,15 +56,25 @@
 	  "mov %edi, %eax\nand $63, %eax\nshl $12, %eax\nmovb $1, 0x40000000(%rax)\n" RETURN) \
 	X(SPIN, spin, 0, "mov $25000, %ecx\n1: dec %ecx\njnz 1b\n" RETURN)
 
-#define ALL_TARGETS(X) FRAMES(X) PROBED(X) ONLY_PROBED(X) CAUSES(X)
+/* The caller's SIGILL handler skips the ud2, whose single step the kernel has to abort. */
+#define MORE_PROBED(X) \
+	X(ILLEGAL, illegal, 0, "ud2\n" RETURN) \
+	X(RIPSI, ripsi, 0, "mov 1f(%rip), %rsi\nlea (%rdi, %rsi), %rax\nret\n1: .quad 1\n") \
+	X(PUSH12, push12, 0, \
+	  "push %r12\npop %rax\nsub %r12, %rax\nlea 1(%rdi, %rax), %rax\nret\n") \
+	X(BRANCH32, branch32, 0, \
+	  ".byte 0x0f, 0x8f, 8, 0, 0, 0 # jg 1f\nor $1, %rdi\nmov %rdi, %rax\nret\n" \
+	  "1: or $1, %rdi\n" RETURN)
+
+#define ALL_TARGETS(X) FRAMES(X) PROBED(X) ONLY_PROBED(X) CAUSES(X) MORE_PROBED(X)
 
 #define ROW(id, name, ip, code) [TARGET_##id] = { #name, code, ip },
 #define NAME(id, name, ip, code) { #name, TARGET_##id },
 #define SLOT(id, name, ip, code) ".balign 128, 0xcc\ntarget_" #name ":\n" code
 
 const struct target_code targets[TARGET_COUNT] = { ALL_TARGETS(ROW) };
-const struct name probed_target_names[] = { PROBED(NAME) ONLY_PROBED(NAME) {} };
-const struct name hit_target_names[] = { PROBED(NAME) CAUSES(NAME) {} };
+const struct name probed_target_names[] = { PROBED(NAME) MORE_PROBED(NAME) ONLY_PROBED(NAME) {} };
+const struct name hit_target_names[] = { PROBED(NAME) MORE_PROBED(NAME) CAUSES(NAME) {} };
 
 /* Data to the host, which never runs it. */
 __asm__(".pushsection .rodata\n"

@@ -58,6 +58,11 @@ enum target {
 	TARGET_GETPPID,
 	TARGET_FAULT,
 	TARGET_SPIN,
+	/* Probed too. Stored findings hold addresses, so the slots above cannot move. */
+	TARGET_ILLEGAL,
+	TARGET_RIPSI,
+	TARGET_PUSH12,
+	TARGET_BRANCH32,
 	TARGET_COUNT
 };
 

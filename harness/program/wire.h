@@ -6,7 +6,10 @@
 #include "harness/program/link.h"
 #include "harness/program/step.h"
 
-/* Changes with anything in this file or in step.h: a finding's own guest must match it. */
+/*
+ * A finding's own guest must match this. It changes with the layout or meaning of anything in this
+ * file or in step.h, but not for an added operation or value, which no stored program has.
+ */
 #define WIRE_VERSION 1
 
 #define GUEST_PAGE 4096
@@ -28,7 +31,10 @@
 #define REGION_BASE 0x50000000UL /* where "region" maps a page */
 #define UNPRIVILEGED_UID 1000
 
-#define BPF_MAX_INSNS 128
+#define BPF_MAX_INSNS 192
+
+/* The group of all that a "command" step defines. */
+#define SCRATCH_GROUP "scratch/"
 
 struct wire_request {
 	uint32_t step_count;
@@ -45,7 +51,8 @@ struct wire_step {
 	struct step step;
 	/*
 	 * For the attr. For link_multi, config1 and config2 are the file offsets of the semaphore
-	 * and the target; for hit, config says whether to drop a page before each call.
+	 * and the target; for hit, config says whether to drop a page before each call, and
+	 * config1 whether to expect SIGILL; for debugreg, they are a struct debugreg.
 	 */
 	uint64_t config, config1, config2;
 	uint32_t type;

@@ -152,6 +152,20 @@ static void bpf_reads_the_running_kernels_btf(void **state)
 	assert_last(4, MEASURE_RUNS, .object = 1);
 }
 
+static void debuggers_and_tracefs_leave_counts_alone(void **state)
+{
+	(void)state;
+	parse("define p0 uprobe target=illegal\ntrace_filter p0 filter=\"common_pid == 0\"\n"
+	      "open e0 type=PERF_TYPE_TRACEPOINT probe=p0\ndebugreg a0 slot=2 len=8\n"
+	      "command uprobe_events lines=\"p:a /target:0x180\"\n"
+	      "command uprobe_events lines=\"r:a /target:0x180\"\nmux_interval ms=2\n"
+	      "a0: trap\na0: hit illegal count=3\nread e0\n");
+	assert_last(3, MEASURE_DATA, .size = 8);
+	parse("bpf b0 type=BPF_PROG_TYPE_RAW_TRACEPOINT does=context|mistakes\n"
+	      "link_raw b0 task_rename\na0: comm name=x\n");
+	assert_last(1, MEASURE_RUNS);
+}
+
 /* The second run would fail at a cgroup, the probe or the stack limit that the first had left. */
 static void the_system_is_put_back(void **state)
 {
@@ -302,6 +316,7 @@ int main(void)
 		cmocka_unit_test(bounds_are_those_of_the_run),
 		cmocka_unit_test(signals_are_counted),
 		cmocka_unit_test(bpf_reads_the_running_kernels_btf),
+		cmocka_unit_test(debuggers_and_tracefs_leave_counts_alone),
 		cmocka_unit_test(the_system_is_put_back),
 		cmocka_unit_test(what_is_missing_is_no_defect),
 		cmocka_unit_test(a_race_is_tried_at_other_offsets),

@@ -5,6 +5,8 @@
 #include "harness/base/file.h"
 #include "harness/base/log.h"
 #include "harness/program/attr.h"
+#include "harness/program/bpf.h"
+#include "harness/program/debugreg.h"
 #include "harness/program/encode.h"
 #include "harness/program/target.h"
 #include "tests/support/cli.h"
@@ -226,6 +228,51 @@ static void the_wire_form_has_this_kernels_numbers(void **state)
 	facts_free(facts);
 }
 
+static void commands_cannot_leave_their_group(void **state)
+{
+	AUTO_FREE char *lines = NULL;
+
+	(void)state;
+	parse(HEAD "command kprobe_events lines=\"r4:a f x=%di:u8;; p /t:0; -:perfidy/p0;-\"\n",
+	      &program);
+	lines = scratch_commands(program.steps);
+	assert_string_equal(lines, "r4:scratch/a f x=%di:u8\np:scratch/ /t:0\n"
+				   "-:scratch/perfidy/p0\n-:scratch/\n");
+}
+
+static void debugreg_has_the_bits_of_dr7(void **state)
+{
+	(void)state;
+	parse(HEAD "debugreg a0 len=8\ndebugreg a1 slot=3 access=rw len=4 offset=4 off\n",
+	      &program);
+	assert_int_equal(debugreg_of(&program.steps[0]).bits, 0x00090001);
+	assert_int_equal(debugreg_of(&program.steps[1]).bits, 0xf0000000);
+	assert_int_equal(debugreg_of(&program.steps[1]).mask, 0xf0000040);
+	assert_int_equal(debugreg_of(&program.steps[1]).address, WATCHED_VAR(5) + 4);
+}
+
+/* A finding of the first release replays in the guest that it was made with. */
+static void released_numbers_stay(void **state)
+{
+	(void)state;
+	assert_int_equal(OP_HOTPLUG, 54);
+	assert_int_equal(TARGET_SPIN, 27);
+}
+
+static void the_longest_bpf_program_fits(void **state)
+{
+	const struct facts facts = { 0 };
+	struct step step = step_new(OP_BPF, CONDUCTOR);
+	struct bpf_code code;
+
+	(void)state;
+	step.kind = PROG_PERF_EVENT;
+	step.count = VERDICT_ODD;
+	step.flags = ~0ULL;
+	bpf_assemble(&step, &facts, &code);
+	assert_in_range(code.count, 1, BPF_MAX_INSNS);
+}
+
 static void seeds_load_and_round_trip(void **state)
 {
 	struct path_list seeds = { 0 };
@@ -280,6 +327,10 @@ int main(void)
 		cmocka_unit_test(limits_are_stated),
 		cmocka_unit_test(tidying_mends_race_blocks),
 		cmocka_unit_test(the_wire_form_has_this_kernels_numbers),
+		cmocka_unit_test(commands_cannot_leave_their_group),
+		cmocka_unit_test(debugreg_has_the_bits_of_dr7),
+		cmocka_unit_test(released_numbers_stay),
+		cmocka_unit_test(the_longest_bpf_program_fits),
 		cmocka_unit_test(seeds_load_and_round_trip),
 		cmocka_unit_test(the_manual_names_every_row),
 	};

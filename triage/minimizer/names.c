@@ -17,7 +17,8 @@ static const enum op makers[KIND_COUNT] = { OP_FORK, OP_OPEN, OP_BPF, OP_DEFINE 
 /* The members of @step that name an object of @kind; in a step that makes one, that one first. */
 static unsigned int mentions(struct step *step, enum kind kind, int32_t *found[MAX_MENTIONS])
 {
-	bool has_task = step->op == OP_FORK || step->op == OP_OPEN || step->op == OP_LINK_MULTI;
+	bool has_task = step->op == OP_FORK || step->op == OP_OPEN || step->op == OP_LINK_MULTI ||
+			step->op == OP_DEBUGREG;
 	int32_t *const members[KIND_COUNT][MAX_MENTIONS] = {
 		[KIND_ACTOR] = { has_task && step->task < MAX_ACTORS ? &step->task : NULL,
 				 &step->actor },

@@ -1,6 +1,7 @@
 /* Each operation as a C expression that does what harness/guest/ does for it. */
 #include <string.h>
 
+#include "harness/program/debugreg.h"
 #include "harness/program/encode.h"
 #include "harness/program/target.h"
 #include "triage/repro/draft.h"
@@ -152,6 +153,9 @@ static struct call bpf_call(struct draft *draft, const struct step *step)
 					       c_named_field(draft, step, "cookie")));
 	case OP_LINK_MULTI:
 		return into(link, multi_link(draft, step));
+	case OP_LINK_RAW:
+		return into(link, draft_format(draft, "link_raw_tracepoint(b%d, \"%s\")",
+					       step->prog, name_of(raw_tracepoints, step->kind)));
 	case OP_UNLINK:
 		return STATUS("close(%s)", link);
 	case OP_LINK_INFO:
@@ -222,6 +226,14 @@ static void require_setting(struct draft *draft, const char *path, const char *v
 			    path, value);
 }
 
+static struct call debugreg_call(struct draft *draft, const struct step *step)
+{
+	struct debugreg debugreg = debugreg_of(step);
+
+	return STATUS("set_debug_register(a%d->tid, %d, %#lx, %#lx, %#lx)", step->task, step->copy,
+		      debugreg.address, debugreg.mask, debugreg.bits);
+}
+
 static struct call task_call(struct draft *draft, const struct step *step)
 {
 	switch (step->op) {
@@ -242,6 +254,10 @@ static struct call task_call(struct draft *draft, const struct step *step)
 		return STATUS("join_cgroup(%d)", step->kind);
 	case OP_UNSHARE:
 		return STATUS("unshare(%s)", c_named_field(draft, step, "namespace"));
+	case OP_DEBUGREG:
+		return debugreg_call(draft, step);
+	case OP_TRAP:
+		return CALL(YIELDS_VALUE, "count_own_int3()");
 	case OP_SECCOMP:
 		return STATUS("install_seccomp_filter()");
 	case OP_SETUID:
@@ -288,6 +304,27 @@ static struct call trace_call(struct draft *draft, const struct step *step)
 	return STATUS("write_file(%s, \"%d\")", path, !step->option);
 }
 
+static struct call trace_filter_call(struct draft *draft, const struct step *step)
+{
+	return STATUS("write_file(TRACEFS \"/events/perfidy%s/filter\", %s)",
+		      step->option ? "" : draft_format(draft, "/p%d", step->probe),
+		      draft_literal(draft, step->text));
+}
+
+/* The commands name the target file as the guest does. */
+static struct call command_call(struct draft *draft, const struct step *step)
+{
+	AUTO_FREE char *lines = scratch_commands(step);
+	const char *local = "", *rest = lines;
+
+	for (const char *at; (at = strstr(rest, " " TARGET_PATH)); rest = at + 1) {
+		template_use(draft->file, "TARGET_FILE");
+		local = draft_format(draft, "%s%.*s .", local, (int)(at - rest), rest);
+	}
+	return STATUS("try_commands(TRACEFS \"/%s\", %s)", name_of(command_files, step->kind),
+		      draft_literal(draft, draft_format(draft, "%s%s", local, rest)));
+}
+
 static struct call sysctl_call(struct draft *draft, const struct step *step)
 {
 	const char *name = name_of(step_field(step, "name")->names, step->kind);
@@ -312,6 +349,14 @@ static struct call system_call(struct draft *draft, const struct step *step)
 			      probe_file(draft->probe_kind[step->probe]), step->probe);
 	case OP_TRACE:
 		return trace_call(draft, step);
+	case OP_TRACE_FILTER:
+		return trace_filter_call(draft, step);
+	case OP_COMMAND:
+		return command_call(draft, step);
+	case OP_MUX_INTERVAL:
+		template_write_once(draft->file, SECTION_LOOKUPS,
+				    "\trestore_later(MUX_INTERVAL);\n");
+		return STATUS("write_file(MUX_INTERVAL, \"%d\")", step->count);
 	case OP_SHOW:
 		return STATUS("show_file(\"/sys/%s\")", name_of(shown_files, step->kind));
 	case OP_REARM:
@@ -339,14 +384,17 @@ static struct call plain_call(struct draft *draft, const struct step *step)
 	case OP_MMAP ... OP_CONTROL:
 		return ring_call(draft, step);
 	case OP_BPF ... OP_ARRAY_PUT:
+	case OP_LINK_RAW:
 		return bpf_call(draft, step);
 	case OP_HIT ... OP_REGION:
 		return target_call(draft, step);
 	case OP_PRCTL:
 	case OP_FORK ... OP_SLEEP:
+	case OP_DEBUGREG ... OP_TRAP:
 		return task_call(draft, step);
 	case OP_DEFINE ... OP_UNDEFINE:
 	case OP_MKCGROUP ... OP_HOTPLUG:
+	case OP_TRACE_FILTER ... OP_MUX_INTERVAL:
 	case OP_COUNT:
 		break;
 	}

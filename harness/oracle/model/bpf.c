@@ -67,6 +67,11 @@ void apply_bpf_step(struct model *model, const struct step *step, const struct o
 		prog->multi_task = step->task;
 		prog->multi_cookie = step->value;
 		break;
+	case OP_LINK_RAW:
+		prog->has_multi_link = prog->ever_attached = true;
+		prog->multi_source = (struct source){ SOURCE_OTHER, "raw tracepoint" };
+		prog->multi_task = PID_ALL;
+		break;
 	case OP_UNLINK:
 		unlink_prog(model, prog);
 		break;

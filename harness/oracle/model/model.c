@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "harness/oracle/model/internal.h"
+#include "harness/program/debugreg.h"
 
 void model_init(struct model *model, const struct facts *facts, const struct wire_reply *header,
 		uint64_t variants)
@@ -56,6 +57,11 @@ void model_begin(struct model *model, const struct block *block)
 		model->block.changes += changes_state(step, &block->seen[i]);
 		if (step->actor != CONDUCTOR)
 			model->tasks[step->actor].runs = true;
+		/* The tracee runs to its stop, and keeps the slot even if DR7 is refused. */
+		if (step->op == OP_DEBUGREG && block->seen[i].status == STEP_DONE) {
+			model->tasks[step->task].runs = true;
+			model->debug_registers |= BIT(step->task * DEBUG_REGISTERS + step->copy);
+		}
 		if (step->fail && model->facts->has[FEATURE_FAIL_NTH])
 			model->injected = true;
 	}

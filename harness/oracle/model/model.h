@@ -210,6 +210,7 @@ struct model {
 	bool cpu1_offline;
 	int paranoid, max_rate, max_stack;
 	bool rate_changed;
+	unsigned int debug_registers; /* that ptrace may have given a breakpoint, as bits */
 	int array[SLOT_COUNT];
 	struct source probes[MAX_PROBES];
 	struct task tasks[MAX_ACTORS];

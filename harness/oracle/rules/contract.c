@@ -50,6 +50,7 @@ static void load_terms(const struct model *model, const struct step *step, struc
 	terms->in_doubt =
 		(step->kind != PROG_KPROBE && (step->option || step->multi)) ||
 		(step->kind != PROG_PERF_EVENT && step->flags & DOES_SAMPLE_DATA) ||
+		(step->kind == PROG_RAW_TRACEPOINT && step->flags & DOES_COOKIE) ||
 		(step->option &&
 		 (step->multi == MULTI_KPROBE ||
 		  step->flags & (DOES_STACK | DOES_OUTPUT | DOES_READ | DOES_READ_VALUE))) ||

@@ -102,7 +102,7 @@ void breakpoint_terms(const struct event_attr *attr, struct terms *terms)
 static void source_terms(const struct model *model, const struct event *event, struct terms *terms)
 {
 	const struct source *source = &event->source;
-	unsigned int breakpoints = 0;
+	unsigned int breakpoints = __builtin_popcount(model->debug_registers);
 
 	refuse_if(terms, event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config > 255, ENOENT,
 		  "an unknown software event");

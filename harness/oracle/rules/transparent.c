@@ -68,6 +68,9 @@ static void check_step(struct judge *judge, int nth)
 	} else if (step->op == OP_HIT) {
 		check.what = "a target returns a wrong result";
 		expect_value(judge, check, result, calls * step->value + calls * (calls + 1) / 2);
+	} else if (step->op == OP_TRAP) {
+		check.what = "the task's own int3 does not give one SIGTRAP";
+		expect_value(judge, check, result, 1);
 	} else if (step->op == OP_FORK) {
 		check_fork(judge, nth);
 	} else if (step->op == OP_EXEC || step->op == OP_MAP || step->op == OP_UNMAP ||

@@ -254,6 +254,47 @@ static void on_trap(int number, siginfo_t *generic, void *context)
 		sigaddset(&((ucontext_t *)context)->uc_sigmask, number);
 }
 
+//= count_own_int3
+static volatile int int3_signals;
+
+static void on_int3(int number)
+{
+	(void)number;
+	int3_signals++;
+}
+
+static long count_own_int3(void)
+{
+	int3_signals = 0;
+	signal(SIGTRAP, on_int3);
+	__asm__ volatile("int3" ::: "memory");
+	signal(SIGTRAP, SIG_DFL);
+	return int3_signals;
+}
+
+//= set_debug_register
+#define DR(n) (offsetof(struct user, u_debugreg) + (n) * sizeof(long))
+
+/* Sets an address and some bits of DR7. The breakpoint stays after the tracer has left. */
+static int set_debug_register(pid_t tid, int slot, long address, long mask, long bits)
+{
+	siginfo_t stop = { 0 };
+	int result, error;
+
+	if (ptrace(PTRACE_SEIZE, tid, 0L, 0L))
+		return -1;
+	ptrace(PTRACE_INTERRUPT, tid, 0L, 0L);
+	waitid(P_PID, tid, &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL);
+	bits |= ptrace(PTRACE_PEEKUSER, tid, DR(7), 0L) & ~mask;
+	result = ptrace(PTRACE_POKEUSER, tid, DR(slot), address) ?:
+			 ptrace(PTRACE_POKEUSER, tid, DR(7), bits);
+	error = errno;
+	/* If it stopped for a signal before our interrupt, it must still get that. */
+	ptrace(PTRACE_DETACH, tid, 0L, stop.si_status >> 8 ? 0L : stop.si_status);
+	errno = error;
+	return result;
+}
+
 //= drop_root
 static int drop_root(void)
 {

@@ -29,8 +29,10 @@
 #include <sys/mount.h> //? mount
 #include <sys/personality.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h> //? ptrace
 #include <sys/stat.h> //? mkdir stat umask
 #include <sys/syscall.h>
+#include <sys/user.h> //? ptrace
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>

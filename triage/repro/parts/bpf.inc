@@ -149,6 +149,17 @@ static int link_uprobe(int program, const char *path, __u64 offset, __u64 ref_ct
 	return bpf(BPF_LINK_CREATE, &attr, sizeof(attr));
 }
 
+//= link_raw_tracepoint
+static int link_raw_tracepoint(int program, const char *name)
+{
+	union bpf_attr attr;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.raw_tracepoint.name = (unsigned long)name;
+	attr.raw_tracepoint.prog_fd = program;
+	return bpf(BPF_RAW_TRACEPOINT_OPEN, &attr, sizeof(attr));
+}
+
 //= link_info
 /* Older headers lack these parts of struct bpf_link_info: buffers for names and sites, and sizes. */
 static int link_info(int link, int attach_type, __u64 size)

@@ -138,7 +138,9 @@ static void prepare_process(void)
 	    map_at(0x31000000, 4 * STACK_SIZE, PROT_READ | PROT_WRITE))
 		err(UNTESTED, "cannot test: mmap");
 	close(fd); //? exec_again
+	sigaddset(&trap.sa_mask, SIGILL); /* its handler needs the target's context */ //? traps
 	sigaction(SIGTRAP, &trap, NULL); //? traps
+	expect_sigill(); //? TARGET_ILLEGAL
 	signal(SIGUSR1, on_sigusr1); //? hit_in_handler
 }
 

@@ -200,6 +200,22 @@ static int rearm_kprobes(void)
 	return write_file(path, "0") ?: write_file(path, "1");
 }
 
+//= try_commands
+/* Writes the lines, and removes whatever they have defined. */
+static int try_commands(const char *path, const char *lines)
+{
+	int result = write_file(path, lines), error = errno;
+
+	/* Twice, as the first time may meet an allocation that was made to fail. */ //? failing
+	write_file(path, "-:scratch/"); //? failing
+	write_file(path, "-:scratch/");
+	errno = error;
+	return result;
+}
+
+//= MUX_INTERVAL
+#define MUX_INTERVAL "/sys/devices/software/perf_event_mux_interval_ms"
+
 //= CPU1_ONLINE
 #define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
 

@@ -83,6 +83,25 @@ static void inspect(struct actor *actor)
 	}
 }
 
+//= TARGET_ILLEGAL
+static void skip_ud2(int number, siginfo_t *info, void *context)
+{
+	(void)number;
+	(void)info;
+	((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] += 2;
+}
+
+static void expect_sigill(void)
+{
+	struct sigaction action = { .sa_sigaction = skip_ud2, .sa_flags = SA_SIGINFO };
+	sigset_t set;
+
+	sigaction(SIGILL, &action, NULL);
+	sigemptyset(&set);
+	sigaddset(&set, SIGILL);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
 //= hit run_hits
 #define VARIABLES 0x30000000UL /* a page that some targets load from and store to */ //? variables
 #define FAULT_PAGES 0x40000000UL /* 64 pages that the "fault" target touches */ //? TARGET_FAULT
