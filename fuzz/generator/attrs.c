@@ -105,6 +105,8 @@ static void draw_sample_type(struct draft *draft, struct event_attr *attr)
 	type |= odds(draft, THEME_CGROUP, 40, 0) ? PERF_SAMPLE_CGROUP : 0;
 	type |= odds(draft, THEME_RING, 60, 0) ? PERF_SAMPLE_STACK_USER : 0;
 	type |= odds(draft, THEME_RING | THEME_GROUP, 75, 10) ? PERF_SAMPLE_IDENTIFIER : 0;
+	if (attr->type == PERF_TYPE_BREAKPOINT && (int64_t)attr->bp_addr < 0 && chance(draft, 40))
+		type |= PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE;
 	attr->sample_type = type;
 	if (type & PERF_SAMPLE_STACK_USER)
 		attr->sample_stack_user = odds(draft, THEME_RING, 80, 10) ?
@@ -298,6 +300,8 @@ void spoil_open(struct draft *draft, struct step *open)
 	case 2:
 		change_field(draft, open,
 			     step_field(open, PICK_TEXT(draft, "pid", "cpu", "group", "flags")));
+		if (open->flags & PERF_FLAG_PID_CGROUP) /* or the pid is never looked at */
+			open->cpu = 0;
 		break;
 	default:
 		change_any_field(draft, open);

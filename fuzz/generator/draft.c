@@ -5,6 +5,14 @@
 
 #include "harness/program/encode.h"
 
+struct draft draft_start(const struct generator *generator, struct rng *rng,
+			 struct program *program)
+{
+	return (struct draft){ generator->facts, rng, themes_draw(generator, rng), program,
+			       (generator->focus & SOURCE_THEMES) ?:
+				       generator->available & SOURCE_THEMES };
+}
+
 void draft_seek(struct draft *draft, unsigned int index)
 {
 	draft->cursor = index ? program_block_end(draft->program, index - 1) : 0;

@@ -13,9 +13,13 @@ struct draft {
 	struct rng *rng;
 	unsigned int themes;
 	struct program *program;
+	unsigned int sources; /* those that the kernel and the focus allow, whatever the themes */
 	unsigned int cursor;
 	struct sketch sketch; /* of the steps before the cursor */
 };
+
+struct draft draft_start(const struct generator *generator, struct rng *rng,
+			 struct program *program);
 
 /* Moves the cursor to @index, or past the race block that holds it. */
 void draft_seek(struct draft *draft, unsigned int index);

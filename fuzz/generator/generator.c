@@ -22,7 +22,8 @@ static void set_scene(struct draft *draft)
 		add_op(draft, OP_SYSCTL, NONE);
 	if (odds(draft, THEME_PRIVILEGE, 80, 0))
 		add_op(draft, OP_SETUID, NONE);
-	if ((draft->themes & (THEME_KPROBE | THEME_BPF)) && odds(draft, THEME_SIDEBAND, 50, 5))
+	if ((draft->themes & (THEME_KPROBE | THEME_BPF | THEME_CGROUP)) &&
+	    odds(draft, THEME_SIDEBAND, 50, 5))
 		add_watcher(draft);
 }
 
@@ -82,7 +83,7 @@ static unsigned int story_sources(const struct generator *generator)
 
 void generate_program(const struct generator *generator, struct rng *rng, struct program *program)
 {
-	struct draft draft = { generator->facts, rng, themes_draw(generator, rng), program };
+	struct draft draft = draft_start(generator, rng, program);
 
 	program->count = 0;
 	draft_seek(&draft, 0);

@@ -36,6 +36,9 @@ static bool draw_hit_at(struct draft *draft, const struct step *site, unsigned i
 	step->value = chance(draft, 50) ? rng_below(draft->rng, USUAL_ARGUMENTS) : 0;
 	step->copy = draft_member(draft, sketch_copies(sketch, actor) ?: 1);
 	step->option = chance(draft, 5);
+	/* The first hit of a uprobe allocates the task's state and its area for single steps. */
+	if (site_type(site) == TYPE_UPROBE && odds(draft, THEME_FAULT, 15, 0))
+		step->fail = draft_scale(draft, 1, 12);
 	/* Return probes give up at a depth of 64. */
 	if (cause.target == TARGET_RECURSE)
 		step->depth = chance(draft, 90) ? draft_scale(draft, 0, 6) :
@@ -138,7 +141,7 @@ void add_sideband_cause(struct draft *draft, int event)
 	if (event == NONE)
 		return;
 	open = draft->sketch.events[event].open;
-	if (open->attr.text_poke && open->task == PID_ALL && draft->facts->has[FEATURE_KPROBE] &&
+	if (open->attr.text_poke && open->task == PID_ALL && (draft->sources & THEME_KPROBE) &&
 	    chance(draft, 50))
 		add_kprobe(draft);
 	else

@@ -43,6 +43,9 @@ int define_probe(struct draft *draft, uint32_t type); /* gives an old or a new o
 /* events.c */
 void add_last_look(struct draft *draft);
 
+/* Adds a sample that ends just short of the first page of @event's ring, if they can share it. */
+void add_padding(struct draft *draft, int event);
+
 /* rings.c and bpf.c, for a new event */
 void add_ring(struct draft *draft, int event);
 void add_bpf(struct draft *draft, int event);

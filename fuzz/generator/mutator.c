@@ -189,7 +189,9 @@ static void fail_allocation(struct draft *draft)
 	struct step step = draft->program->steps[index];
 
 	step.race = step.at = 0;
-	step.fail = draft_scale(draft, 1, 60);
+	step.fail = draft_scale(draft, 1, step.op == OP_HIT ? 12 : 60);
+	if (step.op == OP_HIT && chance(draft, 80)) /* it leaves little to judge */
+		return;
 	draft_seek(draft, index);
 	if (draft->facts->has[FEATURE_FAIL_NTH])
 		draft_add(draft, &step);
@@ -245,7 +247,7 @@ static void shorten(struct draft *draft)
 
 void mutate_program(const struct generator *generator, struct rng *rng, struct program *program)
 {
-	struct draft draft = { generator->facts, rng, themes_draw(generator, rng), program };
+	struct draft draft = draft_start(generator, rng, program);
 
 	if (!chance(&draft, generator->focus ? FRESH_PERCENT_IN_FOCUS : FRESH_PERCENT)) {
 		if (chance(&draft, 70))
@@ -269,7 +271,7 @@ void mutate_program(const struct generator *generator, struct rng *rng, struct p
 void cross_programs(const struct generator *generator, struct rng *rng, struct program *program,
 		    const struct program *donor)
 {
-	struct draft draft = { generator->facts, rng, themes_draw(generator, rng), program };
+	struct draft draft = draft_start(generator, rng, program);
 	unsigned int first = rng_below(rng, donor->count), length = rng_between(rng, 2, 10);
 	unsigned int place = rng_between(rng, program->count / 3, program->count);
 

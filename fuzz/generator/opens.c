@@ -224,6 +224,7 @@ static bool draw_software_event(struct draft *draft, uint64_t config, struct ste
 void add_watcher(struct draft *draft)
 {
 	struct step open, map = step_new(OP_MMAP, CONDUCTOR);
+	bool padded = chance(draft, 40);
 
 	if (!draw_software_event(draft, PERF_COUNT_SW_DUMMY, &open))
 		return;
@@ -233,10 +234,13 @@ void add_watcher(struct draft *draft)
 	open.attr.text_poke |= odds(draft, THEME_KPROBE, 90, 30);
 	open.attr.bpf_event |= odds(draft, THEME_BPF, 80, 0);
 	open.attr.ksymbol |= chance(draft, 50);
+	open.attr.cgroup |= odds(draft, THEME_CGROUP, 50, 0);
+	open.attr.sample_id_all |= padded;
+	open.attr.sample_type |= padded ? PERF_SAMPLE_IDENTIFIER : 0;
 	repair_attr(draft, &open);
 	map.event = open.event;
-	if (add_step(draft, &open))
-		draft_add(draft, &map);
+	if (add_step(draft, &open) && draft_add(draft, &map) && padded)
+		add_padding(draft, open.event);
 }
 
 int add_output_event(struct draft *draft)

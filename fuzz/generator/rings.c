@@ -1,5 +1,6 @@
 /* The plans of operations on ring buffers. */
 #include "fuzz/generator/moves.h"
+#include "harness/program/target.h"
 
 static bool tune_mmap(struct draft *draft, struct step *step)
 {
@@ -122,6 +123,7 @@ void add_ring(struct draft *draft, int event)
 {
 	const struct step *open = draft->sketch.events[event].open;
 	struct step share = step_new(OP_SET_OUTPUT, CONDUCTOR);
+	const struct step *map = NULL;
 	bool writes = open->attr.sample_period || open->attr.inherit_stat ||
 		      (draft->themes & THEME_SIDEBAND);
 
@@ -133,5 +135,38 @@ void add_ring(struct draft *draft, int event)
 	    chance(draft, open->attr.sample_type & PERF_SAMPLE_IDENTIFIER ? 55 : 3))
 		add_step(draft, &share);
 	else if (!open->attr.inherit || open->cpu >= 0 || chance(draft, 5))
-		add_op(draft, OP_MMAP, event);
+		map = add_op(draft, OP_MMAP, event);
+	if (map && map->count > 1 && !(map->count & (map->count - 1)) &&
+	    odds(draft, THEME_SIDEBAND | THEME_SAMPLE, 50, 0))
+		add_padding(draft, event);
+}
+
+/* The next record is then copied in two pieces, which the kernel does anew for each field. */
+void add_padding(struct draft *draft, int event)
+{
+	const struct step *owner = draft->sketch.events[event].open;
+	struct step open = step_new(OP_OPEN, CONDUCTOR), hit = step_new(OP_HIT, 0);
+	unsigned int scope = sketch_scope(&draft->sketch, event) & draft->sketch.ready;
+	const int other_fields = 32; /* the header, the identifier and the two sizes */
+
+	open.event = draft_new_name(draft, OP_OPEN);
+	if (open.event == NONE || !(draft->sources & THEME_BREAKPOINT) || !scope ||
+	    owner->attr.write_backward || owner->attr.use_clockid || !owner->attr.sample_id_all ||
+	    !(owner->attr.sample_type & PERF_SAMPLE_IDENTIFIER))
+		return;
+	open.task = hit.actor = draft_member(draft, scope);
+	open.cpu = owner->cpu;
+	open.other = event;
+	open.flags = PERF_FLAG_FD_OUTPUT | PERF_FLAG_FD_NO_GROUP;
+	open.attr.type = PERF_TYPE_BREAKPOINT;
+	open.attr.bp_type = HW_BREAKPOINT_W;
+	open.attr.bp_addr = WATCHED_VAR(1);
+	open.attr.bp_len = 8;
+	open.attr.sample_period = open.attr.sample_id_all = 1;
+	open.attr.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_STACK_USER;
+	open.attr.sample_stack_user = GUEST_PAGE - other_fields - 8 * draft_scale(draft, 1, 12);
+	hit.target = TARGET_STORE1;
+	hit.copy = draft_member(draft, sketch_copies(&draft->sketch, hit.actor) ?: 1);
+	if (draft_add(draft, &open))
+		draft_add(draft, &hit);
 }

@@ -135,6 +135,12 @@ void target_on_signal(int signal)
 	call->result = run_target(call);
 }
 
+/* A SIGTRAP that lost its siginfo would be taken for a crash. */
+static bool admit_hit(struct call *call)
+{
+	return !call->wire.step.fail || (!call->wire.step.race && !events_may_trap());
+}
+
 static long perform_hit(struct call *call)
 {
 	if (!mapped[call->wire.step.copy])
@@ -170,7 +176,7 @@ static long perform_inspect(struct call *call)
 }
 
 const struct handler target_handlers[OP_COUNT] = {
-	[OP_HIT] = { NULL, perform_hit },	   [OP_INSPECT] = { NULL, perform_inspect },
+	[OP_HIT] = { admit_hit, perform_hit },	   [OP_INSPECT] = { NULL, perform_inspect },
 	[OP_MAP] = { admit_mapping, perform_map }, [OP_UNMAP] = { admit_mapping, perform_unmap },
 	[OP_REGION] = { NULL, perform_region },
 };

@@ -302,8 +302,8 @@ const char *step_problem(const struct step *step)
 		return "the conductor performs this operation: leave out the actor";
 	if (step->at && !step->race)
 		return "at= belongs inside a race block";
-	if (step->fail && (ops[step->op].no_syscall || step->op == OP_EXEC || step->op == OP_EXIT ||
-			   step->op == OP_REARM))
+	if (step->fail && ((ops[step->op].no_syscall && step->op != OP_HIT) ||
+			   step->op == OP_EXEC || step->op == OP_EXIT || step->op == OP_REARM))
 		return "fail= does not apply to this operation";
 	if (step->race && step->op == OP_FORK && step->kind == FORK_VFORK)
 		return "a vfork cannot be part of a race block";

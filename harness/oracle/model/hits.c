@@ -277,9 +277,20 @@ static void spin(struct model *model, const struct step *step)
 	}
 }
 
+/* Short of memory, the kernel may miss a return, or start a probed instruction over. */
+static void lose_hits(struct model *model)
+{
+	for_each_event(event, model)
+		event->murky = true;
+	for (int i = 0; i < MAX_PROGS; i++)
+		predict_prog_noise(model, i);
+}
+
 void apply_hit_step(struct model *model, const struct step *step)
 {
-	if (step->target == TARGET_SPIN)
+	if (step->fail && model->facts->has[FEATURE_FAIL_NTH])
+		lose_hits(model);
+	else if (step->target == TARGET_SPIN)
 		spin(model, step);
 	else
 		hits_enumerate(step, apply_hit, model);

@@ -63,7 +63,7 @@ static void check_step(struct judge *judge, int nth)
 			       result_measure(judge, nth) };
 	uint64_t calls = step->count;
 
-	if (step->fail) {
+	if (step->fail && step->op != OP_HIT) {
 		not_judged(judge, RULE_TRANSPARENT);
 	} else if (step->op == OP_HIT) {
 		check.what = "a target returns a wrong result";
