@@ -140,6 +140,21 @@ static bool may_echo(const struct model *model, const struct event *event, const
 	return false;
 }
 
+/* A fetch argument is a read by the kernel, as often as its type and the probe's users need. */
+static bool may_see_fetch(const struct model *model, const struct event *event,
+			  const struct hit *hit)
+{
+	if (event->attr.type != PERF_TYPE_BREAKPOINT || event->attr.bp_type != HW_BREAKPOINT_RW ||
+	    event->attr.exclude_kernel)
+		return false;
+	for (int i = 0; i < MAX_PROBES; i++) {
+		if (model->probes[i].fetches_variable &&
+		    source_matches(&model->probes[i], hit) != NO)
+			return true;
+	}
+	return false;
+}
+
 /* Whether the kernel hooks this call's return for anyone at all. */
 static enum maybe return_is_hooked(const struct model *model, const struct hit *hit)
 {
@@ -219,7 +234,7 @@ static void deliver(struct model *model, struct event *event, const struct hit *
 	enum maybe counted = source_matches(&event->source, hit);
 	int where = event_instance_for(model, event, hit->actor);
 
-	event->murky |= may_echo(model, event, hit);
+	event->murky |= may_echo(model, event, hit) || may_see_fetch(model, event, hit);
 	if (counted == NO || event->murky || event->now.racing)
 		return;
 	counted = where == NONE || is_excluded(event, hit) ? NO : MIN(counted, passes);

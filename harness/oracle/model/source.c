@@ -1,6 +1,7 @@
 #include "harness/oracle/model/source.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Up to here a system call's function has no branch. Up to the second, it may have ended. */
@@ -84,6 +85,8 @@ struct source source_of_definition(const struct step *step, const struct facts *
 	for (const char *at = step->fetch; (at = strchr(at, '@')); at++) {
 		if (source.is_kprobe && !isdigit(at[1]))
 			lose_sight_of(&source);
+		source.fetches_variable |=
+			strtoull(at + 1, NULL, 0) / GUEST_PAGE == WATCHED_BASE / GUEST_PAGE;
 	}
 	source.key = id;
 	source.has_fetch = *step->fetch;

@@ -40,6 +40,7 @@ struct source {
 	bool is_local; /* made by the uprobe or kprobe PMU: each inherited copy is its own probe */
 	bool is_about_a_task; /* a tracepoint that also counts for the task that it names */
 	bool has_fetch, fetches_arg;
+	bool fetches_variable; /* its handler reads the page that breakpoints watch */
 	bool is_hardware; /* it may be multiplexed or fail to be scheduled */
 };
 
