@@ -120,12 +120,27 @@ enum maybe uprobe_covers(const struct model *model, const struct event *event, i
 	return NO;
 }
 
+/* A hit in the same race may come before the link does. */
+static bool is_being_linked(const struct model *model, const struct prog *prog)
+{
+	const struct block *block = &model->block;
+
+	for (int i = 0; i < block->count && block->count > 1; i++) {
+		if (block->steps[i].op == OP_LINK_MULTI &&
+		    block->steps[i].prog == prog - model->progs)
+			return true;
+	}
+	return false;
+}
+
 enum maybe multi_link_covers(const struct model *model, const struct prog *prog, int actor)
 {
 	const struct task *task = &model->tasks[actor];
 
 	if (!prog->has_multi_link)
 		return NO;
+	if (is_being_linked(model, prog))
+		return MAYBE;
 	if (prog->step->multi == MULTI_KPROBE)
 		return YES;
 	if (prog->multi_task != PID_ALL && model->tasks[prog->multi_task].tgid != task->tgid)

@@ -63,7 +63,8 @@ static void check_step(struct judge *judge, int nth)
 			       result_measure(judge, nth) };
 	uint64_t calls = step->count;
 
-	if (step->fail && step->op != OP_HIT) {
+	/* Only in "kstore0" does a target's result rest on a page fault that the kernel takes. */
+	if (step->fail && (step->op != OP_HIT || step->target == TARGET_KSTORE0)) {
 		not_judged(judge, RULE_TRANSPARENT);
 	} else if (step->op == OP_HIT) {
 		check.what = "a target returns a wrong result";
