@@ -102,6 +102,8 @@ struct facts *facts_parse(const char *text, const char *kallsyms)
 	facts->cpus = facts->has[FEATURE_SMP] ? 2 : 1;
 	facts->emulated = true;
 	facts->has_ftrace = symbols_address(&facts->symbols, "kprobe_ftrace_handler");
+	facts->is_checked = symbols_address(&facts->symbols, "kasan_report") ||
+			    symbols_address(&facts->symbols, "lock_acquire");
 	facts->has[FEATURE_BREAKPOINT] = source_find(&facts->pmus, "breakpoint");
 	facts->has[FEATURE_UPROBE] = source_find(&facts->pmus, "uprobe");
 	facts->has[FEATURE_KPROBE] = source_find(&facts->pmus, "kprobe");

@@ -57,6 +57,7 @@ struct facts {
 	bool has[FEATURE_COUNT];
 	bool emulated; /* set by the harness: QEMU, not a CPU, provides the debug registers */
 	bool has_ftrace; /* a kprobe at a function's entry is an ftrace site */
+	bool is_checked; /* by KASAN or lockdep, which makes it many times slower */
 	uint64_t cgroup_ids[MAX_CGROUPS];
 	uint32_t cast_kfunc, data_ip_offset, data_addr_offset; /* for FEATURE_SAMPLE_DATA */
 	struct source_list pmus, tracepoints;

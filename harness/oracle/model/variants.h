@@ -37,7 +37,8 @@
 	X(CGROUP_SWITCH_STALLS_PMU, "cgroup-switch-stalls-pmu") \
 	X(EXITING_STACK_DUMP_OVERRUNS, "exiting-stack-dump-overruns") \
 	X(SAMPLING_TAKES_THE_CPU, "sampling-takes-the-cpu") \
-	X(OUTPUT_REUSES_HELPERS_CALLCHAIN, "output-reuses-helpers-callchain")
+	X(OUTPUT_REUSES_HELPERS_CALLCHAIN, "output-reuses-helpers-callchain") \
+	X(CGROUP_CLOCK_STAYS_OFF, "cgroup-clock-stays-off")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

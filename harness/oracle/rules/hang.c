@@ -2,20 +2,26 @@
 #include <stdio.h>
 
 #include "harness/oracle/judge.h"
+#include "harness/program/features.h"
 
 static const struct promise ENDS = {
 	RULE_HANG, "Every call returns: a program ends within its budget of guest time."
 };
 
-/* The scheduler's statistics count nanoseconds, so one hit can overflow until it is throttled. */
-static bool samples_nanoseconds(const struct program *program)
+/* With KASAN or lockdep, a timer's sample and its signal can take this long under emulation. */
+#define CHECKED_SAMPLE_NS 500000
+
+static bool may_take_the_cpu(const struct step *open, const struct facts *facts)
 {
-	for_each_step(step, program) {
-		if (step->op == OP_OPEN && step->attr.sample_period &&
-		    starts_with(step->text, "sched:sched_stat_"))
-			return true;
-	}
-	return false;
+	uint64_t period = open->attr.sample_period;
+
+	if (open->op != OP_OPEN || !period)
+		return false;
+	if (step_is_clock(open))
+		return facts->is_checked &&
+		       (open->attr.freq ? 1000000000 / period : period) < CHECKED_SAMPLE_NS;
+	/* These count nanoseconds, so one hit can overflow until the event is throttled. */
+	return starts_with(open->text, "sched:sched_stat_");
 }
 
 void check_hang(struct judge *judge, const struct program *program, unsigned int steps_ended)
@@ -24,8 +30,11 @@ void check_hang(struct judge *judge, const struct program *program, unsigned int
 	struct violation *violation;
 	char what[64];
 
-	if (samples_nanoseconds(program) && model_imitates(judge->model, SAMPLING_TAKES_THE_CPU))
-		return;
+	for_each_step(step, program) {
+		if (may_take_the_cpu(step, judge->model->facts) &&
+		    model_imitates(judge->model, SAMPLING_TAKES_THE_CPU))
+			return;
+	}
 	snprintf(what, sizeof(what), "%s does not end",
 		 !in_step			  ? "closing what is left" :
 		 program->steps[steps_ended].race ? "a race" :

@@ -118,12 +118,19 @@ static bool has_task_events(const struct model *model)
 	return false;
 }
 
+/* An event that has counted has also run for some time. */
+static bool has_run(struct model *model, const struct event *event)
+{
+	return event->has_counted &&
+	       !(event->cgroup != NONE && model_imitates(model, CGROUP_CLOCK_STAYS_OFF));
+}
+
 static void check_time_enabled(const struct reading *reading, struct event *timed, int index)
 {
 	struct model *model = reading->judge->model;
 	uint64_t elapsed = MIN(model->block.end_ns - timed->opened_ns, UNBOUNDED / 8);
 	struct check check = word_check(reading, &TIMES, "wrong time_enabled", index);
-	struct range expected = { timed->has_counted,
+	struct range expected = { has_run(model, timed),
 				  timed->ever_enabled ? 2 * elapsed + 20000 : 0 };
 
 	if (timed->cgroup != NONE && expected.high &&
@@ -160,11 +167,11 @@ static void check_times(const struct reading *reading, struct event *timed,
 		return;
 	if (layout.enabled >= 0)
 		check_time_enabled(reading, timed, layout.enabled);
-	if (layout.running >= 0 && (timed->has_counted || !timed->ever_enabled))
+	if (layout.running >= 0 && (!timed->ever_enabled || has_run(reading->judge->model, timed)))
 		expect_range(reading->judge,
 			     word_check(reading, &TIMES, "wrong time_running", layout.running),
 			     word(reading, layout.running),
-			     timed->has_counted ? (struct range){ 1, UNBOUNDED } : exactly(0));
+			     timed->ever_enabled ? (struct range){ 1, UNBOUNDED } : exactly(0));
 }
 
 static void check_reading(const struct reading *reading, struct measure size_measure)
