@@ -66,11 +66,16 @@ static void draw_switches(struct draft *draft, struct step *open)
 	}
 }
 
+#define CHECKED_SLOWDOWN 16
+
 uint64_t draw_period(struct draft *draft, const struct step *open)
 {
 	if (step_is_clock(open) || theme_of_source(open) == THEME_PMU) {
 		uint64_t ns = draft_scale(draft, chance(draft, 15) ? 5000 : 40000, 500000);
 
+		/* Keep the share of time that goes into samples about the same. */
+		if (draft->facts->is_checked && chance(draft, 95))
+			ns *= CHECKED_SLOWDOWN;
 		return open->attr.freq ? 1000000000 / MAX(ns, 10000) : ns;
 	}
 	if (open->attr.freq)
