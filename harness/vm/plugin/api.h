@@ -51,6 +51,7 @@ WEAK void qemu_plugin_register_vcpu_insn_exec_inline(struct qemu_insn *insn, int
 
 /* No part of the interface, but a QEMU with loadable modules exports these. */
 WEAK void *qemu_get_cpu(int index);
+WEAK void tlb_flush_by_mmuidx(void *cpu, uint16_t tlbs);
 WEAK uint32_t curr_cflags(void *cpu);
 
 #endif

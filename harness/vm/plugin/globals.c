@@ -18,6 +18,10 @@
 #define PHYSICAL_TLB 6 /* for walking page tables */
 #define KEPT_TLBS (BIT(KERNEL_TLB) | BIT(PHYSICAL_TLB))
 
+/* In entries. Each switch searches the first, so a larger one gains nothing. */
+#define KERNEL_TLB_SIZE 2048
+#define PHYSICAL_TLB_SIZE 512
+
 /* What is hidden from the flush, while it is. */
 static struct hidden {
 	struct jump_cache *jumps;
@@ -27,6 +31,19 @@ static struct hidden {
 /* The addresses that follow a write to CR3. */
 static uint64_t resumes[RESUME_LIMIT];
 static size_t resume_count;
+
+/* QEMU sizes a TLB only as it flushes it, and doubles one that seems full. */
+static void grow(struct vcpu *vcpu, int tlb, size_t wanted)
+{
+	struct tlbs *tlbs = tlbs_of(vcpu);
+	size_t size = tlb_size(tlbs, tlb);
+
+	if (size >= wanted)
+		return;
+	tlbs->slow[tlb].entry_count = size;
+	tlbs->in_use |= BIT(tlb);
+	tlb_flush_by_mmuidx(vcpu, BIT(tlb));
+}
 
 /* Gives the number of entries that it emptied. */
 static size_t drop_user_pages(struct tlb_entry *entries, size_t count)
@@ -46,9 +63,8 @@ static void drop_user_half(struct vcpu *vcpu)
 {
 	struct tlbs *tlbs = tlbs_of(vcpu);
 	typeof(*tlbs->slow) *slow = &tlbs->slow[KERNEL_TLB];
-	typeof(*tlbs->fast) *fast = &tlbs->fast[KERNEL_TLB];
 	size_t dropped =
-		drop_user_pages(fast->entries, fast->last_offset / sizeof(*fast->entries) + 1);
+		drop_user_pages(tlbs->fast[KERNEL_TLB].entries, tlb_size(tlbs, KERNEL_TLB));
 
 	slow->entry_count -= MIN(dropped, slow->entry_count);
 	drop_user_pages(slow->victims, ARRAY_SIZE(slow->victims));
@@ -75,6 +91,8 @@ static void hide(unsigned int index, void *unused)
 	struct hidden *state = &hidden[index];
 
 	reveal(index, unused);
+	grow(vcpus[index], KERNEL_TLB, KERNEL_TLB_SIZE);
+	grow(vcpus[index], PHYSICAL_TLB, PHYSICAL_TLB_SIZE);
 	drop_user_half(vcpus[index]);
 	state->jumps = vcpus[index]->jumps;
 	vcpus[index]->jumps = &state->decoy;

@@ -14,7 +14,8 @@ static bool is_known_qemu(void)
 	struct qemu_version *version;
 	bool known;
 
-	if (!qmp_query_version || !qapi_free_VersionInfo || !qemu_get_cpu || !curr_cflags)
+	if (!qmp_query_version || !qapi_free_VersionInfo || !qemu_get_cpu || !curr_cflags ||
+	    !tlb_flush_by_mmuidx)
 		return false;
 	version = qmp_query_version(NULL);
 	known = version->numbers[0] == 7 && version->numbers[1] == 2;
@@ -30,9 +31,9 @@ static bool looks_as_expected(const struct vcpu *vcpu)
 	    vcpu->budget != vcpu->registers - 16)
 		return false;
 	for (int i = 0; i < TLB_COUNT; i++) {
-		size_t size = tlbs_of(vcpu)->fast[i].last_offset + sizeof(struct tlb_entry);
+		size_t size = tlb_size(tlbs_of(vcpu), i);
 
-		if (size < 64 * sizeof(struct tlb_entry) || size & (size - 1))
+		if (size < 64 || size & (size - 1))
 			return false;
 	}
 	return true;

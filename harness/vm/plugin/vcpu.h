@@ -61,6 +61,11 @@ static inline struct tlbs *tlbs_of(const struct vcpu *vcpu)
 	return (struct tlbs *)vcpu->budget - 1;
 }
 
+static inline size_t tlb_size(const struct tlbs *tlbs, int tlb)
+{
+	return tlbs->fast[tlb].last_offset / sizeof(struct tlb_entry) + 1;
+}
+
 static inline struct jump *jump_slot(const struct vcpu *vcpu, uint64_t address)
 {
 	uint64_t mixed = address ^ address >> 6;
