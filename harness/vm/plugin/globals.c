@@ -3,8 +3,8 @@
  *
  * QEMU ignores the global bit of a page: each write to CR3 empties its TLB and its cache of jump
  * targets, and refilling them takes a quarter of its time. So just before such a write, the code
- * below drops the user half of both and hides the rest from the flush; the next block brings it
- * back. Linux flushes its own half with INVLPG or through CR4, which work as before.
+ * below drops what may change from both and hides the rest from the flush; the next block brings
+ * it back. Linux flushes its own pages with INVLPG or through CR4, which work as before.
  */
 #include "harness/vm/plugin/globals.h"
 
@@ -22,6 +22,14 @@
 #define KERNEL_TLB_SIZE 2048
 #define PHYSICAL_TLB_SIZE 512
 
+/* From Documentation/arch/x86/x86_64/mm.rst. */
+#define DIRECT_MAP_START 0xffff888000000000
+#define VMALLOC_START 0xffffc90000000000
+#define VMEMMAP_START 0xffffea0000000000
+#define MODULES_START 0xffffffffa0000000
+
+#define EMPTY (-1)
+
 /* What is hidden from the flush, while it is. */
 static struct hidden {
 	struct jump_cache *jumps;
@@ -31,6 +39,14 @@ static struct hidden {
 /* The addresses that follow a write to CR3. */
 static uint64_t resumes[RESUME_LIMIT];
 static size_t resume_count;
+
+/* Linux unmaps vmalloc memory lazily, and a use after free should fault at the next switch. */
+static bool may_stay(uint64_t address)
+{
+	return (address - DIRECT_MAP_START < VMALLOC_START - DIRECT_MAP_START) |
+	       (address - VMEMMAP_START < MODULES_START - VMEMMAP_START) |
+	       (address == (uint64_t)EMPTY);
+}
 
 /* QEMU sizes a TLB only as it flushes it, and doubles one that seems full. */
 static void grow(struct vcpu *vcpu, int tlb, size_t wanted)
@@ -46,31 +62,30 @@ static void grow(struct vcpu *vcpu, int tlb, size_t wanted)
 }
 
 /* Gives the number of entries that it emptied. */
-static size_t drop_user_pages(struct tlb_entry *entries, size_t count)
+static size_t drop_pages(struct tlb_entry *entries, size_t count)
 {
 	size_t dropped = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (entries[i].read >= 0) {
-			memset(&entries[i], -1, sizeof(*entries));
+		if (!may_stay(entries[i].read)) {
+			memset(&entries[i], EMPTY, sizeof(*entries));
 			dropped++;
 		}
 	}
 	return dropped;
 }
 
-static void drop_user_half(struct vcpu *vcpu)
+static void drop_transient(struct vcpu *vcpu)
 {
 	struct tlbs *tlbs = tlbs_of(vcpu);
 	typeof(*tlbs->slow) *slow = &tlbs->slow[KERNEL_TLB];
-	size_t dropped =
-		drop_user_pages(tlbs->fast[KERNEL_TLB].entries, tlb_size(tlbs, KERNEL_TLB));
+	size_t dropped = drop_pages(tlbs->fast[KERNEL_TLB].entries, tlb_size(tlbs, KERNEL_TLB));
 
 	slow->entry_count -= MIN(dropped, slow->entry_count);
-	drop_user_pages(slow->victims, ARRAY_SIZE(slow->victims));
+	drop_pages(slow->victims, ARRAY_SIZE(slow->victims));
 	for (size_t i = 0; i < ARRAY_SIZE(vcpu->jumps->slots); i++) {
-		if (vcpu->jumps->slots[i].address >= 0)
-			vcpu->jumps->slots[i] = (struct jump){ NULL, -1 };
+		if (!may_stay(vcpu->jumps->slots[i].address))
+			vcpu->jumps->slots[i] = (struct jump){ NULL, EMPTY };
 	}
 }
 
@@ -93,7 +108,7 @@ static void hide(unsigned int index, void *unused)
 	reveal(index, unused);
 	grow(vcpus[index], KERNEL_TLB, KERNEL_TLB_SIZE);
 	grow(vcpus[index], PHYSICAL_TLB, PHYSICAL_TLB_SIZE);
-	drop_user_half(vcpus[index]);
+	drop_transient(vcpus[index]);
 	state->jumps = vcpus[index]->jumps;
 	vcpus[index]->jumps = &state->decoy;
 	tlbs_of(vcpus[index])->in_use &= ~KEPT_TLBS;
