@@ -253,8 +253,8 @@ void bpf_reset(void)
 }
 
 /*
- * The program stays loaded. The kernel keeps JIT code in packs of 2 MiB, and would otherwise set one
- * up and tear it down for every program that uses BPF.
+ * The program stays loaded. The kernel keeps JIT code in packs of 2 MiB, and would otherwise set
+ * one up and tear it down for every program that uses BPF.
  */
 static bool can_load(unsigned int flags)
 {
