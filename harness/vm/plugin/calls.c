@@ -15,6 +15,8 @@
 #define TEXT_SIZE (512 << 20) /* modules and generated code lie beyond, and do move */
 #define PAGE_OF(address) ((address) >> 12)
 
+#define PASSING_MODES (MODE_AFTER_STI | MODE_STACK32 | MODE_STEPPING | MODE_RESUMING)
+
 #define CODE_OFFSET 192 /* in a translation */
 #define CACHE_LINE 64
 #define LINES_AHEAD 12 /* the blocks that run next mostly lie next */
@@ -55,7 +57,8 @@ static void learn(struct vcpu *vcpu, struct jump *target)
 	const struct jump *slot = jump_slot(vcpu, target->address);
 
 	if (slot->address == target->address && slot->translation &&
-	    slot->translation->compile_flags == curr_cflags(vcpu))
+	    slot->translation->compile_flags == curr_cflags(vcpu) &&
+	    (slot->translation->mode & PASSING_MODES) == MODE_STACK32)
 		target->translation = slot->translation;
 }
 
@@ -77,15 +80,27 @@ static inline void announce(struct vcpu *vcpu, struct jump *target)
 		__builtin_prefetch(translation + CODE_OFFSET + i * CACHE_LINE, 0, 2);
 }
 
+/*
+ * An interrupt empties SS and a system call does not, so QEMU translates the kernel once for each.
+ * 64-bit code ignores the size of SS, so one translation can serve both.
+ */
+static struct vcpu *in_common_mode(unsigned int index)
+{
+	vcpus[index]->registers->mode |= MODE_STACK32;
+	return vcpus[index];
+}
+
 static void on_one_target(unsigned int index, void *target)
 {
-	announce(vcpus[index], target);
+	announce(in_common_mode(index), target);
 }
 
 static void on_two_targets(unsigned int index, void *pair)
 {
-	announce(vcpus[index], &targets[(uint16_t)(uintptr_t)pair]);
-	announce(vcpus[index], &targets[(uintptr_t)pair >> 16]);
+	struct vcpu *vcpu = in_common_mode(index);
+
+	announce(vcpu, &targets[(uint16_t)(uintptr_t)pair]);
+	announce(vcpu, &targets[(uintptr_t)pair >> 16]);
 }
 
 static void note_translation(uint64_t address)

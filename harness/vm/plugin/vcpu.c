@@ -28,7 +28,8 @@ static bool looks_as_expected(const struct vcpu *vcpu)
 	uintptr_t distance = (uintptr_t)vcpu->registers - (uintptr_t)vcpu;
 
 	if (distance < sizeof(struct tlbs) || distance > 16 * sizeof(struct tlbs) ||
-	    vcpu->budget != vcpu->registers - 16)
+	    vcpu->budget != (char *)vcpu->registers - 16 ||
+	    (vcpu->registers->mode & MODE_LONG) != MODE_LONG)
 		return false;
 	for (int i = 0; i < TLB_COUNT; i++) {
 		size_t size = tlb_size(tlbs_of(vcpu), i);

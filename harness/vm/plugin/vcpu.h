@@ -30,7 +30,7 @@ struct tlbs {
 /* The start of a TranslationBlock. Its host code follows it. */
 struct translation {
 	uint64_t address, segment;
-	uint32_t cpu_flags, compile_flags;
+	uint32_t mode, compile_flags;
 };
 
 /* QEMU uses one only if the translation is still valid and suits the vCPU's state. */
@@ -43,9 +43,21 @@ struct jump_cache {
 	struct jump slots[4096];
 };
 
+/* Of a vCPU, and of the translations that suit it. */
+#define MODE_AFTER_STI BIT(3)
+#define MODE_STACK32 BIT(5)
+#define MODE_STEPPING BIT(8)
+#define MODE_LONG (BIT(14) | BIT(15))
+#define MODE_RESUMING BIT(16)
+
+struct registers {
+	char unused[0xb0];
+	uint32_t mode; /* hflags */
+};
+
 struct vcpu {
 	char unused[0x220];
-	char *registers;
+	struct registers *registers;
 	char *budget; /* lies between the TLBs and the registers */
 	struct jump_cache *jumps;
 };
