@@ -118,7 +118,7 @@ static void bounds_are_those_of_the_run(void **state)
 	assert_ends(run_claim((struct claim){ { MEASURE_DATA, LAST, .offset = 8, .size = 8 },
 					      .high = 30000 },
 			      1),
-		    REPRO_PASSES, "at most twice the event's age");
+		    REPRO_PASSES, "what the event's age allows");
 
 	parse("open e0 type=uprobe target=nop sample_period=1 sample_stack_user=24 "
 	      "read_format=PERF_FORMAT_GROUP|PERF_FORMAT_ID|PERF_FORMAT_TOTAL_TIME_RUNNING "

@@ -7,7 +7,7 @@
 #include "harness/oracle/record.h"
 #include "triage/repro/draft.h"
 
-/* What the read rule allows beyond twice an event's age. */
+/* As in the read rule, so each bound on an event's age is at least this. */
 #define AGE_SLACK_NS 20000
 
 static const struct step *measured_step(const struct draft *draft)
@@ -129,9 +129,10 @@ void write_bound(struct draft *draft, int first, int end)
 
 	if (!lies_in(draft, measured_step(draft), first, end))
 		return;
+	/* Inherited copies add up their time on two CPUs. An eighth is for drift between clocks. */
 	if (bound == BOUND_AGE)
-		write_statement(draft, "shared->bound = 2 * (now() - shared->opened) + %d",
-				AGE_SLACK_NS);
+		write_statement(draft, "shared->bound = (now() - shared->opened) * %s + %d",
+				timed_open(draft)->attr.inherit ? "2" : "9 / 8", AGE_SLACK_NS);
 	if (bound == BOUND_CONTENTS) {
 		write_contents_size(draft);
 		write_statement(draft,

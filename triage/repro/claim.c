@@ -57,12 +57,11 @@ static struct expectation expectation_of(struct draft *draft, const struct viola
 	struct expectation range = plain_range(draft, claim);
 
 	if (own_bound_of(draft) == BOUND_AGE)
-		return (struct expectation){
-			claim->low ? "more than 0, and at most twice the event's age" :
-				     "at most twice the event's age",
-			draft_format(draft, "value >= %s && value <= shared->bound",
-				     c_bound(draft, claim->low))
-		};
+		return (struct expectation){ claim->low ? "from 1 to what the event's age allows" :
+							  "at most what the event's age allows",
+					     draft_format(draft,
+							  "value >= %s && value <= shared->bound",
+							  c_bound(draft, claim->low)) };
 	if (own_bound_of(draft) == BOUND_CONTENTS)
 		return (struct expectation){ "the size of its contents", "value == shared->bound" };
 	if (claim->base.kind == MEASURE_TIME && claim->low < 0 && !claim->high)
