@@ -11,8 +11,6 @@
 
 #include "harness/vm/plugin/vcpu.h"
 
-#define TEXT_START 0xffffffff80000000
-#define TEXT_SIZE (512 << 20) /* modules and generated code lie beyond, and do move */
 #define PAGE_OF(address) ((address) >> 12)
 
 #define PASSING_MODES (MODE_AFTER_STI | MODE_STACK32 | MODE_STEPPING | MODE_RESUMING)
@@ -44,7 +42,7 @@ static uint16_t add_target(uint64_t address)
 {
 	uint16_t *bucket = bucket_of(address);
 
-	if (!*bucket && target_count < TARGET_LIMIT && address - TEXT_START < TEXT_SIZE) {
+	if (!*bucket && target_count < TARGET_LIMIT && is_kernel_text(address)) {
 		targets[target_count].address = address;
 		*bucket = target_count++;
 	}

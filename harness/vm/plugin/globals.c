@@ -26,7 +26,6 @@
 #define DIRECT_MAP_START 0xffff888000000000
 #define VMALLOC_START 0xffffc90000000000
 #define VMEMMAP_START 0xffffea0000000000
-#define MODULES_START 0xffffffffa0000000
 
 #define EMPTY (-1)
 
@@ -44,8 +43,7 @@ static size_t resume_count;
 static bool may_stay(uint64_t address)
 {
 	return (address - DIRECT_MAP_START < VMALLOC_START - DIRECT_MAP_START) |
-	       (address - VMEMMAP_START < MODULES_START - VMEMMAP_START) |
-	       (address == (uint64_t)EMPTY);
+	       (address - VMEMMAP_START < TEXT_END - VMEMMAP_START) | (address == (uint64_t)EMPTY);
 }
 
 /* QEMU sizes a TLB only as it flushes it, and doubles one that seems full. */
@@ -67,7 +65,7 @@ static size_t drop_pages(struct tlb_entry *entries, size_t count)
 	size_t dropped = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (!may_stay(entries[i].read)) {
+		if (__builtin_expect(!may_stay(entries[i].read), false)) {
 			memset(&entries[i], EMPTY, sizeof(*entries));
 			dropped++;
 		}
@@ -79,13 +77,15 @@ static void drop_transient(struct vcpu *vcpu)
 {
 	struct tlbs *tlbs = tlbs_of(vcpu);
 	typeof(*tlbs->slow) *slow = &tlbs->slow[KERNEL_TLB];
+	struct jump *slots = vcpu->jumps->slots;
 	size_t dropped = drop_pages(tlbs->fast[KERNEL_TLB].entries, tlb_size(tlbs, KERNEL_TLB));
 
 	slow->entry_count -= MIN(dropped, slow->entry_count);
 	drop_pages(slow->victims, ARRAY_SIZE(slow->victims));
+#pragma GCC unroll 8
 	for (size_t i = 0; i < ARRAY_SIZE(vcpu->jumps->slots); i++) {
-		if (!may_stay(vcpu->jumps->slots[i].address))
-			vcpu->jumps->slots[i] = (struct jump){ NULL, EMPTY };
+		if (__builtin_expect(!is_kernel_text(slots[i].address), false))
+			slots[i] = (struct jump){ NULL, (int64_t)TEXT_START };
 	}
 }
 

@@ -65,6 +65,7 @@ static void on_block(unsigned int vcpu, void *data)
 
 	(void)vcpu;
 	last_branch = 0;
+	__builtin_prefetch(&shared->hits[place] + 8, 1); /* near this block's branch */
 	if ((uintptr_t)data & FUNCTION_START || branch == INDIRECT_JUMP)
 		count_edge(shared, place, 1);
 	if (branch == INDIRECT_JUMP)

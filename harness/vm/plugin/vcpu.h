@@ -8,6 +8,9 @@
 #define VCPU_LIMIT 8
 #define TLB_COUNT 8
 
+#define TEXT_START 0xffffffff80000000
+#define TEXT_END 0xffffffffa0000000 /* modules and generated code lie beyond, and come and go */
+
 struct tlb_entry {
 	int64_t read, write, code, addend; /* all -1 if it is empty */
 };
@@ -67,6 +70,11 @@ extern struct vcpu *vcpus[VCPU_LIMIT];
 
 /* Call it once the boot is over: until then, the kernel's own mappings still change. */
 void vcpus_find(void);
+
+static inline bool is_kernel_text(uint64_t address)
+{
+	return address - TEXT_START < TEXT_END - TEXT_START;
+}
 
 static inline struct tlbs *tlbs_of(const struct vcpu *vcpu)
 {
