@@ -185,6 +185,15 @@ static void the_system_is_put_back(void **state)
 	}
 }
 
+/* The second run would find the first one's mount points in the folder that it starts in. */
+static void a_changed_root_leaves_nothing_behind(void **state)
+{
+	(void)state;
+	parse("open e0 type=PERF_TYPE_SOFTWARE config=PERF_COUNT_SW_DUMMY mmap\nread e0\n");
+	assert_ends(run_claim((struct claim){ { MEASURE_DATA, LAST, .size = 8 } }, 2) + 1,
+		    REPRO_PASSES, "PASS: ");
+}
+
 static void what_is_missing_is_no_defect(void **state)
 {
 	const struct claim claim = { { MEASURE_DATA, 1, .size = 8 }, .low = 1, .high = 1 };
@@ -318,6 +327,7 @@ int main(void)
 		cmocka_unit_test(bpf_reads_the_running_kernels_btf),
 		cmocka_unit_test(debuggers_and_tracefs_leave_counts_alone),
 		cmocka_unit_test(the_system_is_put_back),
+		cmocka_unit_test(a_changed_root_leaves_nothing_behind),
 		cmocka_unit_test(what_is_missing_is_no_defect),
 		cmocka_unit_test(a_race_is_tried_at_other_offsets),
 		cmocka_unit_test(a_hang_is_timed_out),

@@ -247,7 +247,7 @@ static void set_up(char **argv)
 	prctl(PR_SET_NAME, "init"); /* a filter may ask for it */ //? name_matters
 	if (pin(0, 0) || sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &top))
 		err(UNTESTED, "cannot test: cannot get CPU 0 at real-time priority");
-	enter_private_folder(); //? TARGET_FILE exec_again cgroup_hierarchy
+	enter_private_folder(); //? TARGET_FILE exec_again cgroup_hierarchy path_matters
 	change_root(); //? path_matters
 	make_target_file(); //? TARGET_FILE
 	if (symlink("/proc/self/exe", "init")) //? exec_again
