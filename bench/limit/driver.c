@@ -6,9 +6,11 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <linux/bpf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/personality.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,6 +32,22 @@ static int run_apart(const struct plain_loop *loop, char **argv, int rounds)
 	return status;
 }
 
+/* The savings that perfidy's guest makes: a small trace buffer, and JIT memory that stays. */
+static void prepare_system(void)
+{
+	static const struct bpf_insn insns[] = { { BPF_ALU64 | BPF_MOV }, { BPF_JMP | BPF_EXIT } };
+	static union bpf_attr resident;
+
+	resident.prog_type = BPF_PROG_TYPE_KPROBE;
+	resident.insn_cnt = 2;
+	resident.insns = (unsigned long)insns;
+	resident.license = (unsigned long)"GPL";
+	if (syscall(SYS_bpf, BPF_PROG_LOAD, &resident, sizeof(resident)) < 0)
+		err(EXIT_FAILURE, "cannot load a BPF program");
+	dprintf(open("/sys/kernel/tracing/buffer_size_kb", O_WRONLY), "4");
+	personality(ADDR_NO_RANDOMIZE);
+}
+
 int main(int argc, char **argv)
 {
 	if (!in_perfidy_guest())
@@ -41,9 +59,7 @@ int main(int argc, char **argv)
 			return loop->run(argv, 0);
 	}
 
-	/* As in perfidy's guest. */
-	dprintf(open("/sys/kernel/tracing/buffer_size_kb", O_WRONLY), "4");
-	personality(ADDR_NO_RANDOMIZE);
+	prepare_system();
 	for (const struct plain_loop *loop = first_loop; loop < end_of_loops; loop++) {
 		int status = run_apart(loop, argv, (int)strtol(argv[1], NULL, 10));
 
