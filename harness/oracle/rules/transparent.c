@@ -90,7 +90,11 @@ void check_transparent(struct judge *judge)
 				       NULL,
 				       { MEASURE_SIGNAL, block->first + i } };
 
-		if (block->seen[i].status == STEP_KILLED)
+		/* The failure may hit a copy to or from user memory, such as a signal's frame. */
+		if (block->seen[i].status == STEP_KILLED && block->steps[i].fail &&
+		    judge->model->injected)
+			not_judged(judge, RULE_TRANSPARENT);
+		else if (block->seen[i].status == STEP_KILLED)
 			expect_value(judge, check, block->seen[i].result, 0);
 		else if (block->seen[i].status == STEP_DONE && block->steps[i].actor != CONDUCTOR)
 			check_step(judge, i);
