@@ -97,7 +97,8 @@ static uint64_t judge_once(struct trial *trial, uint64_t variants, struct verdic
 					first,
 					end - first,
 					block.end_ns,
-					seen->steps[end - 1].end_ns };
+					seen->steps[end - 1].end_ns,
+					first ? block.end_ns - block.start_ns : 0 };
 		judge_block(&judge, &block, trial->trace);
 	}
 	feedback_collect(&trial->model, program, seen, verdict);

@@ -196,6 +196,7 @@ struct block {
 	const struct observed_step *last; /* it has the notes */
 	int first, count;
 	uint64_t start_ns, end_ns;
+	uint64_t previous_ns; /* how long the block before it took */
 	unsigned int changes; /* its steps that were made and change some state */
 };
 

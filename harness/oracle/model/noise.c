@@ -169,9 +169,11 @@ static void bound_event(struct model *model, struct event *event)
 		now->samples.high = UNBOUNDED;
 	if (!event->period.low)
 		return;
+	/* The rings were last looked at some time before the previous block ended. */
 	if (event->source.kind == SOURCE_CLOCK && more.high < UNBOUNDED)
 		more.high =
-			more.high / event->period.low + 2 * (MAX_ACTORS + most_hits(&model->block));
+			(more.high + MIN(model->block.previous_ns, UNBOUNDED)) / event->period.low +
+			2 * (MAX_ACTORS + most_hits(&model->block));
 	range_add(&now->samples, more);
 	range_add(&now->alarms, more);
 	for (int actor = 0; actor < MAX_ACTORS && event->attr.sigtrap; actor++)
