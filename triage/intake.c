@@ -16,7 +16,7 @@
 #define BUDGET_KNOWN 500
 
 /* Known defects are in no hurry: one is minimized after each so many failing programs. */
-#define FAILURES_PER_KNOWN 500
+#define FAILURES_PER_KNOWN 2000
 
 struct intake {
 	struct intake_options options;
