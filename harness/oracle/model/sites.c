@@ -21,7 +21,7 @@ static const struct site functions[] = {
 	{ "__task_pid_nr_ns", BIT(OP_HIT), BIT(TARGET_GETPPID) },
 	{ "handle_mm_fault", BIT(OP_HIT), BIT(TARGET_FAULT) },
 	{ "__set_task_comm", BIT(OP_COMM) },
-	{ "kernel_clone", BIT(OP_FORK), .nothing_else = true },
+	{ "kernel_clone", BIT(OP_FORK) }, /* a signal makes it start over */
 	{ "do_exit", BIT(OP_EXIT), .nothing_else = true },
 };
 
