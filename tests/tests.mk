@@ -41,6 +41,7 @@ $(B)/san/%_test.run: $(B)/san/%_test
 	$<
 
 test: setup
+	$(B)/perfidy fetch 6.1
 	$(MAKE) -j$$(nproc) $(TESTS)
 	$(MAKE) -j$$(nproc) --output-sync=target --keep-going check
 
