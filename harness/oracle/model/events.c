@@ -51,6 +51,15 @@ static bool has_other_pmu(const struct event *event, const struct event *leader)
 		(event->source.kind == SOURCE_CLOCK || leader->source.kind == SOURCE_CLOCK));
 }
 
+static bool follows_cgroup_event(const struct model *model, const struct event *event)
+{
+	for_each_event(other, model) {
+		if (other != event && other->alive && other->cgroup > 0 && other->cpu == event->cpu)
+			return event->task == EVERYONE;
+	}
+	return false;
+}
+
 static void open_event(struct model *model, const struct step *step, uint64_t id)
 {
 	struct event *event = &model->events[step->event];
@@ -94,6 +103,8 @@ static void open_event(struct model *model, const struct step *step, uint64_t id
 	event->may_be_unscheduled = has_other_pmu(event, &model->events[event->leader]) &&
 				    (event->task == EVERYONE || model->facts->cpus > 1) &&
 				    model_imitates(model, FOREIGN_SIBLING_WAITS);
+	event->may_be_unscheduled |= attr->disabled && follows_cgroup_event(model, event) &&
+				     model_imitates(model, CPU_CONTEXT_STAYS_OFF);
 	/* A group runs only while its leader's cgroup does. */
 	event->may_be_unscheduled |= event->cgroup != model->events[event->leader].cgroup;
 	/* The contract rule reports such a group. */
@@ -215,6 +226,9 @@ static void modify(struct model *model, struct event *event, const struct step *
 	if (!done) {
 		/* It may have got as far as storing sig_data, and restoring attr.disabled. */
 		event->sig_data_unknown |= attr.sig_data != event->attr.sig_data;
+		event->murky |= event->has_children &&
+				event->traits & (BIT(TRAIT_EXECUTED) | BIT(OP_PERIOD)) &&
+				model_imitates(model, MODIFY_STOPS_HALFWAY);
 		for_each_instance(where, event) {
 			if (event->instances[where].enabled != surely(!event->attr.disabled))
 				event->instances[where].enabled = MAYBE;
@@ -261,9 +275,21 @@ static void apply_to_event(struct model *model, struct event *event, const struc
 	}
 }
 
+/* A probe's config1 points to its name, which the kernel reads whether or not the open succeeds. */
+static void read_probe_name(struct model *model, const struct step *open)
+{
+	if (open->attr.type == PERF_TYPE_BREAKPOINT ||
+	    open->attr.config1 / GUEST_PAGE != WATCHED_BASE / GUEST_PAGE)
+		return;
+	for_each_event(event, model)
+		event->murky |= event->source.kind == SOURCE_BREAKPOINT;
+}
+
 void apply_event_step(struct model *model, const struct step *step,
 		      const struct observed_step *seen)
 {
+	if (step->op == OP_OPEN)
+		read_probe_name(model, step);
 	if (step->op == OP_MODIFY)
 		modify(model, &model->events[step->event], step, seen->result >= 0);
 	else if (seen->result < 0)

@@ -198,8 +198,8 @@ void model_commit(struct model *model)
 		range_add(&event->count, event->now.hits);
 		event->has_counted |= event->now.hits.low;
 		event->most_ever = MIN(event->most_ever + event->now.hits.high, UNBOUNDED);
-		event->stale_signal |=
-			event->now.alarms.high && (!event->fasync || event->now.noisy);
+		event->stale_signal |= event->now.alarms.high &&
+				       (!event->fasync || event->now.noisy || event->now.racing);
 		for_each_instance(where, event)
 			reduce_phase(event, &event->instances[where].since_overflow);
 	}

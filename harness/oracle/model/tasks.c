@@ -77,15 +77,28 @@ static void fork_task(struct model *model, const struct step *step, uint32_t tid
 	announce(model, parent, (struct notice){ PERF_RECORD_NAMESPACES, YES, child, NONE });
 }
 
+static void free_copy(struct model *model, struct event *event)
+{
+	if (event->prog != NONE && event->source.key && !event->source.is_local)
+		event->murky |= model_imitates(model, CHILD_EXIT_DETACHES_PROG);
+}
+
+/* It may have copied the events before it failed. */
+static void fail_to_fork(struct model *model, int parent)
+{
+	for_each_event(event, model) {
+		if (event->attr.inherit && event->instances[parent].attached)
+			free_copy(model, event);
+	}
+}
+
 /* A child's count passes to the original, where a reset does not reach it. */
 static void fold_count(struct model *model, struct event *event, int actor, enum maybe read_record)
 {
 	bool is_child = actor != event->task;
 
-	if (event->has_children && event->prog != NONE && event->source.key &&
-	    !event->source.is_local)
-		event->murky |= model_imitates(model, CHILD_EXIT_DETACHES_PROG);
-
+	if (event->has_children)
+		free_copy(model, event);
 	if (event->swappable) {
 		event->departed.high = event->now.noisy ? UNBOUNDED : event->count.high;
 		read_record = MAYBE;
@@ -268,6 +281,8 @@ void apply_task_step(struct model *model, const struct step *step, const struct 
 
 	if (step->op == OP_HOTPLUG)
 		set_cpu1(model, step, done == YES);
+	else if (step->op == OP_FORK && done != YES)
+		fail_to_fork(model, step->actor);
 	else if (step->op == OP_MAP)
 		announce_copy(model, step->actor, step->copy, done);
 	else if (step->op == OP_REGION)

@@ -38,7 +38,10 @@
 	X(EXITING_STACK_DUMP_OVERRUNS, "exiting-stack-dump-overruns") \
 	X(SAMPLING_TAKES_THE_CPU, "sampling-takes-the-cpu") \
 	X(OUTPUT_REUSES_HELPERS_CALLCHAIN, "output-reuses-helpers-callchain") \
-	X(CGROUP_CLOCK_STAYS_OFF, "cgroup-clock-stays-off")
+	X(CGROUP_CLOCK_STAYS_OFF, "cgroup-clock-stays-off") \
+	X(CPU_CONTEXT_STAYS_OFF, "cpu-context-stays-off") \
+	X(KERNEL_BREAKPOINT_STOPS_FORK, "kernel-breakpoint-stops-fork") \
+	X(MODIFY_STOPS_HALFWAY, "modify-stops-halfway")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

@@ -244,8 +244,13 @@ static void check_answer(struct judge *judge, const struct step *step, const str
 			seen->data[0], event);
 	if (step->op != OP_QUERY_BPF)
 		return;
-	for_each_event(sharer, judge->model)
-		progs += sharer->source.key == event->source.key && sharer->prog != NONE;
+	for_each_event(sharer, judge->model) {
+		if (sharer->source.key != event->source.key)
+			continue;
+		if (sharer->murky)
+			return;
+		progs += sharer->prog != NONE;
+	}
 	expect_value(judge,
 		     (struct check){ &ANSWERS, "query_bpf lists a wrong number of programs", event,
 				     data_measure(judge, 0, 4, 4) },

@@ -28,8 +28,13 @@ static bool may_run_out_of_slots(const struct model *model)
 static bool fails_by_known_defect(struct model *model, int actor, int64_t result)
 {
 	for_each_event(event, model) {
-		if (!event->source.is_local || !event->attr.inherit ||
+		if (!event->attr.inherit ||
 		    !(event->instances[actor].attached || event->now.racing))
+			continue;
+		if (result == -EPERM && model->tasks[actor].unprivileged &&
+		    event->attr.type == PERF_TYPE_BREAKPOINT && (int64_t)event->attr.bp_addr < 0)
+			return model_imitates(model, KERNEL_BREAKPOINT_STOPS_FORK);
+		if (!event->source.is_local)
 			continue;
 		if (result == -EFAULT && event->transient_string)
 			return model_imitates(model, FORK_REREADS_STRING);
