@@ -80,7 +80,8 @@ static void open_event(struct model *model, const struct step *step, uint64_t id
 	event->id = id;
 	event->opened_ns = model->block.start_ns;
 	event->opened_at = model->block.first + (step - model->block.steps);
-	event->transient_string = step->transient && event->source.is_local && !step->by_address;
+	event->transient_string = step->transient && event->source.is_local &&
+				  !(event->source.is_kprobe && step->by_address);
 	event->descriptors = 1;
 	event->prog = NONE;
 	event->ring = step->other >= 0 && step->flags & PERF_FLAG_FD_OUTPUT ?
@@ -129,8 +130,11 @@ void event_leave_group(struct model *model, struct event *event, int where)
 		instance->leader = sibling->index;
 		/* Nothing schedules it until its context is next switched in. */
 		if ((was_running != YES || event->limit_unknown) &&
-		    (where == EVERYONE || model->tasks[where].cpu))
+		    (where == EVERYONE || model->tasks[where].cpu)) {
 			instance->enabled = MIN(instance->enabled, MAYBE);
+			sibling->may_be_unscheduled |= instance->enabled != NO &&
+						       model_imitates(model, ORPHAN_IGNORES_ENABLE);
+		}
 	}
 	event->instances[where].attached = false;
 }

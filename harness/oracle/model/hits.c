@@ -129,6 +129,9 @@ static bool may_echo(const struct model *model, const struct event *event, const
 	    !(event->most_ever || event->now.hits.high || event->traits & BIT(TRAIT_MISSED_HIT)))
 		return false;
 	for_each_event(other, model) {
+		/* A return probe, too, steps over the first instruction. */
+		if (other->source.kind == SOURCE_UPROBE && other->source.target == hit->target)
+			return true;
 		if (other != event && other->source.prog_type != PROG_TRACEPOINT &&
 		    !other->source.is_kprobe && source_matches(&other->source, hit) != NO)
 			return true;

@@ -41,7 +41,8 @@
 	X(CGROUP_CLOCK_STAYS_OFF, "cgroup-clock-stays-off") \
 	X(CPU_CONTEXT_STAYS_OFF, "cpu-context-stays-off") \
 	X(KERNEL_BREAKPOINT_STOPS_FORK, "kernel-breakpoint-stops-fork") \
-	X(MODIFY_STOPS_HALFWAY, "modify-stops-halfway")
+	X(MODIFY_STOPS_HALFWAY, "modify-stops-halfway") \
+	X(ORPHAN_IGNORES_ENABLE, "orphan-ignores-enable")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };
