@@ -43,6 +43,13 @@ const struct named_source *source_find(const struct source_list *list, const cha
 	return bsearch(&key, list->items, list->count, sizeof(key), compare_sources);
 }
 
+bool tracepoint_has_id(const struct facts *facts, const char *tracepoint, uint64_t id)
+{
+	const struct named_source *found = source_find(&facts->tracepoints, tracepoint);
+
+	return found && found->id == id;
+}
+
 /* "ID NAME FIELD..." */
 static void add_source(struct source_list *list, char *rest)
 {

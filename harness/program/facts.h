@@ -71,5 +71,6 @@ void facts_free(struct facts *facts);
 
 /* NULL if there is none of that name. */
 const struct named_source *source_find(const struct source_list *list, const char *name);
+bool tracepoint_has_id(const struct facts *facts, const char *tracepoint, uint64_t id);
 
 #endif

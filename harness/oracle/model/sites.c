@@ -28,10 +28,7 @@ static const struct site functions[] = {
 const struct site *site_of_tracepoint(const struct facts *facts, uint64_t id)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(tracepoints); i++) {
-		const struct named_source *found =
-			source_find(&facts->tracepoints, tracepoints[i].name);
-
-		if (found && found->id == id)
+		if (tracepoint_has_id(facts, tracepoints[i].name, id))
 			return &tracepoints[i];
 	}
 	return NULL;

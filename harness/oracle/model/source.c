@@ -101,13 +101,6 @@ struct source source_of_multi_link(const struct step *step, const struct facts *
 	return multi == MULTI_UPROBE ? uprobe_source(step) : kprobe_source(step, facts, 0);
 }
 
-static bool has_id(const struct facts *facts, const char *tracepoint, uint64_t id)
-{
-	const struct named_source *found = source_find(&facts->tracepoints, tracepoint);
-
-	return found && found->id == id;
-}
-
 static struct source tracepoint_source(uint64_t id, const struct facts *facts,
 				       const struct source *probes)
 {
@@ -115,15 +108,15 @@ static struct source tracepoint_source(uint64_t id, const struct facts *facts,
 				 .key = id, .site = site_of_tracepoint(facts, id) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(about_a_task); i++)
-		source.is_about_a_task |= has_id(facts, about_a_task[i], id);
+		source.is_about_a_task |= tracepoint_has_id(facts, about_a_task[i], id);
 	for (int i = 0; i < MAX_PROBES; i++) {
 		if (probes[i].key && probes[i].key == id)
 			return probes[i];
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(syscalls); i++) {
-		bool exit = has_id(facts, syscalls[i].exit, id);
+		bool exit = tracepoint_has_id(facts, syscalls[i].exit, id);
 
-		if (exit || has_id(facts, syscalls[i].enter, id)) {
+		if (exit || tracepoint_has_id(facts, syscalls[i].enter, id)) {
 			source.kind = SOURCE_SYSCALL;
 			source.target = syscalls[i].target;
 			source.on_return = exit;
