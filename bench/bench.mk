@@ -5,12 +5,14 @@ BENCH_SEEDS ?= 1 2 3
 BENCH_CPU ?= 0
 BENCH_OUT ?= $(B)/bench/peers
 FAULTS_KERNEL ?= build/kernel/faults
+MUTANTS_KERNEL ?= build/kernel/mutants
+MUTANT_SEED ?= 1
 YARDSTICK_KERNEL ?= build/kernel/yardstick
 
 build/kernel/%/bzImage:
 	$(MAKE) kernel KERNEL_FLAVOR=$* KERNEL_OUT=$(@D)
 
-.PHONY: bench bench-build bench-changes bench-faults bench-reach
+.PHONY: bench bench-build bench-changes bench-faults bench-mutants bench-reach
 bench: bench-build
 	bench/run --build $(B) --kernel $(YARDSTICK_KERNEL) --output $(BENCH_OUT) \
 		--seconds $(BENCH_SECONDS) --cpu $(BENCH_CPU) --seeds $(BENCH_SEEDS) \
@@ -21,6 +23,9 @@ bench-build: all $(YARDSTICK_KERNEL)/bzImage $(B)/bench-standalone $(B)/bench-sa
 	scripts/packages bench
 
 $(B)/bench-standalone: $(B)/obj/bench/standalone.o $(B)/libperfidy.a
+	$(CC) $(LDFLAGS) $^ $(LIBS) -o $@
+
+$(B)/bench-survey: $(B)/obj/bench/survey.o $(B)/libperfidy.a
 	$(CC) $(LDFLAGS) $^ $(LIBS) -o $@
 
 $(B)/bench-sample: $(B)/obj/bench/limit/sample.o $(B)/libperfidy.a
@@ -47,6 +52,10 @@ bench-faults: all $(FAULTS_KERNEL)/bzImage
 bench-changes: all $(FAULTS_KERNEL)/bzImage
 	scripts/packages bench
 	bench/changes $(B)/perfidy $(FAULTS_KERNEL)/bzImage $(B)/bench/changes $(FAULTS)
+
+bench-mutants: all $(B)/bench-survey
+	MUTANT_SEED=$(MUTANT_SEED) $(MAKE) kernel KERNEL_FLAVOR=mutants KERNEL_OUT=$(MUTANTS_KERNEL)
+	bench/mutants --build $(B) --kernel $(MUTANTS_KERNEL) --output $(B)/bench/mutants-$(MUTANT_SEED)
 
 bench-reach: all $(YARDSTICK_KERNEL)/bzImage
 	scripts/packages bench
