@@ -1,7 +1,7 @@
 /*
  * The cache holds what the guest reported, not the answer, so the present oracle always gives
  * that. It lies in the snapshot's folder and goes with it; a file is named by the hash of the
- * request. A finding's own snapshot is never written to.
+ * request and of the guest's setting. A finding's own snapshot is never written to.
  */
 #include "harness/witness.h"
 
@@ -12,6 +12,7 @@
 
 #include "harness/base/file.h"
 #include "harness/program/encode.h"
+#include "harness/vm/machine.h"
 #include "harness/vm/image.h"
 
 /* Hidden, so that it is not copied into findings with the snapshot. */
@@ -169,7 +170,8 @@ static int run_witness(struct hearing *hearing)
 	const struct vm_identity *identity = vm_identity(hearing->witnesses->vm);
 	unsigned int tries = identity->options.accel == ACCEL_EXACT ? 1 : TRIES_WHEN_FREE_RUNNING;
 	AUTO_FREE char *folder = xasprintf("%s/" CACHE_FOLDER, identity->snapshot);
-	AUTO_FREE char *hash = NULL, *path = NULL;
+	AUTO_FREE char *setting = machine_setting(&identity->options);
+	AUTO_FREE char *hash = NULL, *variation = NULL, *path = NULL;
 	AUTO_FREE struct wire_request *request = NULL;
 	struct evidence evidence;
 	struct vm_result result;
@@ -180,7 +182,8 @@ static int run_witness(struct hearing *hearing)
 	request = program_encode(&hearing->program, hearing->witnesses->facts, &size);
 	request->settle = true;
 	hash = hash_text(request, size);
-	path = identity->options.snapshot ? NULL : xasprintf("%s/%s", folder, hash);
+	variation = hash_text(setting, strlen(setting));
+	path = identity->options.snapshot ? NULL : xasprintf("%s/%s-%s", folder, hash, variation);
 	if (judge_cached(hearing, path))
 		return 0;
 	error = open_twin(hearing->witnesses->vm, &twin);

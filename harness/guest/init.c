@@ -15,6 +15,7 @@
 #include "harness/guest/boot.h"
 #include "harness/guest/brand.h"
 #include "harness/guest/executor.h"
+#include "harness/guest/sys.h"
 
 #define SYSLOG_ACTION_CONSOLE_LEVEL 8
 #define ALL_BUT_DEBUG 7
@@ -81,6 +82,16 @@ static void start_executor(struct link *link)
 	unlink("/facts");
 }
 
+static void apply_setting(struct link *link)
+{
+	char *text = link->setting, *path = strsep(&text, ":");
+	long error = text ? write_text(path, text) : -EINVAL;
+
+	if (error)
+		guest_fail("cannot write to %s: %s", path, strerror(-error));
+	*link->setting = '\0';
+}
+
 static _Noreturn void serve(const char *role)
 {
 	bool standalone = !strcmp(role, "standalone");
@@ -104,6 +115,8 @@ static _Noreturn void serve(const char *role)
 		uint64_t start;
 
 		link_ring(link, LINK_DONE);
+		if (*link->setting)
+			apply_setting(link);
 		start = link_clock_ns();
 		link->deadline_ns = start + link->patience_ns;
 		kcov_begin();

@@ -63,6 +63,9 @@ struct link {
 	uint64_t guest_ns;
 	_Atomic uint64_t deadline_ns; /* from executor to watchdog; 0 between requests */
 
+	/* "PATH:TEXT", from the host: a file for the guest to write before its next request. */
+	char setting[256];
+
 	_Alignas(4096) uint8_t request[LINK_REQUEST_LIMIT];
 	uint8_t reply[LINK_REPLY_LIMIT];
 	struct link_site sites[LINK_SITE_LIMIT];

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "harness/program/link.h"
@@ -83,13 +84,32 @@ void machine_describe(const struct vm_options *options, struct arguments *argume
 	}
 }
 
+#define SETTING_PREFIX "perfidy_write="
+
+static const char *find_setting(const struct vm_options *options)
+{
+	const char *append = options->append ?: "";
+
+	return strstr(append, SETTING_PREFIX) ?: strchr(append, '\0');
+}
+
+char *machine_setting(const struct vm_options *options)
+{
+	const char *word = find_setting(options);
+
+	word += *word ? strlen(SETTING_PREFIX) : 0;
+	return xmemdup(word, strcspn(word, " "));
+}
+
 char *machine_boot_arguments(const struct vm_options *options)
 {
 	bool exact = options->accel == ACCEL_EXACT;
 	const char *role = options->standalone ? "standalone" : exact ? "conductor" : "kcov";
+	const char *append = options->append ?: "", *setting = find_setting(options);
 
-	return xasprintf("%s memmap=%luM$%luM perfidy_role=%s %s", common_boot_arguments,
-			 LINK_SIZE >> 20, LINK_ADDRESS >> 20, role, options->append ?: "");
+	return xasprintf("%s memmap=%luM$%luM perfidy_role=%s %.*s%s", common_boot_arguments,
+			 LINK_SIZE >> 20, LINK_ADDRESS >> 20, role,
+			 (int)(strlen(append) - strlen(setting)), append, strchrnul(setting, ' '));
 }
 
 unsigned long machine_tsc_khz(enum vm_accel accel)

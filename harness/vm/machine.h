@@ -22,6 +22,12 @@ void machine_describe(const struct vm_options *options, struct arguments *argume
 /* The caller frees the text. */
 char *machine_boot_arguments(const struct vm_options *options);
 
+/*
+ * "perfidy_write=PATH:TEXT" is no boot argument: the guest writes that file after each restore, so
+ * one snapshot serves every TEXT. Gives "PATH:TEXT", or "". The caller frees it.
+ */
+char *machine_setting(const struct vm_options *options);
+
 /* The kernel must be told this: measuring it is slow in exact mode, and fails on a busy host. */
 unsigned long machine_tsc_khz(enum vm_accel accel);
 

@@ -9,6 +9,7 @@
 #include "harness/base/log.h"
 #include "harness/vm/coverage.h"
 #include "harness/vm/identity.h"
+#include "harness/vm/machine.h"
 #include "harness/vm/snapshot.h"
 
 #define INITRAMFS_LIMIT (64 << 20)
@@ -191,6 +192,7 @@ static const bool *take_marks(struct vm *vm)
 
 int vm_restore(struct vm *vm)
 {
+	AUTO_FREE char *setting = machine_setting(&vm->identity.options);
 	int error = snapshot_load(&vm->qemu, vm->identity.snapshot);
 	uint64_t hash;
 
@@ -202,6 +204,7 @@ int vm_restore(struct vm *vm)
 		return qemu_failure(&vm->qemu, "resume the guest from its snapshot");
 	coverage_take(vm->qemu.shared, vm->edges, &hash);
 	take_marks(vm);
+	snprintf(vm->qemu.link->setting, sizeof(vm->qemu.link->setting), "%s", setting);
 	vm->ready = true;
 	return 0;
 }
