@@ -67,7 +67,7 @@ $(B)/guest/%.o: %.c
 	$(CC) $(BASE_CFLAGS) $(SAFE_CODE) -O2 -fno-pie -MMD -MP -c $< -o $@
 
 $(B)/perfidy-guest: $(GUEST_SRC:%.c=$(B)/guest/%.o)
-	$(CC) -static -no-pie -s $^ -o $@
+	$(CC) -static -no-pie -s -Wl,--build-id=sha1 $^ -o $@
 
 setup:
 	scripts/packages build

@@ -28,7 +28,8 @@ static int status_main(int argc, char **argv)
 	const struct usage usage = {
 		.synopsis = "[--json] DIR",
 		.about = "Show whether a campaign is running or how it ended, its speed, coverage\n"
-			 "and findings, and how much of what its programs did could be judged.\n"
+			 "and findings, and how much of what its programs did was held to an exact "
+			 "or tight value.\n"
 			 "It may be running on any machine. The exit status is 2 if a finding is\n"
 			 "damaged; sound ones do not change it.\n",
 		.examples = "perfidy status campaign\n"

@@ -28,6 +28,7 @@ static int learn_facts(struct harness *harness)
 
 	harness->facts = facts_parse(vm_facts(harness->vm), vm_kallsyms(harness->vm));
 	harness->facts->emulated = options->accel != ACCEL_KVM;
+	harness->facts->is_exact = options->accel == ACCEL_EXACT;
 	if (!harness->facts->has[FEATURE_PERF])
 		return log_error(ENOSYS, "%s lacks perf events: build it with CONFIG_PERF_EVENTS=y",
 				 options->kernel);

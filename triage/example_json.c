@@ -62,6 +62,8 @@ static json_t *violation_to_json(const struct violation *violation)
 		measure_to_json(&claim->seen), "base", measure_to_json(&claim->base), "low",
 		(json_int_t)claim->low, "high", (json_int_t)claim->high, "outside", claim->outside);
 
+	if (claim->is_timed)
+		json_object_set_new(json_object_get(json, "claim"), "timed", json_true());
 	if (violation->rule == RULE_CHANGE)
 		json_object_set_new(json, "precedent",
 				    json_pack("[III]", (json_int_t)violation->precedent.key,
@@ -128,7 +130,10 @@ static int claim_from_json(json_t *json, const char *path, struct claim *claim)
 	if (document_unpack(path, json, "{so so sI sI sb}", "seen", &seen, "base", &base, "low",
 			    &low, "high", &high, "outside", &outside))
 		return -EINVAL;
-	*claim = (struct claim){ .low = low, .high = high, .outside = outside };
+	*claim = (struct claim){ .low = low,
+				 .high = high,
+				 .outside = outside,
+				 .is_timed = json_is_true(json_object_get(json, "timed")) };
 	return measure_from_json(seen, path, &claim->seen) ?:
 		       measure_from_json(base, path, &claim->base);
 }

@@ -171,17 +171,17 @@ static void print_totals(FILE *out, const struct summary *summary)
 static void print_shares(FILE *out, const struct counts *counts)
 {
 	const struct tally *tally = &counts->tally;
+	uint64_t samples = tally->samples_tight + tally->samples_loose;
+	uint64_t reads = tally->reads_tight + tally->reads_loose;
 
-	print_row(out, "Programs",
-		  "%" PRIu64 "; %u%% with records, %u%% with judged samples, %u%% with probes\n",
+	print_row(out, "Programs", "%" PRIu64 "; %u%% with records, %u%% with probes\n",
 		  counts->runs, percent(tally->with_records, counts->runs),
-		  percent(tally->with_judged_samples, counts->runs),
 		  percent(tally->with_probes, counts->runs));
 	print_row(out, "Opens", "%" PRIu64 "; %u%% succeed\n", tally->opens,
 		  percent(tally->opens_succeeded, tally->opens));
-	print_row(out, "Judged", "%u%% of %" PRIu64 " samples, %u%% of %" PRIu64 " reads\n",
-		  percent(tally->samples_judged, tally->samples), tally->samples,
-		  percent(tally->reads_judged, tally->reads), tally->reads);
+	print_row(out, "Tight", "%u%% of %" PRIu64 " samples, %u%% of %" PRIu64 " reads\n",
+		  percent(tally->samples_tight, samples), samples,
+		  percent(tally->reads_tight, reads), reads);
 }
 
 static void print_rules(FILE *out, const struct tally *tally)
@@ -189,13 +189,15 @@ static void print_rules(FILE *out, const struct tally *tally)
 	const char *label = "Rules";
 
 	for (int rule = 0; rule < NR_RULES; rule++) {
-		uint64_t checks = tally->judged[rule] + tally->not_judged[rule];
+		uint64_t checks = tally->tight[rule] + tally->loose[rule];
 
 		if (checks)
-			print_row(out, label, "%-12s%3u%% judged of %" PRIu64 "\n",
-				  rule_names[rule], percent(tally->judged[rule], checks), checks);
+			print_row(out, label, "%-12s%3u%% exact or tight, of %" PRIu64 "\n",
+				  rule_names[rule], percent(tally->tight[rule], checks), checks);
 		else
-			print_row(out, label, "%-12snot exercised\n", rule_names[rule]);
+			print_row(out, label, "%-12s%s\n", rule_names[rule],
+				  tally->judged[rule] ? "not measured by the release that ran it" :
+							"not exercised");
 		label = "";
 	}
 }

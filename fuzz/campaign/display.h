@@ -23,7 +23,7 @@ char *start_state_text(const struct start *start);
 
 void print_finding(FILE *out, const struct finding *finding);
 
-/* @details adds the share that each rule judged, each worker and the earlier starts. */
+/* @details adds each rule's share of tight checks, each worker and the earlier starts. */
 void print_summary(FILE *out, const struct campaign *campaign, const struct summary *summary,
 		   bool details);
 

@@ -27,6 +27,10 @@ static const struct sum {
 	{ "samples_judged", offsetof(struct counts, tally.samples_judged) },
 	{ "reads", offsetof(struct counts, tally.reads) },
 	{ "reads_judged", offsetof(struct counts, tally.reads_judged) },
+	{ "samples_tight", offsetof(struct counts, tally.samples_tight) },
+	{ "samples_loose", offsetof(struct counts, tally.samples_loose) },
+	{ "reads_tight", offsetof(struct counts, tally.reads_tight) },
+	{ "reads_loose", offsetof(struct counts, tally.reads_loose) },
 	{ "with_records", offsetof(struct counts, tally.with_records) },
 	{ "with_judged_samples", offsetof(struct counts, tally.with_judged_samples) },
 	{ "with_probes", offsetof(struct counts, tally.with_probes) },
@@ -44,6 +48,8 @@ void counts_add(struct counts *sum, const struct counts *more)
 	for (int rule = 0; rule < NR_RULES; rule++) {
 		sum->tally.judged[rule] += more->tally.judged[rule];
 		sum->tally.not_judged[rule] += more->tally.not_judged[rule];
+		sum->tally.tight[rule] += more->tally.tight[rule];
+		sum->tally.loose[rule] += more->tally.loose[rule];
 	}
 	sum->last_edge = MAX(sum->last_edge, more->last_edge);
 	if (more->first_finding_runs &&
@@ -60,9 +66,11 @@ void counts_to_json(const struct counts *counts, json_t *object)
 	for (size_t i = 0; i < ARRAY_SIZE(sums); i++)
 		json_object_set_new(object, sums[i].key, json_integer(*member(counts, &sums[i])));
 	for (int rule = 0; rule < NR_RULES; rule++)
-		json_object_set_new(rules, rule_names[rule],
-				    json_pack("{s:I, s:I}", "judged", counts->tally.judged[rule],
-					      "not_judged", counts->tally.not_judged[rule]));
+		json_object_set_new(
+			rules, rule_names[rule],
+			json_pack("{s:I, s:I, s:I, s:I}", "judged", counts->tally.judged[rule],
+				  "not_judged", counts->tally.not_judged[rule], "tight",
+				  counts->tally.tight[rule], "loose", counts->tally.loose[rule]));
 	if (counts->first_finding_runs)
 		first = json_pack("{s:f, s:I}", "seconds", counts->first_finding, "runs",
 				  counts->first_finding_runs);
@@ -82,6 +90,8 @@ static void counts_from_json(struct counts *counts, const json_t *object)
 
 		counts->tally.judged[rule] = state_count(checks, "judged");
 		counts->tally.not_judged[rule] = state_count(checks, "not_judged");
+		counts->tally.tight[rule] = state_count(checks, "tight");
+		counts->tally.loose[rule] = state_count(checks, "loose");
 	}
 	counts->last_edge = state_real(object, "last_edge");
 	counts->first_finding = state_real(first, "seconds");

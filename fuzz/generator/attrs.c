@@ -106,6 +106,9 @@ static void draw_sample_type(struct builder *builder, struct event_attr *attr)
 	type |= chance(builder, 20) ? PERF_SAMPLE_TIME : 0;
 	type |= odds(builder, THEME_BPF, 30, 10) ? PERF_SAMPLE_ADDR : 0;
 	type |= odds(builder, THEME_TRACEPOINT | THEME_TRACEFS, 35, 5) ? PERF_SAMPLE_RAW : 0;
+	type |= attr->type == PERF_TYPE_TRACEPOINT && odds(builder, THEME_TRACEFS, 70, 0) ?
+			PERF_SAMPLE_RAW :
+			0;
 	type |= odds(builder, THEME_GROUP | THEME_INHERIT, 25, 0) ? PERF_SAMPLE_READ : 0;
 	type |= odds(builder, THEME_CALLCHAIN, 85, 0) ? PERF_SAMPLE_CALLCHAIN : 0;
 	type |= odds(builder, THEME_CGROUP, 40, 0) ? PERF_SAMPLE_CGROUP : 0;

@@ -50,7 +50,7 @@ static void await_optimizer(struct builder *builder, const struct step *open)
 
 int add_event(struct builder *builder)
 {
-	uint64_t body = kprobe_body_offset(builder->facts);
+	uint64_t body = builder->facts->body_offset;
 	struct step step;
 	const struct step *open;
 

@@ -1,5 +1,7 @@
 #include "fuzz/generator/events.h"
 
+#include <string.h>
+
 #include "fuzz/generator/attrs.h"
 #include "fuzz/generator/expressions.h"
 #include "fuzz/generator/hits.h"
@@ -67,6 +69,12 @@ static bool tune_filter(struct builder *builder, struct step *step)
 		spoil_filter(builder, step->text);
 	return open->attr.type == PERF_TYPE_TRACEPOINT || theme_of_source(open) == THEME_PMU ||
 	       chance(builder, 15);
+}
+
+static void follow_filter(struct builder *builder, const struct step *step)
+{
+	if (strcasestr(step->text, "comm ") && chance(builder, 30))
+		add_op(builder, OP_COMM, NONE);
 }
 
 /* Only a breakpoint can be changed, and only where it is, whether it is on, and its sig_data. */
@@ -140,7 +148,7 @@ const struct plan event_plans[OP_COUNT] = {
 	[OP_RESET] = { .tune = tune_group_flag },
 	[OP_REFRESH] = { .tune = tune_refresh },
 	[OP_PERIOD] = { .tune = tune_period },
-	[OP_SET_FILTER] = { .tune = tune_filter },
+	[OP_SET_FILTER] = { .tune = tune_filter, .follow = follow_filter },
 	[OP_MODIFY] = { .tune = tune_modify, .follow = follow_modify },
 	[OP_PRCTL] = { .tune = tune_prctl },
 	[OP_FASYNC] = { .tune = tune_fasync },

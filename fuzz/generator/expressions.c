@@ -64,7 +64,7 @@ static void append_predicate(struct builder *builder, const struct operands *ope
 	const char *relation;
 
 	/* The last field of a syscall's tracepoint is the one that differs between hits. */
-	if (operands->count && chance(builder, 88))
+	if (operands->count && chance(builder, 78))
 		operand = &operands->list[chance(builder, 45) ?
 						  operands->count - 1 :
 						  rng_below(builder->rng, operands->count)];
@@ -72,8 +72,9 @@ static void append_predicate(struct builder *builder, const struct operands *ope
 	if (operand->is_string) {
 		relation = PICK_TEXT(builder, "==", "!=", "~", "~", "~", "~");
 		text_append(filter, " %s \"%s\"", relation,
-			    PICK_TEXT(builder, "init", "in*", "*it", "*ni*", "i?i[st]", "*",
-				      "!init", "actor", ""));
+			    PICK_TEXT(builder, "init", "init", "in*", "*it", "*it", "*ni*",
+				      "i?i[st]", "*", "!init", "!*or", "actor", "a*r", "*t",
+				      "*in*t", "[a-h]*", "ini", "/*", "/init", "*1", "text", ""));
 		return;
 	}
 	relation = PICK_TEXT(builder, "==", "==", "!=", "!=", "<", "<=", ">", ">=", "&");
@@ -131,22 +132,24 @@ void draw_filter(struct builder *builder, const struct step *open, char *filter)
 static void append_location(struct builder *builder, struct step *define, bool in_memory)
 {
 	const char *special = define->probe_type == TYPE_UPROBE ?
-				      PICK_TEXT(builder, "@0x30000000", "@+0x180", "@+0x1000") :
+				      PICK_TEXT(builder, "@0x30000000", "@+0x81", "@+0x100",
+						"@0x10000080", "@+0x1000") :
 				      PICK_TEXT(builder, "@jiffies", "@linux_banner+1", "$arg1",
 						"$arg2", "$arg*", "$stack2", "@0xffffffff81000000");
 
 	if (chance(builder, 25)) {
 		text_append(define->fetch, "%s", special);
 	} else if (in_memory || chance(builder, 35)) {
-		const char *offset = PICK_TEXT(builder, "+0", "+0", "+8", "-8", "+u0", "+112");
+		const char *offset =
+			PICK_TEXT(builder, "+0", "+0", "+8", "-8", "+u0", "+16", "+104", "+112");
 
 		text_append(
 			define->fetch, "%s(%s)", offset,
 			PICK_TEXT(builder, "%di", "%sp", "%ip", "$stack", "$stack0", "+0(%sp)"));
 	} else {
 		text_append(define->fetch, "%s",
-			    PICK_TEXT(builder, "%di", "%si", "%ax", "%bx", "%ip", "%flags",
-				      "$stack", "$stack1", "\\42",
+			    PICK_TEXT(builder, "%di", "%si", "%ax", "%bx", "%ip", "%flags", "%r12",
+				      "$stack", "$stack1", "$stack2", "\\42", "\\-300",
 				      define->retprobe ? "$retval" : "%cx"));
 	}
 }
@@ -173,7 +176,7 @@ static void append_argument(struct builder *builder, struct step *define, int nu
 void draw_fetch(struct builder *builder, struct step *define)
 {
 	text_set(define->fetch, "");
-	for (int left = PICK(builder, 0, 0, 1, 1, 2, 3, 4); left; left--) {
+	for (int left = PICK(builder, 0, 1, 1, 2, 2, 3, 4); left; left--) {
 		append_argument(builder, define, left);
 		text_append(define->fetch, " ");
 	}

@@ -10,6 +10,8 @@
 /* A program must finish far sooner than the time after which it counts as hung. */
 #define CALLS_PER_HIT 200
 #define SPINS_PER_HIT 100
+#define SPINS_PER_THROTTLED_HIT 250 /* for ticks to pass, at no more than LOW_RATE */
+#define LOW_RATE 2000
 #define TIMER_SAMPLES_PER_SLEEP 100
 #define LONGEST_SLEEP_US 1500000
 #define SHORTEST_TIMER_NS 10000 /* the kernel's own floor */
@@ -32,14 +34,18 @@ static void bound_work(struct program *program)
 {
 	int longest_sleep =
 		MIN(LONGEST_SLEEP_US, shortest_timer_ns(program) / 1000 * TIMER_SAMPLES_PER_SLEEP);
+	int most_spins = SPINS_PER_HIT;
 
 	for_each_step(step, program) {
+		if (step->op == OP_SYSCTL && step->sysctl == SYSCTL_RATE &&
+		    step->sysctl_value <= LOW_RATE)
+			most_spins = SPINS_PER_THROTTLED_HIT;
 		step->at = MIN(step->at, longest_sleep * 1000);
 		if (step->op == OP_SLEEP)
 			step->sleep_us = MIN(step->sleep_us, longest_sleep);
 		if (step->op == OP_HIT)
 			step->calls = MIN(step->calls, step->target == TARGET_SPIN ?
-							       SPINS_PER_HIT :
+							       most_spins :
 							       CALLS_PER_HIT / (step->depth + 1));
 	}
 }

@@ -1,10 +1,11 @@
 /*
- * A new program is a scenario, or has a free form: some setup, some events, hits between other
- * moves, and final reads.
+ * A new program is a scenario or a trial, or has a free form: some setup, some events, hits between
+ * other moves, and final reads.
  *
- * The files here depend one way. From the top: mutator; generator; scenario; the plans of events
- * and tasks; moves; equip; bpf; opens; sources; tracefs and rings; hits; steps; attrs, expressions,
- * sites and values; builder; guesses, focus and themes. The plans reach steps.c through a table.
+ * The files here depend one way. From the top: mutator; generator; scenario and trials; the plans
+ * of events and tasks; moves; equip; bpf; opens; sources; tracefs and rings; hits; steps; attrs,
+ * expressions, sites and values; builder; guesses, focus and themes. The plans reach steps.c
+ * through a table.
  */
 #include "fuzz/generator/generator.h"
 
@@ -23,8 +24,10 @@
 #include "fuzz/generator/steps.h"
 #include "fuzz/generator/tasks.h"
 #include "fuzz/generator/tracefs.h"
+#include "fuzz/generator/trials.h"
 
-#define SCENARIO_PERCENT 55
+#define SCENARIO_PERCENT 48
+#define TRIAL_PERCENT 25 /* of the rest */
 
 /* No round starts in a program that is already this long. */
 #define USUAL_LENGTH 14
@@ -148,6 +151,8 @@ static void draw_program(const struct generator *generator, struct rng *rng,
 	builder_seek(&builder, 0);
 	if (scenario_sources(generator) && chance(&builder, SCENARIO_PERCENT))
 		add_scenario(&builder, scenario_sources(generator));
+	else if (!(generator->themes.focus & ~SOURCE_THEMES) && chance(&builder, TRIAL_PERCENT))
+		add_trial(&builder);
 	while (!program->count) /* the kernel may lack the source that was drawn */
 		add_free_form(&builder);
 	finish_program(&builder);

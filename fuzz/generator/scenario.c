@@ -242,7 +242,7 @@ void add_scenario(struct builder *builder, unsigned int sources)
 	shape_main_event(builder, traits, &open);
 	if (open.attr.type == TYPE_KPROBE &&
 	    open.attr.probe_offset) /* a known instruction boundary */
-		open.attr.probe_offset = kprobe_body_offset(builder->facts);
+		open.attr.probe_offset = builder->facts->body_offset;
 	main_open = builder_add(builder, &open);
 	if (!main_open)
 		return;

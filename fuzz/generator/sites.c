@@ -4,9 +4,6 @@
 
 #include "harness/program/target.h"
 
-#define ENDBR_SIZE 4
-#define CALL_SIZE 5
-
 /* Tables of these end with a NULL name. The model counts the rows of high weight exactly. */
 struct named_site {
 	const char *name;
@@ -14,6 +11,7 @@ struct named_site {
 	struct cause cause;
 };
 
+#define EXACT_TRACEPOINTS 4
 static const struct named_site tracepoints[] = {
 	{ "syscalls:sys_enter_getpriority", 40, { OP_HIT, TARGET_GETPRIORITY } },
 	{ "syscalls:sys_exit_getpriority", 20, { OP_HIT, TARGET_GETPRIORITY } },
@@ -84,6 +82,17 @@ void draw_tracepoint(struct builder *builder, struct step *open)
 		draw_listed_name(builder, open, &builder->facts->tracepoints);
 }
 
+void draw_busy_tracepoint(struct builder *builder, struct step *open)
+{
+	const struct named_site *site = draw_site(builder, tracepoints + EXACT_TRACEPOINTS);
+
+	open->attr.type = PERF_TYPE_TRACEPOINT;
+	if (site && chance(builder, 90))
+		text_set(open->text, site->name);
+	else
+		draw_listed_name(builder, open, &builder->facts->tracepoints);
+}
+
 void draw_uprobe_site(struct builder *builder, struct step *step)
 {
 	step->retprobe = chance(builder, 40);
@@ -112,20 +121,13 @@ void draw_kprobe_site(struct builder *builder, struct step *step)
 		text_set(step->text, symbols->list[rng_below(builder->rng, symbols->count)].name);
 }
 
-int kprobe_body_offset(const struct facts *facts)
-{
-	bool has_endbr = symbols_address(&facts->symbols, "ibt_save");
-
-	return (has_endbr ? ENDBR_SIZE : 0) + (facts->has_ftrace ? CALL_SIZE : 0);
-}
-
 /* Arming an ftrace site walks every ftrace record, which costs as much as several programs. */
 int draw_kprobe_offset(struct builder *builder, const struct step *step)
 {
 	if (step->retprobe || chance(builder, builder->facts->has_ftrace ? 8 : 40))
 		return 0;
 	if (chance(builder, 65))
-		return kprobe_body_offset(builder->facts);
+		return builder->facts->body_offset;
 	return rng_between(builder->rng, 1, chance(builder, 40) ? 12 : 80);
 }
 

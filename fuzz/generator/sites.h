@@ -20,12 +20,13 @@ void draw_tracepoint(struct builder *builder, struct step *open);
 void draw_breakpoint(struct builder *builder, struct event_attr *attr);
 
 /* These fill in the site of an "open", "define" or "link_multi" step. */
+
+/* One whose hits the model cannot list. */
+void draw_busy_tracepoint(struct builder *builder, struct step *open);
+
 void draw_uprobe_site(struct builder *builder, struct step *step);
 void draw_kprobe_site(struct builder *builder, struct step *step);
 int draw_kprobe_offset(struct builder *builder, const struct step *step);
-
-/* Where a kernel function's own code starts: past its ENDBR and its call to ftrace. */
-int kprobe_body_offset(const struct facts *facts);
 
 /* The step that says where the event is: its probe's "define", or the "open" itself. */
 const struct step *site_of(const struct builder *builder, const struct step *open);

@@ -63,19 +63,21 @@ void print_rules(FILE *out, const struct counts *counts)
 {
 	const struct tally *tally = &counts->tally;
 
-	html(out, "<h2 id=rules>Rules</h2>\n<p class=dim>Where the model cannot know the right "
-		  "answer, a check is not judged, and a wrong answer would pass.\n"
+	html(out, "<h2 id=rules>Rules</h2>\n<p class=dim>A check is tight if it allows one value, "
+		  "or a range of at most a tenth. "
+		  "In the others, a wrong answer could pass.\n"
 		  "<div class=pair><table>\n"
-		  "<tr><th>Rule<th>Checks that were judged\n");
+		  "<tr><th>Rule<th>Checks that were exact or tight\n");
 	for (int rule = 0; rule < NR_RULES; rule++)
-		print_share(out, rule_names[rule], tally->judged[rule],
-			    tally->judged[rule] + tally->not_judged[rule]);
+		print_share(out, rule_names[rule], tally->tight[rule],
+			    tally->tight[rule] + tally->loose[rule]);
 	html(out, "</table><table>\n<tr><th>Depth<th>Share\n");
-	print_share(out, "Samples judged", tally->samples_judged, tally->samples);
-	print_share(out, "Counter reads judged", tally->reads_judged, tally->reads);
+	print_share(out, "Samples of a known hit", tally->samples_tight,
+		    tally->samples_tight + tally->samples_loose);
+	print_share(out, "Counter reads, exact or tight", tally->reads_tight,
+		    tally->reads_tight + tally->reads_loose);
 	print_share(out, "Opens that succeed", tally->opens_succeeded, tally->opens);
 	print_share(out, "Programs with records", tally->with_records, counts->runs);
-	print_share(out, "\u2026 with judged samples", tally->with_judged_samples, counts->runs);
 	print_share(out, "\u2026 with probes", tally->with_probes, counts->runs);
 	html(out, "</table></div>\n");
 }

@@ -21,17 +21,6 @@ void program_relocate(struct program *program, const struct facts *from, const s
 	}
 }
 
-bool next_traced_field(const char **layout, struct traced_field *field)
-{
-	int length = 0;
-
-	if (sscanf(*layout, "%5u:%5u:%c:%63s%n", &field->offset, &field->size, &field->kind,
-		   field->name, &length) != 4)
-		return false;
-	*layout += length;
-	return true;
-}
-
 /* Any value that two builds are sure to disagree on. */
 static uint64_t this_build(const struct scribe *scribe)
 {

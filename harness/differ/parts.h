@@ -4,6 +4,7 @@
 
 #include "harness/differ/scribe.h"
 #include "harness/oracle/reply/record.h"
+#include "harness/program/fields.h"
 
 /* counters.c: a read buffer at @offset of the view, in the format of its event, taken at @pace. */
 void note_counters(struct scribe *scribe, const struct view *view, size_t offset, enum pace pace);
@@ -30,15 +31,5 @@ void note_builds(struct scribe *scribe, const struct step *step);
 
 /* Whether a probe's fetch arguments read what only the compiler decides. */
 bool fetch_depends_on_build(const struct scribe *scribe, const struct step *define);
-
-/* One field of a tracepoint, from the facts' layouts. */
-struct traced_field {
-	unsigned int offset, size;
-	char kind;
-	char name[64];
-};
-
-/* Takes the next field off *@layout; false if there is none. */
-bool next_traced_field(const char **layout, struct traced_field *field);
 
 #endif

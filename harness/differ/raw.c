@@ -13,10 +13,10 @@ static void note_field(struct scribe *scribe, const struct view *view, size_t st
 	struct slice slice = { what, start + field->offset, field->size };
 	uint32_t location = view_get(view, slice);
 
-	if (field->kind == 'd')
+	if (field->kind == TRACED_DATA_LOC)
 		note_string(scribe, view,
 			    (struct slice){ what, start + (location & 0xffff), location >> 16 });
-	else if (field->kind == 's')
+	else if (field->kind == TRACED_CHARS)
 		note_string(scribe, view, slice);
 	else if (strstr(field->name, "pid") || strstr(field->name, "tgid"))
 		note_task(scribe, view, slice);

@@ -13,6 +13,7 @@
 #include "harness/guest/call.h"
 #include "harness/guest/handlers.h"
 #include "harness/guest/sys.h"
+#include "harness/guest/usage.h"
 
 #define TRAP_PERF_CODE 6
 
@@ -149,8 +150,11 @@ long actor_exec(void)
 
 static void continue_after_exec(void)
 {
+	struct mailbox *mailbox = &shared->mailboxes[actor_self()];
+
 	mask_traps(SIG_UNBLOCK);
-	serve(&shared->mailboxes[actor_self()]);
+	usage_end(&mailbox->call);
+	serve(mailbox);
 }
 
 void actor_resume(char **argv)

@@ -7,6 +7,7 @@
 
 #include "harness/guest/sys.h"
 #include "harness/guest/timing.h"
+#include "harness/guest/usage.h"
 
 static long argument_of(struct call *call, const struct call_arg *arg)
 {
@@ -70,6 +71,7 @@ bool call_perform(struct call *call)
 		sleep_until(call->start_ns + step->at + call->delay_ns);
 	else
 		spin_ns(call->delay_ns);
+	usage_begin(call);
 	if (step->fail)
 		failure = arm_failure(step->fail);
 	result = (call->handler->perform ?: call_by_row)(call);
@@ -79,6 +81,7 @@ bool call_perform(struct call *call)
 	}
 	if (result == ANSWERED)
 		return false;
+	usage_end(call);
 	call->result = result;
 	return true;
 }

@@ -12,6 +12,7 @@
 #include "harness/guest/objects.h"
 #include "harness/guest/reply.h"
 #include "harness/guest/sys.h"
+#include "harness/guest/usage.h"
 
 #define MISSING_PID 0x3fffff
 #define TRANSIENT_PAGE(event) ((char *)0x70000000 + (event)*GUEST_PAGE)
@@ -83,8 +84,11 @@ static long perform_open(struct call *call)
 
 static void finish_open(struct call *call)
 {
-	if (!call->result)
-		sys(ioctl, event_descriptor(call->step.event), op_ioctl(OP_ID)->value, &call->id);
+	if (call->result)
+		return;
+	sys(ioctl, event_descriptor(call->step.event), op_ioctl(OP_ID)->value, &call->id);
+	if (call->attr.use_clockid)
+		usage_compare_clock(call, call->attr.clockid);
 }
 
 static bool admit_close(struct call *call)

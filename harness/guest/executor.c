@@ -19,6 +19,7 @@
 #include "harness/guest/sys.h"
 #include "harness/guest/task_table.h"
 #include "harness/guest/timing.h"
+#include "harness/guest/usage.h"
 
 /* Time for every performer of a race to wake up and set its timer. */
 #define RACE_LEAD_NS 200000
@@ -38,7 +39,6 @@ struct block {
 };
 
 static struct call own_call;
-static bool reports_pages;
 
 static const struct handler *handler_of(enum op op)
 {
@@ -103,6 +103,7 @@ static struct call *admit(const struct block *block, const struct step *step,
 	call->delay_ns = timing_next_delay();
 	call->status = STEP_DONE;
 	call->result = call->id = call->data_size = 0;
+	call->usage = (struct wire_usage){ 0 };
 	if (ops[step->op].has_attr) {
 		call->attr = step->attr;
 		call->attr.type = wire->type;
@@ -191,24 +192,35 @@ static void end_calls(const struct block *block)
 	}
 }
 
+static void report_usage(struct call *call, uint64_t posted_ns, uint64_t answered_ns)
+{
+	call->usage.posted_ns = posted_ns;
+	call->usage.answered_ns = answered_ns;
+	reply_note(NOTE_USAGE, 0, &call->usage, sizeof(call->usage));
+}
+
 /* False if an actor was killed. */
 static bool run_block(const struct step *steps, const struct wire_step *const *wires, int count)
 {
 	static const struct call skipped = { .status = STEP_SKIPPED };
 	struct block block = { .steps = steps, .count = count };
+	uint64_t posted_ns, answered_ns;
 	bool survived = true;
 
 	for (int i = 0; i < count; i++)
 		block.calls[i] = admit(&block, &steps[i], wires[i]);
+	posted_ns = now_ns();
 	start_calls(block.calls, count);
 	end_calls(&block);
+	answered_ns = now_ns();
 	for (int i = 0; i < count; i++) {
 		survived &= !block.calls[i] || block.calls[i]->status != STEP_KILLED;
 		reply_result(block.calls[i] ?: &skipped);
+		if (block.calls[i])
+			report_usage(block.calls[i], posted_ns, answered_ns);
 		if (i == count - 1) {
 			rings_observe();
-			if (reports_pages)
-				pages_observe();
+			pages_observe();
 			bpf_observe();
 			events_observe();
 			tasks_observe();
@@ -288,7 +300,6 @@ void executor_run(const void *data, void *buffer, size_t capacity, volatile uint
 	unpack_steps(request);
 	tasks_start();
 	timing_start(request->timing);
-	reports_pages = request->timing;
 	*reply = (struct wire_reply){ getpid(), actor_tid(0), now_ns() };
 	run_steps(request);
 	clean_up();
@@ -308,6 +319,8 @@ void executor_setup(FILE *facts)
 	fprintf(facts, "operations %d\n", OP_COUNT);
 	system_setup(facts);
 	survey_kernel(facts);
+	usage_setup(facts);
+	target_setup(facts);
 	bpf_setup(facts);
 	actor_prepare_process();
 

@@ -30,6 +30,7 @@ extern const struct handler task_handlers[OP_COUNT];
 extern const struct handler debug_handlers[OP_COUNT];
 
 extern const struct handler target_handlers[OP_COUNT];
+void target_setup(FILE *facts);
 void target_install(const uint8_t *code);
 void target_map_scratch(void); /* the fixed stacks and variables, which a fork copies */
 long target_map(int copy);

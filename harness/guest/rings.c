@@ -7,6 +7,7 @@
 #include "harness/guest/reply.h"
 #include "harness/guest/sys.h"
 
+#define PAGE_TRIES 4
 #define MOVED_RING(event) (0x80000000UL + (event)*0x1000000UL)
 
 static struct ring {
@@ -170,7 +171,13 @@ void pages_observe(void)
 
 		if (!ring->base)
 			continue;
-		memcpy(page.start, ring->base, sizeof(page.start));
+		/* An event on this CPU may update the page while it is being copied. */
+		for (int tries = 0; tries < PAGE_TRIES; tries++) {
+			memcpy(page.start, ring->base, sizeof(page.start));
+			__atomic_signal_fence(__ATOMIC_SEQ_CST);
+			if (!memcmp(page.start, ring->base, sizeof(page.start)))
+				break;
+		}
 		memcpy(page.positions, control(ring, CONTROL_DATA_HEAD), sizeof(page.positions));
 		if (memcmp(&page, &ring->page, sizeof(page)))
 			reply_note(NOTE_PAGE, event, &page, sizeof(page));

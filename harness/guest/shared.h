@@ -29,6 +29,7 @@ struct call {
 	enum wire_status status;
 	long result;
 	uint64_t id;
+	struct wire_usage usage;
 	uint32_t data_size;
 	uint64_t data[MAX_READ_SIZE / 8];
 	union {

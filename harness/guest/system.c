@@ -148,8 +148,10 @@ static long perform_cgroup(struct call *call)
 static long perform_mkcgroup(struct call *call)
 {
 	long error = sys(mkdir, CGROUPS "/new", 0755);
+	struct stat status = { 0 };
 
-	(void)call;
+	sys(stat, CGROUPS "/new", &status);
+	call->id = status.st_ino;
 	sys(rmdir, CGROUPS "/new");
 	return error;
 }

@@ -3,6 +3,8 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <ucontext.h>
 
 #include "harness/guest/handlers.h"
@@ -13,9 +15,20 @@
 #define READ_WRITE (PROT_READ | PROT_WRITE)
 #define ANONYMOUS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED)
 
+/* The code comes with the first request; the inode is what MMAP2 records will name. */
+void target_setup(FILE *facts)
+{
+	struct stat status = { 0 };
+
+	sys(close, sys(open, TARGET_PATH, O_WRONLY | O_CREAT, 0755));
+	stat(TARGET_PATH, &status);
+	fprintf(facts, "target %u %u %lu\n", major(status.st_dev), minor(status.st_dev),
+		status.st_ino);
+}
+
 void target_install(const uint8_t *code)
 {
-	long fd = sys(open, TARGET_PATH, O_WRONLY | O_CREAT, 0755);
+	long fd = sys(open, TARGET_PATH, O_WRONLY);
 
 	memcpy(shared->target_code, code, GUEST_PAGE);
 	sys(write, fd, shared->target_code, GUEST_PAGE);

@@ -14,9 +14,10 @@ static const struct promise SURVIVES = {
 
 /* When one defect breaks several rules, the most specific one comes first and names it. */
 static void (*const rules[])(struct judge *judge) = {
-	check_contract, check_transparent,   check_record,    check_bpf,  check_scope,
-	check_count,	check_sample_fields, check_callchain, check_read, check_sideband,
-	check_textpoke, check_notify,	     check_restore,
+	check_contract, check_transparent, check_record,	check_record_times, check_bpf,
+	check_scope,	check_count,	   check_sample_fields, check_sample_laws,  check_callchain,
+	check_read,	check_ledgers,	   check_twins,		check_throttling,   check_pages,
+	check_sideband, check_textpoke,	   check_notify,	check_restore,
 };
 
 struct progress {
@@ -68,7 +69,9 @@ static void judge_blocks(struct progress *progress)
 					.count = end - first,
 					.start_ns = block.end_ns,
 					.end_ns = seen->steps[end - 1].end_ns,
-					.previous_ns = block.end_ns - block.start_ns };
+					.look_ns = block.last && block.last->usage ?
+							   block.last->usage->answered_ns :
+							   block.start_ns };
 		judge_block(progress, &block);
 	}
 }
@@ -122,7 +125,19 @@ static void judge_ending(struct progress *progress)
 	judge->violations[0] = ending;
 }
 
-uint64_t pass_judge(const struct pass *pass, uint64_t variants, struct verdict *verdict)
+static void count_loose(struct tally *tally)
+{
+	tally->tight[RULE_HANG] = tally->judged[RULE_HANG];
+	for (int rule = 0; rule < NR_RULES; rule++)
+		tally->loose[rule] =
+			tally->judged[rule] + tally->not_judged[rule] - tally->tight[rule];
+	tally->reads_loose = tally->reads - tally->reads_tight;
+	tally->samples_loose = tally->samples - tally->samples_tight;
+}
+
+/* Sets *@order_count to the number of orders that the program's races have. */
+static uint64_t judge_order(const struct pass *pass, uint64_t variants, unsigned int order,
+			    unsigned int *order_count, struct verdict *verdict)
 {
 	AUTO_FREE struct progress *progress = xreallocarray(NULL, 1, sizeof(*progress));
 	struct model *model = &progress->model;
@@ -132,6 +147,7 @@ uint64_t pass_judge(const struct pass *pass, uint64_t variants, struct verdict *
 	memset(progress, 0, offsetof(struct progress, model));
 	progress->pass = pass;
 	model_init(model, pass->facts, &pass->observations->header, variants);
+	model->order = order;
 	verdict->tally = (struct tally){ 0 };
 	verdict->skipped = (struct skipped_checks){ 0 };
 	judge->model = model;
@@ -147,9 +163,28 @@ uint64_t pass_judge(const struct pass *pass, uint64_t variants, struct verdict *
 	if (!has_complained)
 		judge_ending(progress);
 	verdict->count = judge->violation_count;
+	count_loose(&verdict->tally);
 	feedback_collect(&progress->features, judge, pass->evidence->program, pass->observations,
 			 verdict);
 	model_free(model);
 	free_indirect(&judge->poked);
+	*order_count = model->order_count;
 	return model->variants_met | judge->variants_met;
+}
+
+uint64_t pass_judge(const struct pass *pass, uint64_t variants, struct verdict *verdict)
+{
+	unsigned int order_count;
+	uint64_t met = judge_order(pass, variants, 0, &order_count, verdict);
+	struct pass quiet = *pass;
+
+	quiet.trace = quiet.expectations = NULL;
+	for (unsigned int order = 1; order < order_count && verdict->count; order++) {
+		AUTO_FREE struct verdict *other = xmemdup(verdict, sizeof(*verdict));
+
+		met |= judge_order(&quiet, variants, order, &order_count, other);
+		if (other->count < verdict->count)
+			*verdict = *other;
+	}
+	return met;
 }

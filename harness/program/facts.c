@@ -103,6 +103,13 @@ unsigned int release_version(const char *release)
 	return KERNEL_VERSION(major, *rest == '.' ? strtoul(rest + 1, NULL, 10) % 1000 : 0);
 }
 
+static char *take_numbers(char *text, uint64_t *numbers, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		numbers[i] = strtoull(text, &text, 10);
+	return text;
+}
+
 static void parse_line(struct facts *facts, const char *key, char *rest)
 {
 	if (!strcmp(key, "release")) {
@@ -116,8 +123,16 @@ static void parse_line(struct facts *facts, const char *key, char *rest)
 	} else if (!strcmp(key, "probe")) {
 		add_answer(facts, rest);
 	} else if (!strcmp(key, "cgroups")) {
-		for (int i = 0; i < MAX_CGROUPS; i++)
-			facts->cgroup_ids[i] = strtoull(rest, &rest, 10);
+		take_numbers(rest, facts->cgroup_ids, MAX_CGROUPS);
+	} else if (!strcmp(key, "tick")) {
+		facts->tick_ns = MIN(strtoull(rest, NULL, 10), UINT32_MAX);
+	} else if (!strcmp(key, "target")) {
+		take_numbers(rest, facts->target_inode, ARRAY_SIZE(facts->target_inode));
+	} else if (!strcmp(key, "namespaces")) {
+		for (int i = 0; i < NR_NAMESPACES; i++)
+			rest = take_numbers(rest, facts->namespaces[i], 2);
+	} else if (!strcmp(key, "build_id")) {
+		take_numbers(rest, facts->build_id, BUILD_ID_WORDS);
 	} else if (!strcmp(key, "btf")) {
 		facts->cast_kfunc = strtoul(rest, &rest, 10);
 		facts->data_ip_offset = strtoul(rest, &rest, 10);
@@ -153,8 +168,11 @@ struct facts *facts_parse(const char *text, const char *kallsyms)
 	sort_sources(&facts->tracepoints);
 	symbols_parse(&facts->symbols, kallsyms);
 	facts->cpus = facts->has[FEATURE_SMP] ? 2 : 1;
-	facts->emulated = true;
+	facts->emulated = facts->is_exact = true;
+	facts->accounts_irq_time = symbols_address(&facts->symbols, "irqtime_account_irq");
 	facts->has_ftrace = symbols_address(&facts->symbols, "kprobe_ftrace_handler");
+	facts->body_offset = (symbols_address(&facts->symbols, "ibt_save") ? ENDBR_SIZE : 0) +
+			     (facts->has_ftrace ? CALL_SIZE : 0);
 	facts->is_checked = symbols_address(&facts->symbols, "kasan_report") ||
 			    symbols_address(&facts->symbols, "lock_acquire");
 	facts->has[FEATURE_BREAKPOINT] = source_find(&facts->pmus, "breakpoint");

@@ -76,6 +76,12 @@ struct source_list {
 /* The KERNEL_VERSION() of a "uname -r". */
 unsigned int release_version(const char *release);
 
+#define ENDBR_SIZE 4
+#define CALL_SIZE 5
+
+#define NR_NAMESPACES 7
+#define BUILD_ID_WORDS 5
+
 struct facts {
 	char release[80];
 	unsigned int version; /* KERNEL_VERSION() */
@@ -84,12 +90,21 @@ struct facts {
 	bool has[FEATURE_COUNT];
 	struct probe_answer answers[PROBE_COUNT];
 	bool emulated; /* set by the harness: QEMU, not a CPU, provides the debug registers */
+	bool is_exact; /* set by the harness: time passes by instructions */
 	bool has_ftrace; /* a kprobe at a function's entry is an ftrace site */
+	unsigned int
+		body_offset; /* of a function's first instruction after its ENDBR and ftrace call */
+	bool accounts_irq_time; /* a task's run time leaves out the interrupts */
 	bool is_checked; /* by KASAN or lockdep, which makes it many times slower */
 	uint64_t cgroup_ids[MAX_CGROUPS];
+	/* Each of these is 0 if the guest is too old to say. */
+	uint64_t tick_ns;
+	uint64_t target_inode[3]; /* major, minor and number */
+	uint64_t namespaces[NR_NAMESPACES][2]; /* the first ones: device and inode */
+	uint64_t build_id[BUILD_ID_WORDS]; /* of the guest's executable, 32 bits in each */
 	uint32_t cast_kfunc, data_ip_offset, data_addr_offset; /* for FEATURE_SAMPLE_DATA */
 	struct source_list pmus, tracepoints;
-	/* The tracepoints again, with "OFFSET:SIZE:KIND:NAME" for fields; see guest/survey.c. */
+	/* The tracepoints again, with "OFFSET:SIZE:KIND:NAME" for fields; see fields.h. */
 	struct source_list layouts;
 	struct symbols symbols;
 	char *storage;

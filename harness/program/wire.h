@@ -50,7 +50,7 @@
 /*
  * The timing of a run that is to be compared with another kernel's; 0 for a plain run. Its steps
  * start @phase 65,536ths of the way from one tick to the next, and each first waits for less than
- * 2 to the power @delay nanoseconds, as @seed decides. Only such a run reports control pages.
+ * 2 to the power @delay nanoseconds, as @seed decides.
  */
 #define TIMING(phase, delay, seed) \
 	(1U << 31 | ((seed)&0x3ffU) << 21 | ((delay)&0x1fU) << 16 | ((phase)&0xffffU))
@@ -138,7 +138,7 @@ struct wire_result {
 	uint64_t end_ns; /* CLOCK_MONOTONIC */
 };
 
-/* In a race block, all notes but NOTE_DATA follow the last step. */
+/* In a race block, all notes but NOTE_DATA and NOTE_USAGE follow the last step. */
 enum wire_note_kind {
 	NOTE_DATA, /* what the call wrote to its buffer; struct wire_inspection */
 	NOTE_RING, /* struct wire_ring and the new bytes; object is the mapped event */
@@ -148,6 +148,7 @@ enum wire_note_kind {
 	NOTE_FLOOD, /* too many signals or bytes to report them all */
 	NOTE_SIGNALS, /* struct wire_signals, with each NOTE_SIGIO; not in the first release */
 	NOTE_PAGE, /* struct wire_page, if it changed; object is the mapped event */
+	NOTE_USAGE, /* struct wire_usage; not in the guests of the first two releases */
 };
 
 struct wire_note {
@@ -168,6 +169,22 @@ struct wire_ring {
 struct wire_page {
 	uint8_t start[96];
 	uint8_t positions[64]; /* from CONTROL_DATA_HEAD on */
+};
+
+/* What a task has used so far, by the scheduler's and the memory manager's own accounts. */
+struct wire_stamp {
+	uint64_t ns; /* CLOCK_MONOTONIC; 0 if the task did not get this far */
+	uint64_t run_ns; /* CLOCK_THREAD_CPUTIME_ID */
+	uint32_t switches, faults;
+};
+
+struct wire_usage {
+	/* CLOCK_MONOTONIC as the executor handed out the block, and once it had every answer. */
+	uint64_t posted_ns, answered_ns;
+	struct wire_stamp before,
+		after; /* the performer's, around its call; the executor's have only ns */
+	int64_t clock_ahead[2]; /* of an open: the least and most that clockid leads CLOCK_MONOTONIC
+				   by */
 };
 
 struct wire_sigio {

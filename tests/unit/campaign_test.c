@@ -382,15 +382,15 @@ static void status_adds_up_the_workers(void **state)
 	(void)state;
 	add_worker("a-0", &stats, 2);
 	stats.seconds = 125;
-	stats.counts.tally.judged[RULE_SCOPE] = 3;
-	stats.counts.tally.not_judged[RULE_SCOPE] = 1;
+	stats.counts.tally.tight[RULE_SCOPE] = 3;
+	stats.counts.tally.loose[RULE_SCOPE] = 1;
 	add_worker("b-0", &stats, 3);
 	put("workers/c-0/stats.json", "{");
 	result = PERFIDY("status", campaign->path);
 	assert_status(result, 0);
 	assert_contains(result.out, "2m05s; not running");
 	assert_contains(result.out, "20; 70% succeed");
-	assert_contains(result.out, "scope        75% judged of 4");
+	assert_contains(result.out, "scope        75% exact or tight, of 4");
 	assert_lacks(result.out, "\033");
 	assert_contains(result.err, "c-0/stats.json:1: damaged");
 	status = cli_json(PERFIDY("status", "--json", campaign->path));

@@ -31,7 +31,8 @@ enum own_bound own_bound_of(struct writer *writer)
 	const struct claim *claim = &violation->claim;
 	const struct measure *seen = &claim->seen;
 
-	if (claim->base.kind != MEASURE_NONE || claim->outside || violation->rule == RULE_CHANGE)
+	if (claim->base.kind != MEASURE_NONE || claim->outside || claim->is_timed ||
+	    violation->rule == RULE_CHANGE)
 		return BOUND_STORED;
 	if (seen->kind == MEASURE_DATA && claim->high >= AGE_SLACK_NS && claim->high != INT64_MAX &&
 	    timed_open(writer) &&

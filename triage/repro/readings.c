@@ -153,6 +153,17 @@ static struct reading read_trap(struct writer *writer, const struct measure *mea
 				 writer_format(writer, "%s of a%d's SIGTRAPs", member, actor) };
 }
 
+static struct reading read_clock(struct writer *writer, const struct measure *measure)
+{
+	const char *value =
+		measure->type ? writer_format(writer, "now_by(%u)", measure->type - 1) : "now()";
+
+	return (struct reading){ writer_format(writer, "shared->step_start = %s", value),
+				 .value = value,
+				 .description =
+					 measure->type ? "the event's clock" : "CLOCK_MONOTONIC" };
+}
+
 static struct reading read_constant(struct writer *writer, const struct measure *measure)
 {
 	int actor = object_of(measure, MAX_ACTORS), event = object_of(measure, MAX_EVENTS);
@@ -213,8 +224,7 @@ struct reading reading_of(struct writer *writer, const struct measure *measure)
 	case MEASURE_TRAP:
 		return read_trap(writer, measure);
 	case MEASURE_TIME:
-		return (struct reading){ "shared->step_start = now()", .value = "now()",
-					 .description = "CLOCK_MONOTONIC" };
+		return read_clock(writer, measure);
 	case MEASURE_PAGE:
 		return read_page(writer, measure);
 	case MEASURE_ID ... MEASURE_SYMBOL:

@@ -35,6 +35,12 @@ static void write_head(struct writer *writer)
 	write_paragraph(writer, "Expected: ", violation->expected);
 	write_paragraph(writer, "Seen:     ", violation->seen);
 	write_paragraph(writer, "Kernel:   ", failure->release);
+	if (violation->claim.is_timed)
+		write_paragraph(
+			writer, "Speed:    ",
+			"The test's bound follows from how long the steps took in perfidy's "
+			"guest, where an instruction takes a nanosecond. At another speed a "
+			"correct kernel may fail it.");
 	template_write(
 		writer->file, SECTION_HEAD,
 		" *\n"

@@ -1,11 +1,13 @@
 /* Loading BPF programs, and attaching them. */
-#include "harness/oracle/calls/call.h"
+#include "harness/oracle/calls/pmu.h"
 #include "harness/oracle/model/lifetime.h"
+#include "harness/oracle/model/prog.h"
 #include "harness/oracle/model/sideband.h"
 
 #define BPF_EVENT_PROG_LOAD 1
 #define BPF_EVENT_PROG_UNLOAD 2
 #define BPF_TRACE_MAX_PROGS 64
+#define LINK_INFO_LIMIT 64
 
 /* Follows perf_event_bpf_event(). */
 static void bpf_event(struct model *model, const struct prog *prog, int what, enum maybe due)
@@ -80,15 +82,27 @@ static void check_attach(const struct model *model, struct call *call, const str
 {
 	const struct event *event = call->event;
 	const struct source *source = &event->source;
+	const struct event_attr *attr = &event->attr;
+	bool is_placed = source->prog_type == PROG_TRACEPOINT ? source->layout != NULL :
+								!source->is_hardware;
 
 	depends_on(call, event, EVENT_PROG);
-	fails_if(call, load->prog_type != source->prog_type && source->kind != SOURCE_OTHER, EINVAL,
+	fails_if(call, load->prog_type != source->prog_type && is_placed, EINVAL,
 		 "a program of the wrong type");
 	fails_if(call, load->sleepable && source->is_kprobe, EINVAL, "a sleepable kprobe program");
 	fails_if(call, event->bpf.prog != NONE, EEXIST, "a second program");
-	unspecified_if(call, source->kind == SOURCE_OTHER, CAUSE_UNMODELLED_SOURCE);
-	unspecified_if(call, load->multi || (event->attr.precise_ip && load->does & DOES_STACK),
-		       CAUSE_UNMODELLED_ARGUMENT);
+	fails_if(call,
+		 !source_is_tracing(source) && attr->precise_ip && load->does & DOES_STACK &&
+			 (!(attr->sample_type & PERF_SAMPLE_CALLCHAIN) ||
+			  attr->exclude_callchain_kernel || attr->exclude_callchain_user),
+		 EPROTO, "a stack helper on a precise event without a callchain");
+	unspecified_if(call, !is_placed, CAUSE_UNMODELLED_SOURCE);
+	may_fail_if(call, load->multi, EINVAL);
+	/* The program reads four bytes of the first field. */
+	may_fail_if(call,
+		    source->kind == SOURCE_OTHER && load->prog_type == PROG_TRACEPOINT &&
+			    load->does & DOES_CONTEXT,
+		    EACCES);
 	for_each_event(sharer, model) {
 		if (!sharer->alive || !sources_share_call(&sharer->source, source))
 			continue;
@@ -97,7 +111,7 @@ static void check_attach(const struct model *model, struct call *call, const str
 			continue;
 		fails_if(call, sharer->bpf.detached == NO, EEXIST,
 			 "one program twice on a tracepoint");
-		unspecified_if(call, sharer->bpf.detached == MAYBE, CAUSE_KNOWN_DEFECT);
+		may_fail_if(call, sharer->bpf.detached == MAYBE, EEXIST);
 	}
 }
 
@@ -121,13 +135,15 @@ static void ioctl_set_bpf(struct model *model, struct call *call)
 /* Follows perf_event_query_prog_array(). The "contract" rule judges the answer. */
 static void ioctl_query_bpf(struct model *model, struct call *call)
 {
+	struct range attached = progs_on_tracepoint(model, call->event);
 	int ids_len = call->step->ids_len;
 
-	(void)model;
+	fails_if(call, caller_is_unprivileged(model, call), EPERM, "querying without privilege");
 	fails_if(call, call->event->attr.type != PERF_TYPE_TRACEPOINT, EINVAL,
 		 "querying no tracepoint");
-	unspecified_if(call, ids_len < MAX_EVENTS || ids_len > BPF_TRACE_MAX_PROGS,
-		       CAUSE_UNMODELLED_ARGUMENT);
+	fails_if(call, ids_len > BPF_TRACE_MAX_PROGS, E2BIG, "querying too many programs");
+	fails_if(call, ids_len && (uint64_t)ids_len < attached.low, ENOSPC, "a short buffer");
+	may_fail_if(call, ids_len && (uint64_t)ids_len < attached.high, ENOSPC);
 }
 
 /* Follows bpf_perf_link_attach(). The link holds the event's file. */
@@ -140,12 +156,38 @@ static void link_event(struct model *model, struct call *call)
 	call->event->links++;
 }
 
+/* The guest asks for a kprobe link unless the program was loaded for uprobes. */
+static void check_multi(const struct model *model, struct call *call, const struct step *load)
+{
+	static const int refusals[] = { EINVAL, ENOENT, ESRCH, EADDRNOTAVAIL };
+	const struct step *step = call->step;
+	struct source source = source_of_multi_link(step, model->facts, load->multi);
+
+	call->expected->is_promised = true;
+	fails_if(call, !load->multi || load->prog_type != PROG_KPROBE, EINVAL,
+		 "a program of the wrong type");
+	may_fail_if(call, !model->facts->has[FEATURE_KPROBE_MULTI], EOPNOTSUPP);
+	if (load->multi == MULTI_UPROBE) {
+		unspecified_if(call, source.kind != SOURCE_UPROBE, CAUSE_UNMODELLED_SOURCE);
+		may_fail_if(call, step->task != PID_ALL && !set_has(model->state.alive, step->task),
+			    ESRCH);
+		if (source.kind == SOURCE_UPROBE)
+			check_uprobe(model, call, &source);
+		return;
+	}
+	fails_if(call, load->sleepable, EINVAL, "a sleepable kprobe program");
+	fails_if(call, !source.address, ESRCH, "a kprobe on no function");
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
+		may_fail_if(call, source.kind != SOURCE_KPROBE, refusals[i]);
+}
+
 /* Follows bpf_uprobe_multi_link_attach() and bpf_kprobe_multi_link_attach(). */
 static void link_multi(struct model *model, struct call *call)
 {
 	const struct step *step = call->step;
 	struct prog *prog = &model->progs[step->prog];
 
+	check_multi(model, call, prog->load);
 	if (call_failed(call))
 		return;
 	prog->ever_attached = true;
@@ -161,7 +203,16 @@ static void link_multi(struct model *model, struct call *call)
 static void link_raw(struct model *model, struct call *call)
 {
 	struct prog *prog = &model->progs[call->step->prog];
+	AUTO_FREE char *ending =
+		xasprintf(":%s", name_of(raw_tracepoints, call->step->raw_tracepoint));
+	bool exists = false;
 
+	for (size_t i = 0; i < model->facts->tracepoints.count; i++)
+		exists |= ends_with(model->facts->tracepoints.items[i].name, ending);
+	call->expected->is_promised = true;
+	fails_if(call, prog->load->prog_type != PROG_RAW_TRACEPOINT, EINVAL,
+		 "a program of the wrong type");
+	fails_if(call, !exists, ENOENT, "an unknown tracepoint");
 	if (call_failed(call))
 		return;
 	prog->ever_attached = true;
@@ -170,6 +221,21 @@ static void link_raw(struct model *model, struct call *call)
 		.source = { .kind = SOURCE_OTHER, .name = "raw tracepoint" },
 		.task = PID_ALL,
 	};
+}
+
+/* Follows each link's fill_link_info(). A name that does not fit is cut short, and that is an
+ * error. */
+static void link_info(struct model *model, struct call *call)
+{
+	const struct prog *prog = &model->progs[call->step->prog];
+	bool is_roomy = call->step->size == LINK_INFO_LIMIT;
+
+	call->expected->is_promised = true;
+	/* The guest gives a raw tracepoint's link the buffer of an event's. */
+	unspecified_if(call, prog->load->prog_type == PROG_RAW_TRACEPOINT,
+		       CAUSE_UNMODELLED_ARGUMENT);
+	may_fail_if(call, call->step->size && !is_roomy, ENOSPC);
+	may_fail_if(call, call->step->size && !is_roomy, ENAMETOOLONG);
 }
 
 /* Follows bpf_perf_link_release(), and the release of the other links. */
@@ -206,6 +272,7 @@ static const struct call_model calls[] = {
 	{ .op = OP_LINK, .follow = link_event },
 	{ .op = OP_LINK_MULTI, .follow = link_multi },
 	{ .op = OP_LINK_RAW, .follow = link_raw },
+	{ .op = OP_LINK_INFO, .follow = link_info },
 	{ .op = OP_UNLINK, .follow = link_release, .order = ENDS_OBJECT },
 	{ .op = OP_ARRAY_PUT, .follow = array_put },
 };

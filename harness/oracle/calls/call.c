@@ -16,7 +16,12 @@ void fails_if(struct call *call, bool condition, int error, const char *fault)
 void fails_unless(struct call *call, enum maybe is_there, int error, const char *fault)
 {
 	fails_if(call, is_there == NO, error, fault);
-	unspecified_if(call, is_there == MAYBE, CAUSE_KERNEL_VERSION);
+	may_fail_if(call, is_there == MAYBE, error);
+}
+
+void may_fail_if(struct call *call, bool condition, int error)
+{
+	call->expected->tolerated[error / 64] |= condition ? BIT(error % 64) : 0;
 }
 
 void unspecified_if(struct call *call, bool condition, enum cause cause)

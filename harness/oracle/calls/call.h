@@ -45,13 +45,17 @@ struct call_table {
 	}
 
 extern const struct call_table open_calls, file_calls, ioctl_calls, mmap_calls, bpf_calls,
-	task_calls, system_calls;
+	task_calls, system_calls, tracefs_calls;
 
 /* The call must fail if @condition holds. @fault goes into titles, so its wording stays. */
 void fails_if(struct call *call, bool condition, int error, const char *fault);
 
 /* The same for what only some kernels have. */
 void fails_unless(struct call *call, enum maybe is_there, int error, const char *fault);
+
+/* The call may fail with this errno if @condition holds: that rests on the build, or on its
+ * version. */
+void may_fail_if(struct call *call, bool condition, int error);
 
 /* The call may fail if @condition holds, in a way that the model cannot weigh. */
 void unspecified_if(struct call *call, bool condition, enum cause cause);

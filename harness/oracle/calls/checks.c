@@ -1,7 +1,9 @@
 #include "harness/oracle/calls/checks.h"
 
+#include "harness/oracle/model/trace_event.h"
 #include "harness/program/attr.h"
 
+#define TASK_SIZE_MAX 0x7ffffffff000
 #define EXTENDED_REGS (~0ULL << 32)
 
 /* Follows perf_reg_validate(). */
@@ -9,7 +11,8 @@ static void check_registers(struct call *call, bool wanted, uint64_t mask)
 {
 	fails_if(call, wanted && (!mask || mask & ~PERF_REGS_VALID & ~EXTENDED_REGS), EINVAL,
 		 "a bad register mask");
-	unspecified_if(call, mask & EXTENDED_REGS, CAUSE_HARDWARE);
+	may_fail_if(call, mask & EXTENDED_REGS, EINVAL);
+	may_fail_if(call, mask & EXTENDED_REGS, EOPNOTSUPP);
 }
 
 static void check_known_bits(const struct facts *facts, struct call *call,
@@ -39,15 +42,16 @@ void check_copy_attr(const struct model *model, struct call *call)
 	fails_if(call, size && (size < PERF_ATTR_SIZE_VER0 || size > GUEST_PAGE), E2BIG,
 		 "a bad size");
 	check_known_bits(model->facts, call, &attr);
-	unspecified_if(call, attr.aux_action || type & PERF_SAMPLE_BRANCH_STACK, CAUSE_HARDWARE);
+	may_fail_if(call, attr.aux_action || type & PERF_SAMPLE_BRANCH_STACK, EINVAL);
+	may_fail_if(call, type & PERF_SAMPLE_BRANCH_STACK && caller_is_unprivileged(model, call),
+		    EACCES);
 	check_registers(call, type & PERF_SAMPLE_REGS_USER, attr.sample_regs_user);
 	fails_if(call,
 		 type & PERF_SAMPLE_STACK_USER &&
 			 (attr.sample_stack_user >= UINT16_MAX || attr.sample_stack_user % 8),
 		 EINVAL, "a bad sample_stack_user");
 	check_registers(call, type & PERF_SAMPLE_REGS_INTR, attr.sample_regs_intr);
-	unspecified_if(call, type & PERF_SAMPLE_CGROUP && !model->facts->has[FEATURE_CGROUP],
-		       CAUSE_KERNEL_VERSION);
+	may_fail_if(call, type & PERF_SAMPLE_CGROUP && !model->facts->has[FEATURE_CGROUP], EINVAL);
 	fails_if(call, type & PERF_SAMPLE_WEIGHT && type & PERF_SAMPLE_WEIGHT_STRUCT, EINVAL,
 		 "both kinds of weight");
 	fails_if(call, attr.inherit_thread && !attr.inherit, EINVAL,
@@ -58,17 +62,27 @@ void check_copy_attr(const struct model *model, struct call *call)
 		 "sigtrap without remove_on_exec");
 }
 
-void check_breakpoint(struct call *call, const struct event_attr *attr)
+void check_breakpoint(const struct model *model, struct call *call, const struct event_attr *attr)
 {
 	uint64_t length = attr->bp_len;
 	bool on_data = attr->bp_type == HW_BREAKPOINT_W || attr->bp_type == HW_BREAKPOINT_RW;
 	bool is_plain = length == 1 || length == 2 || length == 4 || length == 8;
 
 	fails_if(call, !on_data && attr->bp_type != HW_BREAKPOINT_X, EINVAL, "a bad bp_type");
+	fails_if(call, !on_data && length != sizeof(long), EINVAL, "a bad bp_len");
 	/* Some CPUs take a range. */
-	unspecified_if(call, on_data ? !is_plain : length != sizeof(long), CAUSE_HARDWARE);
+	fails_if(call, on_data && __builtin_popcountll(length) != 1, EINVAL, "a bad bp_len");
+	may_fail_if(call, on_data && !is_plain, EINVAL);
+	may_fail_if(call, on_data && !is_plain, EOPNOTSUPP);
 	fails_if(call, on_data && is_plain && attr->bp_addr % length, EINVAL,
 		 "an unaligned bp_addr");
+	if (attr->bp_addr < TASK_SIZE_MAX && attr->bp_addr + length <= TASK_SIZE_MAX)
+		return;
+	fails_if(call, attr->exclude_kernel, EINVAL, "a kernel address with exclude_kernel");
+	fails_if(call, caller_is_unprivileged(model, call), EPERM,
+		 "a kernel breakpoint without privilege");
+	/* The entry code and its data are out of bounds. */
+	may_fail_if(call, on_data || !site_of_function(model->facts, attr->bp_addr), EINVAL);
 }
 
 bool same_clock(const struct event *a, const struct event *b)
@@ -94,4 +108,14 @@ void check_set_output(struct call *call, const struct event *event, const struct
 		       CAUSE_HARDWARE);
 	fails_if(call, set_has(call->before->mapped, event->index) || output->rb == NONE, EINVAL,
 		 wrong_ring);
+}
+
+void check_filter(const struct model *model, struct call *call, const struct source *source)
+{
+	struct filter_result result = source_filter(model, source, call->step->text,
+						    (struct filter_subject){ .cpu = NONE });
+
+	fails_if(call, result.fault, EINVAL, result.fault);
+	fails_if(call, result.error, result.error, result.fault);
+	unspecified_if(call, result.unsure, result.unsure);
 }

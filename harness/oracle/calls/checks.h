@@ -8,11 +8,14 @@
 void check_copy_attr(const struct model *model, struct call *call);
 
 /* Follows hw_breakpoint_arch_parse(). */
-void check_breakpoint(struct call *call, const struct event_attr *attr);
+void check_breakpoint(const struct model *model, struct call *call, const struct event_attr *attr);
 
 /* Follows perf_event_set_output(): @event is to write to @output's ring. */
 void check_set_output(struct call *call, const struct event *event, const struct event *output);
 
 bool same_clock(const struct event *a, const struct event *b);
+
+/* Follows create_filter(), on the step's text. */
+void check_filter(const struct model *model, struct call *call, const struct source *source);
 
 #endif

@@ -10,14 +10,18 @@
 #include "harness/oracle/model/disturbance.h"
 #include "harness/oracle/model/output.h"
 #include "harness/oracle/model/sched.h"
+#include "harness/oracle/model/timer.h"
+#include "harness/oracle/model/times.h"
 #include "harness/oracle/model/uprobes.h"
+#include "harness/oracle/model/usage.h"
 #include "harness/program/debugreg.h"
 
 static const struct call_model *model_of(enum op op)
 {
-	static const struct call_table *const tables[] = { &open_calls,	 &file_calls, &ioctl_calls,
-							   &mmap_calls,	 &bpf_calls,  &task_calls,
-							   &system_calls };
+	static const struct call_table *const tables[] = { &open_calls,	  &file_calls,
+							   &ioctl_calls,  &mmap_calls,
+							   &bpf_calls,	  &task_calls,
+							   &system_calls, &tracefs_calls };
 	static const struct call_model no_effect;
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
@@ -34,6 +38,7 @@ static void clear_predictions(struct model *model)
 	for_each_event(event, model) {
 		memset(&event->now, 0, offsetof(struct prediction, list));
 		event->now.in_order = !in_race(model);
+		event->now.count_before = event->count;
 	}
 	for (int i = 0; i < MAX_EVENTS; i++)
 		model->rings[i].now = (struct ring_changes){ 0 };
@@ -51,7 +56,7 @@ static void begin_block(struct model *model, const struct block *block)
 		/* The executor goes on as soon as it has its answer, if it has a CPU to itself. */
 		task->may_run = set_has(model->state.alive, actor) &&
 				model->state.actors[actor].cpu && (task->runs || task->may_run);
-		task->runs = false;
+		task->runs = task->has_moved = false;
 	}
 	for (int i = 0; i < block->count; i++) {
 		const struct step *step = &block->steps[i];
@@ -70,6 +75,7 @@ static void begin_block(struct model *model, const struct block *block)
 	}
 	if (race_reuses_descriptor(block))
 		model->stopped = model->stopped ?: CAUSE_RACE;
+	choose_order(model);
 	clear_predictions(model);
 }
 
@@ -97,10 +103,9 @@ static struct call call_of(struct model *model, int nth)
 /* What holds for every call on an event. */
 static void check_any_call(const struct model *model, struct call *call)
 {
-	if (in_race(model))
-		call->expected->unknown = CAUSE_RACE;
-	else if (injects_failure(model, call->step))
-		call->expected->unknown = CAUSE_INJECTED_FAILURE;
+	may_fail_if(call, injects_failure(model, call->step), ENOMEM);
+	/* The failure may strike a page fault that the kernel takes on an argument. */
+	may_fail_if(call, injects_failure(model, call->step), EFAULT);
 	if (!call->event)
 		return;
 	call->expected->is_promised |= !ops[call->step->op].no_syscall;
@@ -108,7 +113,6 @@ static void check_any_call(const struct model *model, struct call *call)
 		return;
 	depends_on(call, call->event, EVENT_ATTR);
 	unspecified_if(call, call->event->source.is_hardware, CAUSE_HARDWARE);
-	unspecified_if(call, caller_is_unprivileged(model, call), CAUSE_PRIVILEGE);
 }
 
 static void follow_call(struct model *model, const struct call_model *row, struct call call)
@@ -129,7 +133,7 @@ static void follow_call(struct model *model, const struct call_model *row, struc
 static void follow_calls(struct model *model, enum call_order order)
 {
 	for (int i = 0; i < model->block.count && !model->stopped; i++) {
-		struct call call = call_of(model, i);
+		struct call call = call_of(model, model->block.order[i]);
 		const struct call_model *row = model_of(call.step->op);
 
 		if (call.seen->status != STEP_DONE || row->order != order)
@@ -171,7 +175,7 @@ static void follow_hits(struct model *model)
 	}
 }
 
-void model_follow(struct model *model, const struct block *block)
+static void follow_steps(struct model *model, const struct block *block)
 {
 	begin_block(model, block);
 	if (model->stopped)
@@ -179,13 +183,54 @@ void model_follow(struct model *model, const struct block *block)
 	let_tasks_run(model);
 	for (int order = MAKES_RING; order <= ENDS_OBJECT; order++)
 		follow_calls(model, order);
+}
+
+/* Follows one step of a race as if it were alone. Gives whether its result is one that it may give.
+ */
+static bool step_fits(struct model *model, const struct block *race, int nth)
+{
+	struct block block = *race;
+
+	block.steps += nth;
+	block.seen += nth;
+	block.first += nth;
+	block.count = 1;
+	/* What it names was there when the race began, so another step has ended it. */
+	if (block.seen->status == STEP_DONE && !state_admits(&model->state, block.steps))
+		return block.seen->result < 0;
+	follow_steps(model, &block);
+	return !model->block.expected.is_promised || model->block.expected.unknown ||
+	       model->stopped || errno_set_admits(&model->block.expected, block.seen->result);
+}
+
+/* Whether the steps in @left, as bits, give their results in some order. */
+static bool some_order_fits(const struct model *model, const struct block *race, unsigned int left)
+{
+	AUTO_FREE struct model *copy = left ? xreallocarray(NULL, 1, sizeof(*copy)) : NULL;
+
+	for_each_member(nth, left) {
+		*copy = *model;
+		if (step_fits(copy, race, nth) && some_order_fits(copy, race, left & ~BIT(nth)))
+			return true;
+	}
+	return !left;
+}
+
+void model_follow(struct model *model, const struct block *block)
+{
+	bool fits = block->count == 1 || model->stopped ||
+		    some_order_fits(model, block, BIT(block->count) - 1);
+
+	follow_steps(model, block);
 	if (model->stopped)
 		return;
+	model->block.expected.fits_no_order = !fits;
 	if (in_race(model))
 		settle_race(model);
 	if (model->block.changes)
 		let_tasks_run(model);
 	follow_hits(model);
+	predict_times(model);
 	bound_async_events(model);
 	read_rings(model);
 	predict_counts(model);
@@ -193,8 +238,11 @@ void model_follow(struct model *model, const struct block *block)
 
 void model_commit(struct model *model)
 {
+	commit_timers(model);
 	commit_rings(model);
 	commit_counts(model);
+	commit_times(model);
+	commit_usage(model);
 	for (int i = 0; i < model->block.count; i++) {
 		struct call call = call_of(model, i);
 		const struct call_model *row = model_of(call.step->op);

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "harness/oracle/calls/checks.h"
-#include "harness/oracle/model/filter.h"
 #include "harness/oracle/model/output.h"
 #include "harness/oracle/model/sched.h"
 #include "harness/program/attr.h"
@@ -15,6 +14,7 @@ static void event_reset(struct model *model, struct event *event)
 	for_each_child(child, event)
 		child->count = exactly(0);
 	event->count = event->child_count;
+	event->past.was_reset = true;
 	step_changes(model, event, EVENT_COUNT);
 }
 
@@ -83,7 +83,7 @@ static void ioctl_period(struct model *model, struct call *call)
 		 "a bad period");
 	if (call_failed(call))
 		return;
-	if (event->source.kind == SOURCE_CLOCK || (value > 1 && may_be_running) ||
+	if ((event->source.kind != SOURCE_CLOCK && value > 1 && may_be_running) ||
 	    (event->past.had_children && model_imitates(model, CHILDREN_KEEP_PERIOD)))
 		period = range_hull(period, event->period);
 	event->period = period;
@@ -93,6 +93,7 @@ static void ioctl_period(struct model *model, struct call *call)
 	step_changes(model, event, EVENT_PERIOD);
 	event_forget_period_left(event);
 	/* period_left is 0, so a running event overflows at its next hit. */
+	may_be_running &= event->source.kind != SOURCE_CLOCK;
 	if (may_be_running && period.low > 1)
 		event->overflow.due = true;
 	else if (may_be_running && model_imitates(model, TWO_SAMPLES_AFTER_PERIOD))
@@ -129,16 +130,15 @@ static void ioctl_set_filter(struct model *model, struct call *call)
 	struct event *event = call->event;
 	bool is_tracing = source_is_tracing(&event->source);
 
-	(void)model;
 	fails_if(call, !is_tracing && !event->source.is_hardware, EINVAL,
 		 "a filter on an event without fields");
 	fails_if(call, is_tracing && event->filter, EEXIST, "a second filter");
-	unspecified_if(call,
-		       filter_evaluate(call->step->text, &event->source, &(struct hit){ 0 }) ==
-			       MAYBE,
-		       CAUSE_UNMODELLED_FILTER);
-	if (!call_failed(call))
-		event->filter = call->step->text;
+	if (is_tracing)
+		check_filter(model, call, &event->source);
+	if (call_failed(call))
+		return;
+	event->filter = call->step->text;
+	step_changes(model, event, EVENT_FILTER);
 }
 
 /* Follows rb_toggle_paused(). */
@@ -237,9 +237,13 @@ static void ioctl_modify_attributes(struct model *model, struct call *call)
 	fails_if(call, attr.type != event->attr.type || !is_breakpoint(event), EINVAL,
 		 is_breakpoint(event) ? "modifying the type" : "modifying no breakpoint");
 	fails_if(call, !is_breakpoint(event), EOPNOTSUPP, "modifying no breakpoint");
-	check_breakpoint(call, &attr);
-	unspecified_if(call, may_differ(model, event, attr) || attr.bp_addr >= FAULT_BASE,
-		       CAUSE_UNMODELLED_ARGUMENT);
+	check_breakpoint(model, call, &attr);
+	fails_if(call,
+		 attr.sample_type != event->attr.sample_type ||
+			 attr.read_format != event->attr.read_format ||
+			 attr.inherit != event->attr.inherit,
+		 EINVAL, "modifying more than the breakpoint");
+	may_fail_if(call, may_differ(model, event, attr), EINVAL);
 	if (!is_breakpoint(event))
 		return;
 	source = source_of_event(call->step, &attr, model->facts, model->probes);

@@ -56,7 +56,7 @@ static void event_map_aux(struct model *model, struct call *call)
 	(void)model;
 	fails_if(call, !call->event->source.is_hardware, EOPNOTSUPP,
 		 "an AUX area without a tracer");
-	unspecified_if(call, true, CAUSE_HARDWARE);
+	may_fail_if(call, true, EINVAL);
 }
 
 /* Follows perf_mmap_close(): the last mapping takes the ring from all its writers. */
@@ -64,7 +64,7 @@ static void event_unmap(struct model *model, struct call *call)
 {
 	struct event *event = call->event;
 
-	unspecified_if(call, call->step->split, CAUSE_KERNEL_VERSION);
+	may_fail_if(call, call->step->split, EINVAL);
 	if (call_failed(call))
 		return;
 	rings_redirected(model, event_rings(event));
@@ -80,10 +80,11 @@ static void event_unmap(struct model *model, struct call *call)
 	put_event(model, event);
 }
 
+/* The mapping has VM_DONTEXPAND. */
 static void event_remap(struct model *model, struct call *call)
 {
 	(void)model;
-	unspecified_if(call, true, CAUSE_KERNEL_VERSION);
+	fails_if(call, call->step->grow, EFAULT, "growing a ring");
 }
 
 static void write_control_page(struct model *model, struct call *call)
@@ -92,6 +93,7 @@ static void write_control_page(struct model *model, struct call *call)
 
 	if (call_failed(call))
 		return;
+	model->rings[call->event->index].is_scribbled = true;
 	if (field == CONTROL_DATA_HEAD || field == CONTROL_DATA_TAIL)
 		model->rings[call->event->index].contents_unknown = CAUSE_CONTROL_PAGE;
 	rings_redirected(model, event_rings(call->event));

@@ -27,10 +27,16 @@ static void check_privilege(const struct model *model, struct call *call,
 	fails_if(call, model->sysctl.paranoid >= 2 && !attr->exclude_kernel, EACCES,
 		 "kernel profiling without privilege");
 	fails_if(call, attr->namespaces, EACCES, "a probe or namespaces without privilege");
-	unspecified_if(call,
-		       model->sysctl.paranoid > 2 || attr->text_poke ||
-			       attr->sample_type & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CALLCHAIN),
-		       CAUSE_PRIVILEGE);
+	/* Debian's kernels refuse every event at 3. */
+	may_fail_if(call, model->sysctl.paranoid > 2, EACCES);
+	if (model->sysctl.paranoid < 2)
+		return;
+	fails_if(call, attr->sample_type & PERF_SAMPLE_PHYS_ADDR, EACCES,
+		 "physical addresses without privilege");
+	if (attr->text_poke ||
+	    (attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_kernel))
+		fails_unless(call, maybe_not(kernel_has(model->facts, GUARDS_KERNEL_ADDRESSES)),
+			     EACCES, "kernel addresses without privilege");
 }
 
 static void check_period(const struct model *model, struct call *call)
@@ -60,8 +66,10 @@ static void check_group_fd_and_pid(const struct model *model, struct call *call,
 		depends_on(call, other, EVENT_GROUP);
 		fails_if(call, leader && has_left && !other->unknown[EVENT_ORIGINAL], ENODEV,
 			 "a group leader that has left its task");
-		unspecified_if(call, other->unknown[EVENT_ORIGINAL], CAUSE_CONTEXT_SWAP);
-		unspecified_if(call, has_left, CAUSE_LEADER_GONE);
+		may_fail_if(call, other->unknown[EVENT_ORIGINAL], ENODEV);
+		may_fail_if(call, other->unknown[EVENT_ORIGINAL], EINVAL);
+		may_fail_if(call, has_left, ENODEV);
+		may_fail_if(call, has_left, EINVAL);
 		unspecified_if(call, other->source.is_hardware, CAUSE_HARDWARE);
 	}
 	fails_if(call,
@@ -83,7 +91,7 @@ static void check_alloc(const struct model *model, struct call *call, const stru
 	fails_if(call,
 		 event->cpu < -1 || event->cpu >= 64 || (!request->on_task && event->cpu == -1),
 		 EINVAL, "a bad cpu");
-	unspecified_if(call, event->cpu >= (int)model->facts->cpus, CAUSE_UNMODELLED_ARGUMENT);
+	fails_if(call, event->cpu >= (int)model->facts->cpus, EINVAL, "a bad cpu");
 	fails_if(call, attr->sigtrap && !request->on_task, EINVAL, "sigtrap without a task");
 	if (attr->inherit && attr->sample_type & PERF_SAMPLE_READ)
 		fails_unless(call,
@@ -91,10 +99,11 @@ static void check_alloc(const struct model *model, struct call *call, const stru
 				 kernel_has(model->facts, ALLOWS_INHERITED_SAMPLE_READ)),
 			     EINVAL, "inherit with PERF_SAMPLE_READ");
 	check_init_event(model, call, event);
-	unspecified_if(call, attr->aux_output || attr->aux_sample_size, CAUSE_HARDWARE);
-	unspecified_if(call,
-		       leader && (leader->cgroup != event->cgroup || leader->unknown[EVENT_CGROUP]),
-		       CAUSE_UNMODELLED_ARGUMENT);
+	if (leader && event->cgroup != NONE && !request->pid_is_descriptor) {
+		fails_if(call, leader->cgroup != event->cgroup && !leader->unknown[EVENT_CGROUP],
+			 EINVAL, "a group across cgroups");
+		may_fail_if(call, leader->unknown[EVENT_CGROUP], EINVAL);
+	}
 	fails_if(call,
 		 attr->sample_type & PERF_SAMPLE_CALLCHAIN &&
 			 attr->sample_max_stack > model->sysctl.max_stack,
@@ -111,7 +120,7 @@ static void check_clock(struct call *call, const struct event_attr *attr)
 	fails_if(call, clock != CLOCK_REALTIME && clock != CLOCK_BOOTTIME && clock != CLOCK_TAI,
 		 EINVAL, "an unknown clock");
 	/* These three are refused to any PMU that might sample in an NMI. */
-	unspecified_if(call, true, CAUSE_UNMODELLED_ARGUMENT);
+	fails_if(call, attr->type != PERF_TYPE_SOFTWARE, EINVAL, "a clock that an NMI cannot read");
 }
 
 /* Follows perf_check_permission() and find_get_context(). */
@@ -123,13 +132,13 @@ static void check_context(const struct model *model, struct call *call,
 
 	if (is_unprivileged && !is_cpu_event(event) && event->ctx != event->owner) {
 		const struct program_state *state = &model->state;
+		bool is_foreign =
+			state->actors[event->ctx].process != state->actors[event->owner].process;
 
-		fails_if(call,
-			 !set_has(state->unprivileged, event->ctx) &&
-				 state->actors[event->ctx].process !=
-					 state->actors[event->owner].process,
-			 EACCES, "watching another user's task");
-		unspecified_if(call, true, CAUSE_PRIVILEGE);
+		fails_if(call, is_foreign && !set_has(state->unprivileged, event->ctx), EACCES,
+			 "watching another user's task");
+		/* A task that has dropped its privilege cannot be traced until it executes. */
+		may_fail_if(call, is_foreign, EACCES);
 	}
 	fails_if(call, is_unprivileged && is_cpu_event(event) && model->sysctl.paranoid >= 1,
 		 EACCES, "a CPU-wide event without privilege");
@@ -244,6 +253,8 @@ static void install(struct model *model, struct call *call, const struct request
 	event->id = call->seen->id;
 	event->past.opened_at = model->block.first + model->block.current;
 	event->past.opened_ns = model->block.start_ns;
+	if (call->seen->usage && event->attr.clockid == call->step->attr.clockid)
+		event->clock_ahead = call->seen->usage->clock_ahead;
 	event->children[event->ctx] =
 		(struct child){ .least = state,
 				.most = state,

@@ -1,12 +1,18 @@
 #include "harness/oracle/calls/pmu.h"
 
+#include <string.h>
+
 #include "harness/oracle/calls/checks.h"
 #include "harness/program/debugreg.h"
 
 /* Follows perf_swevent_init(). */
 static void check_software(const struct model *model, struct call *call, uint64_t config)
 {
-	fails_if(call, config > 255, ENOENT, "an unknown software event");
+	fails_if(call,
+		 config > 255 || (config >= PERF_COUNT_SW_MAX &&
+				  model->facts->version <= NEWEST_VERSION_READ),
+		 ENOENT, "an unknown software event");
+	may_fail_if(call, config >= PERF_COUNT_SW_MAX, ENOENT);
 	if (config == PERF_COUNT_SW_CGROUP_SWITCHES)
 		fails_unless(call, kernel_has(model->facts, COUNTS_CGROUP_SWITCHES), ENOENT,
 			     "an unknown software event");
@@ -21,13 +27,26 @@ unsigned int breakpoint_slots_taken(const struct model *model)
 	return taken;
 }
 
-/* Follows uprobe_register() and alloc_uprobe(). */
-static void check_uprobe(const struct model *model, struct call *call, const struct source *source)
+/* Follows __reserve_bp_slot(). Closed events of other tasks, and ptrace's, may hold slots too. */
+static void check_slots(const struct model *model, struct call *call, const struct event *event)
 {
-	fails_if(call, source->is_local && source->semaphore == SEMAPHORE_ODD, EINVAL,
+	unsigned int beside = 0;
+
+	for_each_event(other, model)
+		beside += other->alive && is_breakpoint(other) && other->ctx == event->ctx &&
+			  other->cpu == event->cpu && !other->unknown[EVENT_ORIGINAL] &&
+			  child_exists(&other->children[other->ctx]) == YES;
+	fails_if(call, beside >= DEBUG_REGISTERS, ENOSPC, "a fifth breakpoint");
+	may_fail_if(call, breakpoint_slots_taken(model) >= DEBUG_REGISTERS, ENOSPC);
+}
+
+void check_uprobe(const struct model *model, struct call *call, const struct source *source)
+{
+	fails_if(call, !source->definition && source->semaphore == SEMAPHORE_ODD, EINVAL,
 		 "an unaligned ref_ctr_offset");
-	unspecified_if(call, source->target == TARGET_PORT || source->semaphore == SEMAPHORE_ODD,
-		       CAUSE_UNMODELLED_ARGUMENT);
+	may_fail_if(call, source->semaphore == SEMAPHORE_ODD, EINVAL);
+	/* The instruction is looked at only once it is to be replaced somewhere. */
+	unspecified_if(call, source->target == TARGET_PORT, CAUSE_UNMODELLED_ARGUMENT);
 	for_each_event(other, model) {
 		if (other->source.semaphore == source->semaphore)
 			continue;
@@ -36,37 +55,109 @@ static void check_uprobe(const struct model *model, struct call *call, const str
 				 other->source.target == source->target,
 			 EINVAL, "a second ref_ctr_offset for one instruction");
 		/* A pending return keeps a closed probe, and its ref_ctr_offset, around. */
-		unspecified_if(call, other->source.prog_type == PROG_KPROBE, CAUSE_LINGERING_PROBE);
+		may_fail_if(call, source_is_uprobe(&other->source), EINVAL);
 	}
 	for_each_prog(prog, model)
-		unspecified_if(call,
-			       prog->ever_attached &&
-				       prog->link.source.semaphore != source->semaphore,
-			       CAUSE_LINGERING_PROBE);
+		may_fail_if(call,
+			    prog->ever_attached && prog->link.source.semaphore != source->semaphore,
+			    EINVAL);
+}
+
+void check_kprobe(const struct model *model, struct call *call, const char *function,
+		  uint64_t offset, bool on_return)
+{
+	static const int refusals[] = { EINVAL, ENOENT, EILSEQ, EADDRNOTAVAIL, EBUSY };
+	const struct facts *facts = model->facts;
+	bool is_sure = starts_with(function, "__x64_sys_getp") &&
+		       symbols_address(&facts->symbols, function) &&
+		       (!offset || offset == facts->body_offset);
+
+	fails_if(call, !symbols_address(&facts->symbols, function) && !strchr(function, ':'),
+		 ENOENT, "a kprobe on no function");
+	fails_if(call,
+		 on_return && offset > ENDBR_SIZE &&
+			 offset < symbols_size(&facts->symbols, function),
+		 EINVAL, "a kretprobe inside a function");
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
+		may_fail_if(call, !is_sure || (on_return && offset), refusals[i]);
+}
+
+/* Follows perf_trace_init() and perf_trace_event_perm(). */
+static void check_tracepoint(const struct model *model, struct call *call,
+			     const struct event *event)
+{
+	const struct source *source = &event->source;
+	const struct named_source *named = source_with_id(&model->facts->tracepoints, source->key);
+	bool is_open_to_all = !is_cpu_event(event) && (source_is_uprobe(source) ||
+						       (named && strstr(named->name, "syscalls:")));
+
+	unspecified_if(call, !source->definition && (!named || event->attr.config != source->key),
+		       CAUSE_UNMODELLED_SOURCE);
+	/* One that samples itself would never end. */
+	may_fail_if(call, named && strstr(named->name, "irq_work_exit"), EPERM);
+	fails_if(call,
+		 caller_is_unprivileged(model, call) && event->attr.sample_type & PERF_SAMPLE_RAW &&
+			 model->sysctl.paranoid > -1 && !is_open_to_all &&
+			 (named || source->definition),
+		 EPERM, "raw tracepoint data without privilege");
+}
+
+/* What only a hardware PMU can do. */
+static void check_extras(struct call *call, const struct event_attr *attr)
+{
+	static const char fault[] = "branches or AUX data from a software event";
+	bool needs_hardware = attr->aux_output || attr->aux_sample_size ||
+			      attr->sample_type & PERF_SAMPLE_BRANCH_STACK;
+
+	fails_if(call, needs_hardware, EOPNOTSUPP, fault);
+	fails_if(call, needs_hardware, EINVAL, fault);
+	may_fail_if(call, attr->aux_action, EOPNOTSUPP);
+}
+
+static void check_local_probe(const struct model *model, struct call *call,
+			      const struct event *event)
+{
+	const struct step *step = call->step;
+	const struct source *source = &event->source;
+	bool is_as_written = !event->attr.config1 && !step->attr.config &&
+			     event->attr.size >= PERF_ATTR_SIZE_VER1;
+
+	fails_if(call, caller_is_unprivileged(model, call), EACCES,
+		 "a probe or namespaces without privilege");
+	if (source->is_kprobe && is_as_written)
+		check_kprobe(model, call, step->text, source->offset, source->on_return);
+	else
+		unspecified_if(call, source->kind != SOURCE_UPROBE, CAUSE_UNMODELLED_SOURCE);
 }
 
 void check_init_event(const struct model *model, struct call *call, const struct event *event)
 {
 	const struct source *source = &event->source;
+	uint32_t type = event->attr.type;
 
-	if (caller_is_unprivileged(model, call)) {
-		fails_if(call, source->is_local, EACCES, "a probe or namespaces without privilege");
-		/* perf_trace_event_perm() has rules of its own. */
-		unspecified_if(call, source_is_tracing(source), CAUSE_PRIVILEGE);
+	if (source->is_hardware) {
+		bool needs_cpu = type <= PERF_TYPE_RAW && event->attr.config <= UINT32_MAX;
+
+		fails_if(call, needs_cpu && !model->facts->has[FEATURE_HARDWARE], ENOENT,
+			 "a hardware event without a PMU");
+		unspecified_if(call, !needs_cpu || model->facts->has[FEATURE_HARDWARE],
+			       CAUSE_HARDWARE);
+		return;
 	}
-	if (event->attr.type == PERF_TYPE_SOFTWARE)
+	check_extras(call, &event->attr);
+	if (type == PERF_TYPE_SOFTWARE) {
 		check_software(model, call, event->attr.config);
-	if (is_breakpoint(event)) {
-		check_breakpoint(call, &event->attr);
-		unspecified_if(call, breakpoint_slots_taken(model) >= DEBUG_REGISTERS,
-			       CAUSE_BREAKPOINT_SLOTS);
+	} else if (type == PERF_TYPE_TRACEPOINT) {
+		check_tracepoint(model, call, event);
+	} else if (type == PERF_TYPE_BREAKPOINT) {
+		check_breakpoint(model, call, &event->attr);
+		check_slots(model, call, event);
+	} else {
+		check_local_probe(model, call, event);
 	}
 	if (source->kind == SOURCE_UPROBE)
 		check_uprobe(model, call, source);
-	unspecified_if(call, source->is_hardware, CAUSE_HARDWARE);
-	/* Whether a kprobe's offset starts an instruction depends on the build. */
-	unspecified_if(call,
-		       source->kind == SOURCE_OTHER || (source->kind == SOURCE_KPROBE &&
-							(source->offset || !source->is_local)),
-		       CAUSE_UNMODELLED_SOURCE);
+	else if (source->definition && source->kind == SOURCE_OTHER)
+		unspecified_if(call, !source->is_kprobe || !source->address,
+			       CAUSE_UNMODELLED_SOURCE);
 }

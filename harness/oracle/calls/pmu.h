@@ -7,6 +7,13 @@
 /* Follows perf_init_event(), and the event_init() that it finds. */
 void check_init_event(const struct model *model, struct call *call, const struct event *event);
 
+/* Follows uprobe_register() and alloc_uprobe(). */
+void check_uprobe(const struct model *model, struct call *call, const struct source *source);
+
+/* Follows register_kprobe(). Which instructions it takes in most functions depends on the build. */
+void check_kprobe(const struct model *model, struct call *call, const char *function,
+		  uint64_t offset, bool on_return);
+
 /* How many debug registers the program may have taken, on any task or CPU. */
 unsigned int breakpoint_slots_taken(const struct model *model);
 

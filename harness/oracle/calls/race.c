@@ -34,6 +34,52 @@ bool race_reuses_descriptor(const struct block *block)
 	return closed & named && made && block->count > 2;
 }
 
+/* More orders than this are not tried; what those races contest is forgotten instead. */
+#define MAX_ORDERS 24
+
+static int group_of_ioctl(const struct model *model, int nth)
+{
+	const struct step *step = &model->block.steps[nth];
+
+	if (!op_ioctl(step->op) || step->op == OP_SET_OUTPUT ||
+	    !step_changes_state(step, &model->block.seen[nth]) ||
+	    !model->events[step->event].opened)
+		return NONE;
+	return model->events[step->event].group_leader;
+}
+
+void choose_order(struct model *model)
+{
+	struct block *block = &model->block;
+	int places[ARRAY_SIZE(block->order)];
+	unsigned int count = 0, orders = 1;
+
+	for (int i = 0; i < block->count; i++) {
+		bool has_rival = false;
+
+		block->order[i] = i;
+		for (int other = 0; other < block->count; other++)
+			has_rival |= other != i && group_of_ioctl(model, i) != NONE &&
+				     group_of_ioctl(model, i) == group_of_ioctl(model, other);
+		if (has_rival) {
+			places[count++] = i;
+			orders *= count;
+		}
+	}
+	if (model->order_count * orders > MAX_ORDERS)
+		return;
+	model->order_count *= orders;
+	for (; count; model->order /= count--) {
+		int *last = &block->order[places[count - 1]],
+		    *chosen = &block->order[places[count - 1 - model->order % count]];
+		int nth = *chosen;
+
+		*chosen = *last;
+		*last = nth;
+		block->ordered |= BIT(places[count - 1]);
+	}
+}
+
 static bool are_related(const struct event *a, const struct event *b)
 {
 	return a->group_leader == b->group_leader || a->group_leader == b->index ||
@@ -56,8 +102,10 @@ static void forget_contested(struct model *model, struct event *event)
 {
 	for (enum quantity quantity = 0; quantity < NR_QUANTITIES; quantity++) {
 		unsigned int changers = event->now.changed_by[quantity];
+		unsigned int rivals = changers | event->now.used_by[quantity];
 
-		if (!changers || __builtin_popcount(changers | event->now.used_by[quantity]) < 2)
+		if (!changers || __builtin_popcount(rivals) < 2 ||
+		    !(rivals & ~model->block.ordered))
 			continue;
 		event_forget(event, quantity, CAUSE_RACE);
 		if (quantity != EVENT_RING)

@@ -11,6 +11,12 @@ bool step_changes_state(const struct step *step, const struct observed_step *see
 bool race_reuses_descriptor(const struct block *block);
 
 /*
+ * The ioctls on one group take turns at its context's mutex, so each order of them is a whole
+ * answer. Sets the block's order to the one that model->order stands for.
+ */
+void choose_order(struct model *model);
+
+/*
  * Marks the events that are racing, which lasts for this block. Forgets each quantity that two
  * steps have met at, which lasts until something sets it.
  */

@@ -1,19 +1,6 @@
-/* What changes the whole machine: tracefs, cgroups, sysctls and CPUs. */
+/* What changes the whole machine: cgroups, sysctls and CPUs. */
 #include "harness/oracle/calls/call.h"
 #include "harness/oracle/model/sideband.h"
-
-static void probe_define(struct model *model, struct call *call)
-{
-	if (!call_failed(call))
-		model->probes[call->step->probe] =
-			source_of_definition(call->step, model->facts, call->seen->id);
-}
-
-static void probe_undefine(struct model *model, struct call *call)
-{
-	if (!call_failed(call))
-		model->probes[call->step->probe] = (struct source){ 0 };
-}
 
 /* Follows perf_event_cgroup(). */
 static void make_cgroup(struct model *model, struct call *call)
@@ -21,14 +8,56 @@ static void make_cgroup(struct model *model, struct call *call)
 	struct sideband record = sideband_about(PERF_RECORD_CGROUP, NONE);
 
 	record.name = "/new";
+	record.key = call->seen->id;
 	if (!call_failed(call))
 		iterate_sb(model, EXECUTOR, record);
+}
+
+/* Follows the handlers in kernel/events/, and proc_kprobes_optimization_handler(). */
+static void check_sysctl(const struct model *model, struct call *call)
+{
+	static const char fault[] = "a value out of range";
+	int value = call->step->sysctl_value, percent = model->sysctl.cpu_time_max_percent;
+
+	call->expected->is_promised = true;
+	switch (call->step->sysctl) {
+	case SYSCTL_RATE:
+		fails_if(call, value < 1, EINVAL, fault);
+		fails_if(call, percent == 0 || percent == 100, EINVAL,
+			 "a rate while throttling is off");
+		break;
+	case SYSCTL_STACK:
+		fails_if(call, value < 0, EINVAL, fault);
+		for_each_event(event, model)
+			fails_if(call,
+				 event->alive && event->attr.sample_type & PERF_SAMPLE_CALLCHAIN,
+				 EBUSY, "a stack limit while callchains are in use");
+		/* An earlier program's BPF objects may hold the buffers for a while yet. */
+		may_fail_if(call, true, EBUSY);
+		break;
+	case SYSCTL_CPU_TIME:
+		fails_if(call, value < 0 || value > 100, EINVAL, fault);
+		break;
+	case SYSCTL_OPTIMIZE:
+		fails_if(call, value < 0 || value > 1, EINVAL, fault);
+		may_fail_if(call, !model->facts->has[FEATURE_OPTPROBE], ENOENT);
+		break;
+	}
+}
+
+/* Follows perf_event_mux_interval_ms_store(). */
+static void write_mux_interval(struct model *model, struct call *call)
+{
+	(void)model;
+	call->expected->is_promised = true;
+	fails_if(call, call->step->mux_ms < 1, EINVAL, "a value out of range");
 }
 
 static void write_sysctl(struct model *model, struct call *call)
 {
 	const struct step *step = call->step;
 
+	check_sysctl(model, call);
 	if (call_failed(call))
 		return;
 	if (step->sysctl == SYSCTL_PARANOID)
@@ -37,7 +66,10 @@ static void write_sysctl(struct model *model, struct call *call)
 		model->sysctl.max_stack = step->sysctl_value;
 	else if (step->sysctl == SYSCTL_RATE)
 		model->sysctl.max_sample_rate = step->sysctl_value;
-	model->sysctl.rate_changed |= step->sysctl == SYSCTL_RATE;
+	else if (step->sysctl == SYSCTL_CPU_TIME)
+		model->sysctl.cpu_time_max_percent = step->sysctl_value;
+	model->sysctl.least_sample_rate =
+		MIN(model->sysctl.least_sample_rate, model->sysctl.max_sample_rate);
 }
 
 /*
@@ -63,6 +95,7 @@ static void hotplug(struct model *model, struct call *call)
 	if (in_race(model) || call_failed(call))
 		model->stopped = CAUSE_HOTPLUG;
 	model->cpu1_offline = !online;
+	model->had_hotplug = true;
 	for (int actor = 0; actor < MAX_ACTORS; actor++)
 		model->tasks[actor].may_run |= call->before->actors[actor].cpu;
 	if (!online)
@@ -70,10 +103,9 @@ static void hotplug(struct model *model, struct call *call)
 }
 
 static const struct call_model calls[] = {
-	{ .op = OP_DEFINE, .follow = probe_define },
-	{ .op = OP_UNDEFINE, .follow = probe_undefine, .order = ENDS_OBJECT },
 	{ .op = OP_MKCGROUP, .follow = make_cgroup },
 	{ .op = OP_SYSCTL, .follow = write_sysctl },
+	{ .op = OP_MUX_INTERVAL, .follow = write_mux_interval },
 	{ .op = OP_HOTPLUG, .follow = hotplug },
 };
 

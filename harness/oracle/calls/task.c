@@ -1,9 +1,22 @@
 /* What an actor's own calls do to events. The "transparent" rule judges their results. */
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
 #include "harness/oracle/calls/call.h"
 #include "harness/oracle/model/async.h"
 #include "harness/oracle/model/lifetime.h"
 #include "harness/oracle/model/sched.h"
 #include "harness/oracle/model/sideband.h"
+
+/* Places in a PERF_RECORD_NAMESPACES. */
+enum {
+	UTS_NS_INDEX = 1,
+	IPC_NS_INDEX,
+	PID_NS_INDEX,
+	CGROUP_NS_INDEX = 6
+};
 
 /* Follows copy_process() and perf_event_fork(). */
 static void task_fork(struct model *model, struct call *call)
@@ -18,6 +31,8 @@ static void task_fork(struct model *model, struct call *call)
 	}
 	model->tasks[child] = model->tasks[parent];
 	model->tasks[child].tid = call->seen->id;
+	model->tasks[child].stamp = (struct wire_stamp){ 0 };
+	model->tasks[child].unshared |= kind == FORK_NEWPID ? BIT(PID_NS_INDEX) : 0;
 	event_init_task(model, parent, child, kind);
 	record.parent = parent;
 	iterate_sb(model, parent, record);
@@ -133,7 +148,7 @@ static void task_exec(struct model *model, struct call *call)
 	}
 	wake_vfork_parent(model, call);
 	comm.misc = PERF_RECORD_MISC_COMM_EXEC;
-	comm.name = "init";
+	comm.name = strcpy(model->tasks[actor].comm, GUEST_COMM);
 	iterate_sb(model, actor, comm);
 	event_mmap_target(model, actor, 0, YES);
 }
@@ -142,19 +157,34 @@ static void task_exec(struct model *model, struct call *call)
 static void task_comm(struct model *model, struct call *call)
 {
 	struct sideband record = sideband_about(PERF_RECORD_COMM, call->step->actor);
+	struct task *task = &model->tasks[call->step->actor];
 
-	record.name = call->step->text;
-	if (!call_failed(call))
-		iterate_sb(model, call->step->actor, record);
+	if (call_failed(call))
+		return;
+	snprintf(task->comm, sizeof(task->comm), "%.15s", call->step->text);
+	record.name = task->comm;
+	iterate_sb(model, call->step->actor, record);
 }
 
 /* Follows perf_event_namespaces(). */
 static void task_unshare(struct model *model, struct call *call)
 {
+	int actor = call->step->actor, flag = call->step->clone_flag;
+
+	if (call_failed(call))
+		return;
+	model->tasks[actor].unshared |= BIT(flag == CLONE_NEWUTS ? UTS_NS_INDEX :
+					    flag == CLONE_NEWIPC ? IPC_NS_INDEX :
+								   CGROUP_NS_INDEX);
+	iterate_sb(model, actor, sideband_about(PERF_RECORD_NAMESPACES, actor));
+}
+
+static void task_migrate(struct model *model, struct call *call)
+{
 	int actor = call->step->actor;
 
-	if (!call_failed(call))
-		iterate_sb(model, actor, sideband_about(PERF_RECORD_NAMESPACES, actor));
+	model->tasks[actor].has_moved =
+		call->before->actors[actor].cpu != model->state.actors[actor].cpu;
 }
 
 /* Of its two mappings, the first may be made although the second fails. */
@@ -176,7 +206,7 @@ static void task_region(struct model *model, struct call *call)
 	const struct step *step = call->step;
 
 	event_mmap(model, step->actor, REGION_BASE, step->of_file ? GUEST_PAGE : REGION_BASE,
-		   step->executable, call_failed(call) ? MAYBE : YES);
+		   PROT_READ | (step->executable ? PROT_EXEC : 0), call_failed(call) ? MAYBE : YES);
 }
 
 static const struct call_model calls[] = {
@@ -185,6 +215,7 @@ static const struct call_model calls[] = {
 	{ .op = OP_EXIT, .follow = task_exit, .order = ENDS_OBJECT },
 	{ .op = OP_COMM, .follow = task_comm },
 	{ .op = OP_UNSHARE, .follow = task_unshare },
+	{ .op = OP_MIGRATE, .follow = task_migrate },
 	{ .op = OP_MAP, .follow = task_map },
 	{ .op = OP_UNMAP, .follow = task_unmap },
 	{ .op = OP_REGION, .follow = task_region },

@@ -1,9 +1,12 @@
 #include "harness/oracle/model/async.h"
 
+#include "harness/oracle/model/accounted.h"
 #include "harness/oracle/model/disturbance.h"
 #include "harness/oracle/model/prog.h"
 #include "harness/oracle/model/sched.h"
 #include "harness/oracle/model/swevent.h"
+#include "harness/oracle/model/timer.h"
+#include "harness/oracle/model/usage.h"
 
 /* More page faults or context switches than an actor takes in a step, but for its hits. */
 #define INCIDENTAL_EVENTS 2000
@@ -11,11 +14,6 @@
 /* The least mean time between one task's faults or switches; between a CPU's, or a site's hits. */
 #define TASK_PACE_NS 1000
 #define CPU_PACE_NS 200
-
-static bool task_may_run(const struct task *task)
-{
-	return task->runs || task->may_run;
-}
 
 /* Whether @child may be counting at this moment. */
 static bool may_count(struct model *model, const struct event *event, const struct child *child)
@@ -74,8 +72,16 @@ static void note_event(struct model *model, struct event *event)
 		if (event_ctx_for(model, event, actor) != NONE)
 			event->now.actors |= BIT(actor);
 	}
-	for_each_child(child, event)
-		event->now.may_be_enabled |= child->most >= STATE_INACTIVE;
+	for_each_child(child, event) {
+		int ctx = child_ctx(event, child);
+
+		if (child->most < STATE_INACTIVE)
+			continue;
+		event->now.may_be_enabled = true;
+		if (model->events[child->group_leader].children[ctx].most >= STATE_INACTIVE ||
+		    event->unknown[EVENT_GROUP])
+			event->now.enabled_in |= BIT(ctx);
+	}
 	if (event->now.may_be_enabled)
 		event->past.enabled_at = model->block.first;
 	if (event->unknown[EVENT_ATTR])
@@ -146,28 +152,20 @@ static uint64_t fewest_hits(struct model *model, const struct event *event)
 	const struct event *leader = &model->events[event->group_leader];
 	enum maybe is_active;
 
-	if (!event->source.site || in_race(model) || !step_succeeded(model->block.seen) ||
-	    event->now.disturbed || event->source.on_return || step->op == OP_CGROUP ||
+	if (event->source.kind == SOURCE_CLOCK)
+		return clock_count(model, event).low;
+	if (in_race(model) || !step_succeeded(model->block.seen) || event->now.disturbed ||
+	    event->source.on_return || step->op == OP_CGROUP ||
 	    (step->op == OP_EXEC && (leader->attr.enable_on_exec || event->attr.enable_on_exec)) ||
 	    may_be_filtered(model, event))
 		return 0;
 	task_sched_in(model, step->actor);
 	is_active = event_is_active(model, event, step->actor);
 	task_sched_out(model, step->actor);
-	return is_active == YES ? caused_hits(&model->block, event) : 0;
-}
-
-static uint64_t most_clock_time(struct model *model, const struct event *event, uint64_t elapsed)
-{
-	uint64_t most = model->facts->cpus * (elapsed + elapsed / 64 + CLOCK_SLACK_NS);
-	uint64_t age = MIN(model->block.end_ns - model->start_ns, 1ULL << 36);
-
-	/* At most once a tick, task_clock_event_start() counts the context's recent time again. */
-	if (event->attr.config == PERF_COUNT_SW_TASK_CLOCK &&
-	    clock_may_be_throttled(model, event) &&
-	    model_imitates(model, THROTTLED_TASK_CLOCK_GAINS))
-		most += model->facts->cpus * (MIN(elapsed, age) / TICK_NS + 2) * age;
-	return most;
+	if (is_active != YES)
+		return 0;
+	return accounted_hits(model, event).low +
+	       (event->source.site ? caused_hits(&model->block, event) : 0);
 }
 
 static struct range possible_hits(struct model *model, const struct event *event)
@@ -175,6 +173,7 @@ static struct range possible_hits(struct model *model, const struct event *event
 	const struct block *block = &model->block;
 	const struct source *source = &event->source;
 	uint64_t elapsed = MIN(block->end_ns - block->start_ns, UNBOUNDED / 16);
+	struct range accounted = accounted_hits(model, event);
 
 	if (event->now.disturbed)
 		return any_number(event->now.disturbed);
@@ -183,9 +182,11 @@ static struct range possible_hits(struct model *model, const struct event *event
 		return event->now.async ? any_number(CAUSE_ASYNCHRONOUS) :
 					  between(0, most_hits(block));
 	if (source->kind == SOURCE_CLOCK)
-		return between(0, most_clock_time(model, event, elapsed));
-	if (source->is_kprobe && event->attr.exclude_kernel)
+		return up_to(clock_count(model, event));
+	if ((source->is_kprobe || counts_switches(event)) && event->attr.exclude_kernel)
 		return exactly(0);
+	if (accounted.high < UNBOUNDED)
+		return up_to(accounted);
 	/* A task wakes no more often than it is switched, whatever the state of its event. */
 	if (source->is_about_a_task && !source->counts_time && !is_cpu_event(event) &&
 	    !event->now.may_be_enabled)
@@ -201,15 +202,22 @@ static struct range possible_hits(struct model *model, const struct event *event
 					   elapsed / TASK_PACE_NS));
 }
 
-static void bound_overflows(struct model *model, struct event *event, struct range more)
+static void bound_overflows(struct model *model, struct event *event, struct range more,
+			    uint64_t fewest)
 {
 	struct prediction *now = &event->now;
 
-	/* The rings were last looked at some time before the previous block ended. */
-	if (event->source.kind == SOURCE_CLOCK && more.high < UNBOUNDED)
-		more.high =
-			(more.high + MIN(model->block.previous_ns, UNBOUNDED)) / event->period.low +
-			2 * (MAX_ACTORS + most_hits(&model->block));
+	if (event->source.kind == SOURCE_CLOCK && more.high < UNBOUNDED) {
+		more.high = timer_most_overflows(model, event);
+		fewest = timer_fewest_samples(model, event);
+		now->samples.low += fewest;
+		now->signals.low += !!fewest;
+		if (fewest && event->attr.sigtrap)
+			now->traps[model->block.steps->actor].low++;
+	} else if (event_samples_every_hit(event) && !event->past.progs &&
+		   event_is_steady(model, event) && !event_may_be_throttled(model, event)) {
+		now->samples.low += fewest;
+	}
 	/* By a known defect, the first hit after IOC_PERIOD may overflow twice. */
 	if (event->overflow.due && event->period.low == 1)
 		range_add(&more, between(0, 1));
@@ -232,17 +240,19 @@ void bound_async_events(struct model *model)
 {
 	for_each_event(event, model) {
 		struct range more;
+		uint64_t fewest;
 
 		if (!event->now.async && !event_hits_unknown(event))
 			continue;
 		more = possible_hits(model, event);
 		range_add(&event->now.hits, more);
-		event->now.hits.low += fewest_hits(model, event);
+		fewest = fewest_hits(model, event);
+		event->now.hits.low += fewest;
 		for_each_child(child, event)
 			range_add(&child->count, more);
 		if (event->source.kind == SOURCE_OUTPUT)
 			range_add(&event->now.samples, any_number(event_hits_unknown(event)));
 		if (is_sampling_event(event))
-			bound_overflows(model, event, more);
+			bound_overflows(model, event, more, fewest);
 	}
 }

@@ -1,22 +1,36 @@
 #include "harness/oracle/model/counts.h"
 
-#include "harness/oracle/model/async.h"
-
-/* sched_clock() starts at most this long before CLOCK_MONOTONIC does. */
-#define EARLY_BOOT_NS 60000000000
+#include "harness/oracle/model/twins.h"
 
 /* An asynchronous event that samples every hit has just shown how many there were. */
 static void count_by_samples(const struct model *model, struct event *event)
 {
 	uint64_t samples;
 
-	if ((event->source.kind != SOURCE_FAULT && event->source.kind != SOURCE_SWITCH) ||
-	    !event->now.async || event->now.disturbed || !event_samples_every_hit(event) ||
-	    !event_fully_seen(model, event) || model->facts->cpus > 1 || event->past.progs ||
-	    event->unknown[EVENT_LIMIT] || event->past.period_changed)
+	/* For a CPU-wide event they may be from the step before; ledger.c allows for that. */
+	if (!shows_each_hit(model, event) || is_cpu_event(event))
 		return;
 	samples = count_records(model, event->rb, event->index, PERF_RECORD_SAMPLE);
-	event->now.hits = between(model->block.steps->op == OP_HIT ? samples : 0, samples);
+	event->now.hits = between(
+		model->block.steps->op == OP_READ || event->now.changed_by[EVENT_COUNT] ? 0 :
+											  samples,
+		samples);
+}
+
+/* On the executor's CPU, the signals of a task's overflows have come by the end of its step. */
+static void signal_by_samples(const struct model *model, struct event *event)
+{
+	uint64_t samples;
+
+	if (!event->now.async || is_cpu_event(event) || model->facts->cpus > 1 ||
+	    event->past.progs || !event_is_steady(model, event) ||
+	    !event_fully_seen(model, event) || event->source.is_hardware)
+		return;
+	samples = count_records(model, event->rb, event->index, PERF_RECORD_SAMPLE);
+	event->now.signals = between(MIN(samples, 1), samples);
+	for (int actor = 0; actor < MAX_ACTORS; actor++)
+		event->now.traps[actor].high = MIN(event->now.traps[actor].high,
+						   MAX(samples, event->now.traps[actor].low));
 }
 
 /* Events whose values perf_event_sync_stat() mixes can hold no more than all of them counted. */
@@ -34,96 +48,14 @@ static void pool_counts(struct model *model)
 	}
 }
 
-static void count_task_switches(const struct model *model, struct event *event)
-{
-	uint64_t elapsed = model->block.end_ns - model->block.start_ns;
-
-	for (int actor = 0; actor < MAX_ACTORS; actor++) {
-		bool has_context = false;
-
-		for_each_event(other, model)
-			has_context |= other->children[actor].most != STATE_ABSENT;
-		if (has_context && (model->tasks[actor].runs || model->tasks[actor].may_run))
-			event->past.task_switches +=
-				SWITCHES_IN_A_STEP + MIN(elapsed / TICK_NS, 1 << 16);
-	}
-}
-
-/*
- * The kernel stamps a cgroup's clock only as it starts the CPU's context. Gives whether @event may
- * have joined that context at another time.
- */
-static bool may_miss_timestamp(const struct model *model, const struct event *event)
-{
-	for_each_event(other, model) {
-		if (other != event && other->ctx == event->ctx)
-			return true;
-	}
-	return event->attr.disabled || event->past.was_disabled || event->unknown[EVENT_LIMIT] ||
-	       event->unknown[EVENT_CGROUP] || event->cgroup > 0;
-}
-
-/* Follows perf_cgroup_event_time(), as three known defects have it. */
-static void skew_cgroup_time(struct model *model, struct event *event, struct range *time)
-{
-	uint64_t age = MIN(model->block.end_ns - model->start_ns, 1ULL << 36);
-	bool may_miss = may_miss_timestamp(model, event);
-
-	if (time->low && may_miss && model_imitates(model, CGROUP_CLOCK_STAYS_OFF))
-		time->low = 0;
-	/* Each task context that is scheduled in sets the stamp back, within this program. */
-	if (event->past.task_switches && model_imitates(model, TASK_REWINDS_CGROUP_TIME))
-		range_add(time, between(0, event->past.task_switches * age));
-	event->now.time_bound = time->high;
-	/* A stale stamp is charged once, and is no older than the machine. */
-	if (may_miss && model_imitates(model, CGROUP_TIME_INCLUDES_GAP))
-		range_add(time, between(0, MIN(model->block.end_ns, UNBOUNDED) + EARLY_BOOT_NS));
-}
-
-/* Follows __perf_update_times(). An event that has counted has also run for some time. */
-static void predict_times(struct model *model, struct event *event)
-{
-	uint64_t age = MIN(model->block.end_ns - event->past.opened_ns, UNBOUNDED / 8);
-	struct range time = between(event->past.has_counted, 2 * age + CLOCK_SLACK_NS);
-
-	event->now.time_bound = time.high;
-	if (event->unknown[EVENT_TIMES])
-		time = any_number(event->unknown[EVENT_TIMES]);
-	else if (event->past.enabled_at == NONE)
-		time = exactly(0);
-	else if (event->cgroup != NONE)
-		skew_cgroup_time(model, event, &time);
-	event->now.time_enabled = event->now.time_running = time;
-}
-
-/* The event whose times a read gives, or NULL. */
-static struct event *timed_event(struct model *model)
-{
-	const struct step *step = model->block.steps;
-	struct event *event;
-
-	if (in_race(model) || step->op != OP_READ || !step_succeeded(model->block.seen))
-		return NULL;
-	event = &model->events[step->event];
-	if (!(event->attr.read_format &
-	      (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)))
-		return NULL;
-	return event->attr.read_format & PERF_FORMAT_GROUP ? &model->events[event->group_leader] :
-							     event;
-}
-
 void predict_counts(struct model *model)
 {
-	struct event *timed = timed_event(model);
-
 	for_each_event(event, model) {
 		count_by_samples(model, event);
-		if (event->cgroup != NONE && event->alive)
-			count_task_switches(model, event);
+		count_by_witness(model, event);
+		signal_by_samples(model, event);
 	}
 	pool_counts(model);
-	if (timed)
-		predict_times(model, timed);
 }
 
 /* No part of a count is more than the whole. */

@@ -1,15 +1,11 @@
 #include "harness/oracle/model/deliver.h"
 
 #include "harness/oracle/model/disturbance.h"
-#include "harness/oracle/model/filter.h"
 #include "harness/oracle/model/prog.h"
 #include "harness/oracle/model/sched.h"
 #include "harness/oracle/model/swevent.h"
+#include "harness/oracle/model/trace_event.h"
 #include "harness/oracle/model/uprobes.h"
-
-/* The least time that one call of "spin" takes, emulated and on a fast CPU. */
-#define SPIN_NS_EMULATED 10000
-#define SPIN_NS 4000
 
 /*
  * The uprobe and kprobe PMUs make a new probe for each copy. Gives whether the probe that @actor's
@@ -141,15 +137,18 @@ static bool is_excluded(const struct event *event, const struct hit *hit)
 }
 
 /* Follows perf_tp_event_match(), perf_swevent_match() and perf_bp_event(). */
-static enum maybe takes_hit(const struct model *model, const struct event *event,
+static enum maybe takes_hit(struct model *model, const struct event *event,
 			    const struct child *child, const struct hit *hit)
 {
 	enum maybe takes = MIN(child_reaches(child, STATE_ACTIVE), maybe_not(child->stopped));
 
 	if (takes == NO || is_excluded(event, hit))
 		return NO;
-	if (event->filter)
-		takes = MIN(takes, filter_evaluate(event->filter, &event->source, hit));
+	if (event->filter) {
+		enum maybe matches = filter_match(model, event, hit);
+
+		takes = MIN(takes, matches);
+	}
 	if (event->source.kind == SOURCE_UPROBE)
 		takes = MIN(takes, uprobe_covers(model, event, hit->actor));
 	/* Another task may have brought the page in. */
@@ -198,30 +197,8 @@ static void deliver_hit(void *context, const struct hit *hit)
 		pending_disable(model, event);
 }
 
-/* Follows cpu_clock_event_update() and perf_swevent_hrtimer(), as lower bounds. */
-static void spin(struct model *model, const struct step *step)
-{
-	uint64_t least =
-		(uint64_t)step->calls * (model->facts->emulated ? SPIN_NS_EMULATED : SPIN_NS);
-
-	for_each_event(event, model) {
-		if (event->source.kind != SOURCE_CLOCK || in_race(model) ||
-		    event_is_active(model, event, step->actor) != YES ||
-		    event_hits_unknown(event) || clock_may_be_throttled(model, event))
-			continue;
-		event->now.hits.low += least;
-		if (is_sampling_event(event) && least / 2 >= event->period.high &&
-		    !event->attr.exclude_user &&
-		    !overflow_progs(event,
-				    &event->children[event_ctx_for(model, event, step->actor)]))
-			event->now.samples.low = 1;
-	}
-}
-
 void deliver_hits(struct model *model, const struct step *step)
 {
-	if (step->target == TARGET_SPIN)
-		spin(model, step);
-	else if (!injects_failure(model, step))
+	if (!injects_failure(model, step))
 		hits_enumerate(step, deliver_hit, model);
 }

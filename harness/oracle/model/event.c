@@ -1,8 +1,5 @@
 #include "harness/oracle/model/event.h"
 
-/* From perf_swevent_start_hrtimer(). */
-#define MIN_CLOCK_PERIOD 10000
-
 static void forget_state(struct event *event)
 {
 	for_each_child(child, event) {
@@ -81,9 +78,9 @@ enum cause event_hits_unknown(const struct event *event)
 
 struct range event_count(const struct event *event)
 {
-	if (event->now.racing)
-		return any_number(CAUSE_RACE);
-	return range_sum(event->count, up_to(event->now.hits));
+	return range_sum(event->now.racing ? range_hull(event->now.count_before, event->count) :
+					     event->count,
+			 up_to(event->now.hits));
 }
 
 struct range event_period_for(const struct event *event, uint64_t value)

@@ -12,6 +12,9 @@
 #define CPU_CONTEXT(cpu) (MAX_ACTORS + (cpu))
 #define NR_CONTEXTS CPU_CONTEXT(MAX_CPUS)
 
+/* From perf_swevent_start_hrtimer(). */
+#define MIN_CLOCK_PERIOD 10000
+
 /* An event's owner, once that has exited. */
 #define NOBODY (-2)
 
@@ -52,9 +55,11 @@ enum quantity {
 	EVENT_ARMED, /* whether a uprobe's breakpoint is in place */
 	EVENT_OWNER,
 	EVENT_COUNT,
-	EVENT_TIMES,
+	EVENT_TIMES, /* whether its times and count are even its own */
+	EVENT_CLOCK, /* how fast its times grow */
 	EVENT_PERIOD,
 	EVENT_LIMIT,
+	EVENT_FILTER,
 	EVENT_PROG,
 	EVENT_RING,
 	EVENT_SIG_DATA,
@@ -69,6 +74,7 @@ struct sideband {
 	uint64_t key; /* the address of a mapping; a BPF program's id */
 	uint64_t detail; /* the file offset of a mapping; the kind of BPF event */
 	uint16_t misc;
+	unsigned int protection; /* of a mapping */
 	const char *name;
 };
 
@@ -83,14 +89,17 @@ struct prediction {
 	bool may_be_enabled;
 	/* As bits: where it may be ACTIVE, whom it may see, where it may write, what it may run. */
 	unsigned int contexts, actors, rings, progs;
+	unsigned int enabled_in; /* the contexts in which it and its leader may be enabled */
 	/* As bits: the steps of a race that change each quantity, and those that depend on it. */
 	uint8_t changed_by[NR_QUANTITIES], used_by[NR_QUANTITIES];
 
+	struct range count_before; /* whatever the block resets */
 	struct range hits, samples, lost;
 	struct range signals; /* overflows that send one */
 	struct range hangups, wakeups;
 	struct range traps[MAX_ACTORS];
-	struct range time_enabled, time_running; /* in all, if the block reads them */
+	struct range enabled, running; /* nanoseconds */
+	struct range time_by_age; /* either of its times in all, if the block reads them */
 	uint64_t time_bound; /* the most that they can be, but for a leap that a known defect makes
 				once */
 	bool missed_hit, dropped_sample; /* its source fired in vain; BPF refused a sample */
@@ -111,14 +120,16 @@ struct history {
 	int enabled_at; /* the last step at which it may have been enabled, or NONE */
 	uint64_t opened_ns;
 	int first_leader;
-	bool had_children, had_fasync, saw_exec, was_disabled, period_changed;
-	bool has_counted;
+	bool had_children, had_fasync, saw_exec, was_disabled, was_reset, period_changed;
+	bool has_counted, may_have_throttled;
+	bool may_have_waited; /* while enabled, for a CPU or a counter */
 	bool overflows_twice; /* at one hit, by a known defect; the second can be throttled */
 	bool was_tripped; /* a breakpoint's address was touched, whether or not that counted */
 	bool watched_elsewhere; /* a breakpoint was at an address that the model cannot follow */
 	unsigned int progs; /* as bits */
 	struct range periods;
 	uint64_t most_hits; /* whatever was reset */
+	uint64_t most_overflows; /* of a clock */
 	uint64_t task_switches; /* at most this many task contexts were scheduled in beside it */
 };
 
@@ -160,6 +171,9 @@ struct event {
 	struct range count; /* with its children's, before this block */
 	struct range child_count; /* the part of that from children that have exited */
 	struct range lost_samples;
+	struct range time_enabled, time_running; /* with its children's, before this block */
+	uint64_t timer_credit; /* the least that a clock has run since its last sample */
+	const int64_t *clock_ahead; /* as in struct wire_usage, or NULL */
 
 	struct child children[NR_CONTEXTS];
 	enum cause unknown[NR_QUANTITIES];

@@ -2,126 +2,92 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 
-struct filter {
-	const char *at;
-	const struct source *source;
-	const struct hit *hit;
-	bool lost; /* we met something that we do not understand */
-};
+#include "harness/oracle/model/predicate.h"
 
-static bool take(struct filter *filter, const char *word)
+#define MALFORMED "a malformed filter"
+
+static void refuse(struct filter *filter, const char *fault, int error)
 {
-	filter->at += strspn(filter->at, " ");
-	if (!starts_with(filter->at, word))
-		return false;
-	filter->at += strlen(word);
-	return true;
+	if (filter_goes_on(filter))
+		filter->result = (struct filter_result){ .fault = fault, .error = error };
 }
 
-static bool take_name(struct filter *filter, const char *name)
+/* Follows calc_stack(), whose own small codes come out as errnos. */
+static void check_balance(struct filter *filter)
 {
-	const char *start = filter->at;
+	char quote = 0;
+	int open = 0;
 
-	if (take(filter, name) && !isalnum(*filter->at) && *filter->at != '_')
-		return true;
-	filter->at = start;
-	return false;
+	for (const char *at = filter->at; *at && open >= 0; at++) {
+		if (quote)
+			quote = *at == quote ? 0 : quote;
+		else if (*at == '"' || *at == '\'')
+			quote = *at;
+		else
+			open += (*at == '(') - (*at == ')');
+	}
+	if (open || quote)
+		refuse(filter, MALFORMED, open < 0 ? EPERM : quote ? ESRCH : ENOENT);
 }
 
-static bool take_field(struct filter *filter, int64_t *value, bool *is_signed)
-{
-	const struct source *source = filter->source;
-	bool has_arguments = source->kind == SOURCE_SYSCALL && source->target == TARGET_GETPRIORITY;
+static enum maybe any_of(struct filter *filter);
 
-	*is_signed = false;
-	*value = filter->hit->arg;
-	if (source->fetches_arg)
-		return take_name(filter, "arg");
-	if (has_arguments && !source->on_return && take_name(filter, "who"))
-		return true;
-	*value = 7;
-	if (has_arguments && !source->on_return && take_name(filter, "which"))
-		return true;
-	*is_signed = true;
-	*value = -EINVAL;
-	if (has_arguments && source->on_return && take_name(filter, "ret"))
-		return true;
-	*value = syscall_number(source->target);
-	return source->kind == SOURCE_SYSCALL && take_name(filter, "__syscall_nr");
+static enum maybe operand(struct filter *filter)
+{
+	enum maybe value;
+
+	if (filter_take(filter, "(")) {
+		value = any_of(filter);
+		if (!filter_take(filter, ")"))
+			refuse(filter, MALFORMED, EPERM);
+		return value;
+	}
+	if (*filter->at == '!' && filter->at[1] != '=' && filter->at[1] != '~') {
+		filter->at++;
+		return maybe_not(operand(filter));
+	}
+	if (!*filter->at)
+		refuse(filter, "an incomplete filter", EINVAL);
+	else if (!isalnum((unsigned char)*filter->at) && *filter->at != '_')
+		refuse(filter, MALFORMED, EPERM);
+	return filter_goes_on(filter) ? predicate_apply(filter) : MAYBE;
 }
 
-static const char *const operators[] = { "==", "!=", "<=", ">=", "<", ">", "&" };
-
-static bool holds(size_t which, int64_t field, int64_t number)
+static enum maybe all_of(struct filter *filter)
 {
-	const char *symbol = which < ARRAY_SIZE(operators) ? operators[which] : "";
+	enum maybe value = operand(filter);
 
-	if (*symbol == '&')
-		return field & number;
-	if (*symbol == '!')
-		return field != number;
-	return strchr(symbol, field == number ? '=' : field < number ? '<' : '>');
-}
+	while (filter_goes_on(filter) && filter_take(filter, "&&")) {
+		enum maybe next = operand(filter);
 
-static bool compare(struct filter *filter)
-{
-	int64_t field, number;
-	size_t which = 0;
-	bool is_signed;
-	char *end;
-
-	filter->lost |= !take_field(filter, &field, &is_signed);
-	while (which < ARRAY_SIZE(operators) && !take(filter, operators[which]))
-		which++;
-	number = strtoll(filter->at, &end, 0);
-	/* The kernel cuts a number to the width of its field. */
-	filter->lost |= which == ARRAY_SIZE(operators) || end == filter->at || isalnum(*end) ||
-			filter->at[strspn(filter->at, " ")] == '+' || number > INT32_MAX ||
-			number < (is_signed ? INT32_MIN : 0);
-	filter->at = end;
-	return holds(which, field, number);
-}
-
-static bool any_of(struct filter *filter);
-
-static bool operand(struct filter *filter)
-{
-	bool value;
-
-	if (take(filter, "!"))
-		return !operand(filter);
-	if (!take(filter, "("))
-		return compare(filter);
-	value = any_of(filter);
-	filter->lost |= !take(filter, ")");
+		value = MIN(value, next);
+	}
 	return value;
 }
 
-static bool all_of(struct filter *filter)
+static enum maybe any_of(struct filter *filter)
 {
-	bool value = operand(filter);
+	enum maybe value = all_of(filter);
 
-	while (!filter->lost && take(filter, "&&"))
-		value &= operand(filter);
+	while (filter_goes_on(filter) && filter_take(filter, "||")) {
+		enum maybe next = all_of(filter);
+
+		value = MAX(value, next);
+	}
 	return value;
 }
 
-static bool any_of(struct filter *filter)
+/* Follows predicate_parse() and filter_match_preds(). */
+struct filter_result filter_apply(const char *text, const struct filter_subject *subject)
 {
-	bool value = all_of(filter);
+	struct filter filter = { .at = text, .subject = subject };
+	enum maybe passes;
 
-	while (!filter->lost && take(filter, "||"))
-		value |= all_of(filter);
-	return value;
-}
-
-enum maybe filter_evaluate(const char *text, const struct source *source, const struct hit *hit)
-{
-	struct filter filter = { .at = text, .source = source, .hit = hit };
-	bool value = any_of(&filter);
-
-	return filter.lost || filter.at[strspn(filter.at, " ")] ? MAYBE : surely(value);
+	check_balance(&filter);
+	passes = any_of(&filter);
+	if (!filter_take(&filter, "") || *filter.at)
+		refuse(&filter, MALFORMED, EPERM);
+	filter.result.passes = filter_goes_on(&filter) ? passes : MAYBE;
+	return filter.result;
 }

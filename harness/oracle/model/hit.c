@@ -3,6 +3,10 @@
 /* The kernel follows 64 nested returns; "longjmp" may have left a few of them in use. */
 #define SURE_RETURN_DEPTH 60
 
+#define USER_CS 0x33
+#define USER_SS 0x2b
+#define NO_SUCH_CLASS 7 /* the first argument of getpriority() */
+
 struct walk {
 	struct hit base; /* as the outermost target starts */
 	void (*visit)(void *context, const struct hit *hit);
@@ -120,4 +124,54 @@ void hits_enumerate(const struct step *step, void (*visit)(void *context, const 
 		walk.base.arg = step->arg + i;
 		call(&walk, step->depth);
 	}
+}
+
+bool hit_register(const struct hit *hit, int number, uint64_t *value)
+{
+	/* At these moments the target has changed none of its caller's registers. */
+	bool is_fresh = hit->moment == AT_ENTRY || hit->moment == AT_EXECUTE;
+	bool is_getpriority = hit->target == TARGET_GETPRIORITY;
+	const struct {
+		bool is_known;
+		uint64_t value;
+	} registers[PERF_REG_X86_MAX] = {
+		[PERF_REG_X86_AX] = { is_fresh || hit->moment == AT_RETURN, hit->arg + 1 },
+		[PERF_REG_X86_BX] = { true, TARGET_RBX },
+		[PERF_REG_X86_DX] = { is_fresh, STACK_TOP(hit->actor) },
+		[PERF_REG_X86_SI] = { is_getpriority || (is_fresh && !hit->nested),
+				      is_getpriority ? hit->arg :
+						       target_address(hit->target, hit->copy) },
+		[PERF_REG_X86_DI] = { hit->moment != AT_RETURN && hit->target != TARGET_KSTORE0,
+				      is_getpriority ? NO_SUCH_CLASS : hit->arg },
+		[PERF_REG_X86_BP] = { !hit->nested,
+				      STACK_TOP(hit->actor) - TARGET_STACK_DEPTH + 8 },
+		[PERF_REG_X86_SP] = { true, hit->user_sp },
+		[PERF_REG_X86_IP] = { true, hit->user_ip },
+		[PERF_REG_X86_CS] = { true, USER_CS },
+		[PERF_REG_X86_SS] = { true, USER_SS },
+		[PERF_REG_X86_R12] = { true, TARGET_R12 },
+	};
+
+	*value = registers[number].value;
+	return registers[number].is_known;
+}
+
+/* enter() saves its own stack pointer below the top word, and a return probe hijacks the lowest. */
+bool hit_stack_word(const struct hit *hit, uint64_t address, uint64_t *value)
+{
+	uint64_t top = STACK_TOP(hit->actor), index = (top - address) / 8 - 1;
+	const uint64_t words[TARGET_STACK_DEPTH / 8] = {
+		TARGET_RBX,
+		0,
+		target_address(TARGET_ENTER, hit->copy) + RETURN_IN_ENTER,
+		0,
+		target_address(TARGET_MIDDLE, hit->copy) + RETURN_IN_MIDDLE,
+		top - 32,
+		target_address(TARGET_LOWER, hit->copy) + RETURN_IN_LOWER,
+	};
+
+	if (index >= ARRAY_SIZE(words) || index == 1)
+		return false;
+	*value = words[index];
+	return index + 1 < ARRAY_SIZE(words) || hit->user_sp == address;
 }

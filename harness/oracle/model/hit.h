@@ -27,11 +27,19 @@ struct hit {
 	uint64_t arg;
 	uint64_t user_ip, user_sp;
 	uint64_t addr, length; /* of the access */
+	int prog; /* of a bpf-output sample: the program that wrote it, in its run of this number */
+	uint64_t run;
 	uint64_t counter; /* the event's value with this hit, or 0 if that is unknown */
 };
 
 /* Calls @visit for each thing that happens in a "hit" step, in order. */
 void hits_enumerate(const struct step *step, void (*visit)(void *context, const struct hit *hit),
 		    void *context);
+
+/* The user's register with this PERF_REG_X86_* number, if it is known. */
+bool hit_register(const struct hit *hit, int number, uint64_t *value);
+
+/* The word of the user's stack at @address, a multiple of 8, if it is known. */
+bool hit_stack_word(const struct hit *hit, uint64_t address, uint64_t *value);
 
 #endif

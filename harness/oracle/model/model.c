@@ -13,11 +13,17 @@ void model_init(struct model *model, const struct facts *facts, const struct wir
 	model->facts = facts;
 	model->variants = variants;
 	model->start_ns = header->start_ns;
-	model->sysctl =
-		(struct sysctls){ .paranoid = 2, .max_sample_rate = 100000, .max_stack = 127 };
+	model->executor_pid = header->executor_pid;
+	model->sysctl = (struct sysctls){ .paranoid = 2,
+					  .max_sample_rate = 100000,
+					  .max_stack = 127,
+					  .least_sample_rate = 100000,
+					  .cpu_time_max_percent = 25 };
+	model->order_count = 1;
 	model->array[SLOT_OUTPUT] = model->array[SLOT_COUNTER] = NONE;
 	state_init(&model->state);
 	model->tasks[0].tid = header->first_actor_pid;
+	strcpy(model->tasks[0].comm, GUEST_COMM);
 	for (int cpu = 0; cpu < (int)MIN(facts->cpus, MAX_CPUS); cpu++)
 		model->contexts[CPU_CONTEXT(cpu)] =
 			(struct context){ .is_active = true, .cpu = cpu };
@@ -56,6 +62,8 @@ uint32_t model_visible_id(const struct model *model, const struct event *event, 
 {
 	if (event->ns != NONE)
 		return actor == event->ns;
+	if (actor == EXECUTOR)
+		return model->executor_pid;
 	return model->tasks[tgid ? model->state.actors[actor].process : actor].tid;
 }
 
@@ -112,10 +120,65 @@ unsigned int event_group(const struct model *model, const struct event *event,
 	return count;
 }
 
-bool clock_may_be_throttled(const struct model *model, const struct event *event)
+/* A guest that does not say how long its tick is may have the shortest. */
+uint64_t samples_per_tick(const struct model *model, int rate)
 {
-	return is_sampling_event(event) &&
-	       (is_cpu_event(event) || model->sysctl.rate_changed || event->period.low < 20000);
+	uint64_t hz = 1000000000 / MIN(model->facts->tick_ns ?: 1000000, 1000000000);
+
+	return (MAX(rate, 1) + hz - 1) / hz;
+}
+
+/*
+ * Follows __perf_event_account_interrupt(). An idle CPU has no ticks, so a clock reaches the limit
+ * at any rate. Other events are throttled only where one hit makes several overflows.
+ */
+bool event_may_be_throttled(const struct model *model, const struct event *event)
+{
+	uint64_t elapsed = MIN(model->block.end_ns - model->block.start_ns, UNBOUNDED);
+	bool may_run = is_cpu_event(event);
+
+	if (event->past.may_have_throttled || event->unknown[EVENT_ATTR])
+		return true;
+	if (!is_sampling_event(event))
+		return false;
+	if (event->source.kind != SOURCE_CLOCK)
+		return event->source.is_hardware || event->past.overflows_twice ||
+		       (event->source.counts_time &&
+			(event->attr.freq || !(event->attr.sample_type & PERF_SAMPLE_PERIOD))) ||
+		       (source_is_async(&event->source) && event->past.period_changed);
+	for (int actor = 0; actor < MAX_ACTORS; actor++)
+		may_run |= model->tasks[actor].runs || model->tasks[actor].may_run;
+	/* Hardware's slow interrupts lower the limit by themselves. */
+	return model->facts->has[FEATURE_HARDWARE] ||
+	       event->past.most_overflows + (may_run ? elapsed / event->past.periods.low + 2 : 0) >=
+		       samples_per_tick(model, model->sysctl.least_sample_rate);
+}
+
+bool group_may_be_throttled(const struct model *model, const struct event *event)
+{
+	bool is_shared = kernel_has(model->facts, THROTTLES_WHOLE_GROUPS) != NO;
+
+	for_each_event(member, model) {
+		if ((member == event ||
+		     (is_shared && member->past.first_leader == event->past.first_leader)) &&
+		    event_may_be_throttled(model, member))
+			return true;
+	}
+	return false;
+}
+
+static bool state_is_settled(const struct event *event)
+{
+	return !event->now.changed_by[EVENT_STATE] && !event->now.used_by[EVENT_STATE] &&
+	       !event->overflow.event_limit && !event->unknown[EVENT_LIMIT] &&
+	       !event->now.hangups.high;
+}
+
+bool event_is_steady(const struct model *model, const struct event *event)
+{
+	return !in_race(model) && event->alive && !event->now.disturbed &&
+	       state_is_settled(event) &&
+	       state_is_settled(&model->events[event->past.first_leader]);
 }
 
 enum cause event_records_unseen(const struct model *model, const struct event *event)
@@ -152,8 +215,7 @@ const struct hit *sample_hit(const struct model *model, const struct record *sam
 	const struct event *event = &model->events[sample->event];
 	const struct prediction *now = &event->now;
 
-	if (event_hits_unknown(event) || event->unknown[EVENT_SOURCE] ||
-	    event->source.kind == SOURCE_OUTPUT)
+	if (event_hits_unknown(event) || event->unknown[EVENT_SOURCE])
 		return NULL;
 	if (event->source.kind == SOURCE_FAULT) {
 		for (unsigned int i = 0; i < now->listed && sample->parts[PART_ADDR]; i++) {
@@ -165,6 +227,18 @@ const struct hit *sample_hit(const struct model *model, const struct record *sam
 	if (now->in_order)
 		return sample->position < now->listed ? &now->list[sample->position] : NULL;
 	return now->typical.happens && !now->hits_differ ? &now->typical : NULL;
+}
+
+/* An actor that has exited may have lost its ids and its cgroup. */
+int sample_actor(const struct model *model, const struct record *record)
+{
+	const struct event *event = &model->events[record->event];
+	int actor =
+		model_actor_of(model, event, record_get(record, record->parts[PART_TID] + 4, 4));
+
+	return record->parts[PART_TID] && event->ns == NONE && set_has(model->state.alive, actor) ?
+		       actor :
+		       NONE;
 }
 
 enum cause why_no_hit(const struct event *event)

@@ -17,11 +17,18 @@
 #include "harness/program/program.h"
 #include "harness/program/state.h"
 
+/* The name of the executor, and of an actor that has not been given another. */
+#define GUEST_COMM "init"
+
 /* What the kernel adds to an actor's entry in struct program_state. */
 struct task {
 	uint32_t tid;
 	bool runs; /* in this block */
 	bool may_run; /* it may be finishing an earlier block, on the other CPU */
+	char comm[16];
+	struct wire_stamp stamp; /* after its last call */
+	bool has_moved; /* to the other CPU, in this block */
+	unsigned int unshared; /* its own namespaces, as bits by their place in a record */
 };
 
 /* After struct perf_event_context. Its events are the children with its number. */
@@ -67,27 +74,33 @@ struct block {
 	const struct observed_step *seen; /* one for each step */
 	const struct observed_step *last; /* it has the notes */
 	int first, count;
+	int order[MAX_ACTORS + 1]; /* in which the model follows them */
+	unsigned int ordered; /* as bits: the steps of a race that are taken to have come in that
+				 order */
 	int current; /* the step that the model is following */
 	uint64_t start_ns, end_ns;
-	uint64_t previous_ns; /* how long the block before it took */
+	uint64_t look_ns; /* the rings were last looked at between this and start_ns */
 	unsigned int changes; /* its steps that were made and change some state */
 	struct errno_set expected; /* of its step; in a race, only whether that has a promise */
 };
 
 struct sysctls {
-	int paranoid, max_sample_rate, max_stack;
-	bool rate_changed;
+	int paranoid, max_sample_rate, max_stack, cpu_time_max_percent;
+	int least_sample_rate; /* so far */
 };
 
 struct model {
 	const struct facts *facts;
 	uint64_t variants, variants_met; /* as bits */
+	/* Which of the orders of the races' ioctls it follows, and how many it has met so far. */
+	unsigned int order, order_count;
 	uint64_t start_ns;
+	uint32_t executor_pid;
 	struct block block;
 	enum cause stopped; /* why it follows no further */
 	bool injected; /* an allocation may have failed without a word */
 	bool flooded; /* signals can no longer be counted */
-	bool cpu1_offline;
+	bool cpu1_offline, had_hotplug;
 	struct sysctls sysctl;
 	unsigned int debug_registers; /* that ptrace may have given a breakpoint, as bits */
 	unsigned int remappings; /* how often the target file was mapped or unmapped */
@@ -95,6 +108,7 @@ struct model {
 		stalled_pmus; /* as bits: the PMUs that a known defect may have left disabled */
 	int array[SLOT_COUNT]; /* the BPF_MAP_TYPE_PERF_EVENT_ARRAY */
 	struct source probes[MAX_PROBES];
+	unsigned int traced; /* as bits: the probes that ftrace has enabled */
 	struct program_state state; /* with the current step applied, if it succeeded */
 	struct task tasks[MAX_ACTORS];
 	struct context contexts[NR_CONTEXTS];
@@ -173,8 +187,15 @@ int event_ctx_for(const struct model *model, const struct event *event, int acto
 unsigned int event_group(const struct model *model, const struct event *event,
 			 const struct event **members);
 
-/* The limit is per tick, so an idle CPU, which has no ticks, reaches it at any rate. */
-bool clock_may_be_throttled(const struct model *model, const struct event *event);
+/* Follows max_samples_per_tick, for this kernel.perf_event_max_sample_rate. */
+uint64_t samples_per_tick(const struct model *model, int rate);
+
+/* Up to the end of this block: by its own overflows, and by those of any member of its group. */
+bool event_may_be_throttled(const struct model *model, const struct event *event);
+bool group_may_be_throttled(const struct model *model, const struct event *event);
+
+/* Whether it was open before this block, and nothing in the block may start or stop it. */
+bool event_is_steady(const struct model *model, const struct event *event);
 
 /* For an event that may have a ring: why its records of this block may not all be seen, or
  * CAUSE_NONE. */
@@ -183,6 +204,9 @@ bool event_fully_seen(const struct model *model, const struct event *event);
 
 /* Of one event, or of all if @event is NONE. */
 unsigned int count_records(const struct model *model, int ring, int event, uint32_t type);
+
+/* The living actor that @record names as its task, or NONE. */
+int sample_actor(const struct model *model, const struct record *record);
 
 /* The hit that made @sample, if it is known. Its arg is right only with now.in_order. */
 const struct hit *sample_hit(const struct model *model, const struct record *sample);

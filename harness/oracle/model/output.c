@@ -5,12 +5,26 @@
 #include "harness/oracle/model/garbling.h"
 #include "harness/oracle/model/sideband.h"
 #include "harness/oracle/model/split.h"
+#include "harness/oracle/model/usage.h"
 #include "harness/oracle/model/wakeups.h"
 
 /* Limits on a LOST record with its trailer, a side-band record, and raw data. */
 #define LOST_SIZE 72
 #define SIDEBAND_SIZE 768
 #define PLAIN_RAW_SIZE 64
+
+/* More than the C library and the kernel map for a task by themselves. */
+#define MAPPINGS_OF_AN_EXEC 32
+#define MAPPINGS_OF_A_STEP 2
+
+/* No CPU writes records faster than this. */
+#define RECORD_PACE_NS 200
+
+static uint64_t block_pace(const struct model *model)
+{
+	return model->facts->cpus *
+	       (MIN(model->block.end_ns - model->block.look_ns, UNBOUNDED) / RECORD_PACE_NS + 1);
+}
 
 void rings_redirected(struct model *model, unsigned int rings)
 {
@@ -87,6 +101,55 @@ static enum cause may_lose(const struct model *model, const struct ring *ring)
 	return cause_if(ring->paused != NO, CAUSE_RING_FULL);
 }
 
+static uint64_t fewest_other_records(const struct event *event)
+{
+	uint64_t due = 0;
+
+	for (unsigned int i = 0; i < event->now.sideband_count; i++)
+		due += event->now.sideband[i].due == YES;
+	return due;
+}
+
+/* The side-band records of a task that the model does not list. */
+static uint64_t most_incidental_records(const struct model *model, const struct event *event,
+					int actor)
+{
+	struct range switches = task_switches(model, actor);
+	uint64_t most = 0;
+
+	if (!task_may_run(&model->tasks[actor]) || event->children[actor].most == STATE_ABSENT)
+		return 0;
+	for (int i = 0;
+	     i < model->block.count &&
+	     attr_asks_for(&event->attr, event->attr.mmap2 ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP);
+	     i++)
+		most += model->block.steps[i].op == OP_EXEC ? MAPPINGS_OF_AN_EXEC :
+							      MAPPINGS_OF_A_STEP;
+	return most + (event->attr.context_switch ? MIN(2 * switches.high, block_pace(model)) : 0);
+}
+
+/* Of the records other than samples. */
+static uint64_t most_other_records(const struct model *model, const struct event *event)
+{
+	const struct event_attr *attr = &event->attr;
+	uint64_t most = event->now.sideband_count;
+
+	if (event->source.is_hardware || event->now.disturbed)
+		return UNBOUNDED;
+	if (!event->now.may_be_enabled)
+		return most;
+	if (group_may_be_throttled(model, event))
+		most += block_pace(model);
+	if (!attr_has_sideband(attr))
+		return most;
+	if (is_cpu_event(event) || attr->ksymbol || attr->text_poke || attr->bpf_event ||
+	    most == MAX_SIDEBAND)
+		return most + block_pace(model);
+	for (int actor = 0; actor < MAX_ACTORS; actor++)
+		most += most_incidental_records(model, event, actor);
+	return most;
+}
+
 /* The records of @event that were due in a ring, and are not there. */
 static struct range missing_records(const struct model *model, int index, const struct event *event)
 {
@@ -98,9 +161,10 @@ static struct range missing_records(const struct model *model, int index, const 
 	if (ring->now.incomplete || ring->now.redirected || now->racing ||
 	    event->unknown[EVENT_RING])
 		missing = up_to(now->samples);
-	if (now->async || now->disturbed ||
-	    (attr_has_sideband(&event->attr) && (now->may_be_enabled || now->sideband_count)))
-		range_add(&missing, any_number(ring->now.may_lose));
+	else if (ring->paused == YES)
+		missing.low += model->block.steps->fail ? 0 : fewest_other_records(event);
+	range_add(&missing, between(0, most_other_records(model, event)));
+	missing.cause = missing.cause ?: ring->now.may_lose;
 	return missing;
 }
 
@@ -218,6 +282,7 @@ void read_rings(struct model *model)
 void commit_rings(struct model *model)
 {
 	for (struct ring *ring = model->rings; ring < model->rings + MAX_EVENTS; ring++) {
+		ring->was_mapped = ring->mapped;
 		range_add(&ring->lost, ring->now.lost);
 		/* A LOST record may be among what could not be read. */
 		if (ring->now.incomplete && ring->now.wrote)

@@ -42,6 +42,21 @@ bool event_may_hold(const struct event *event, int prog)
 	return event->bpf.prog == prog || progs & BIT(prog);
 }
 
+struct range progs_on_tracepoint(const struct model *model, const struct event *event)
+{
+	struct range progs = exactly(0);
+
+	for_each_event(sharer, model) {
+		if (!sharer->alive || !sources_share_call(&sharer->source, &event->source))
+			continue;
+		if (sharer->unknown[EVENT_PROG])
+			range_add(&progs, between(0, 1));
+		else if (sharer->bpf.prog != NONE)
+			range_add(&progs, times(1, maybe_not(sharer->bpf.detached)));
+	}
+	return progs;
+}
+
 static struct event *output_event(struct model *model, const struct prog *prog)
 {
 	int index = model->array[SLOT_OUTPUT];
@@ -88,13 +103,11 @@ static void write_output(struct model *model, struct prog *prog, enum maybe runs
 	prog->now.output_is_active = event_is_active(model, output, hit->actor);
 	if (event_ctx_for(model, output, hit->actor) == NONE)
 		return;
-	/* The payload is the number of the run. */
-	written.arg = prog->runs + prog->now.count.low;
-	written.length = prog - model->progs;
+	written.run = prog->runs + prog->now.count.low;
+	written.prog = prog - model->progs;
 	/* The order of two programs on one hit is not promised. */
-	output->now.in_order &=
-		range_is_exact(prog->now.count) &&
-		(!output->now.listed || output->now.list[0].length == written.length);
+	output->now.in_order &= range_is_exact(prog->now.count) &&
+				(!output->now.listed || output->now.list[0].prog == written.prog);
 	event_output(output, &written,
 		     MIN(runs, output->now.racing ? MAYBE : prog->now.output_is_active));
 }

@@ -31,4 +31,7 @@ bool event_may_hold(const struct event *event, int prog);
 /* Follows perf_event_output(): one more sample is due. */
 void event_output(struct event *event, const struct hit *hit, enum maybe chance);
 
+/* How many programs its tracepoint or probe has, from any event. */
+struct range progs_on_tracepoint(const struct model *model, const struct event *event);
+
 #endif

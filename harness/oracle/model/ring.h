@@ -17,6 +17,8 @@ struct ring_changes {
 
 struct ring {
 	bool mapped, overwrite, backward;
+	bool was_mapped; /* before this block */
+	bool is_scribbled; /* the program has written to its control page */
 	enum maybe paused, poll;
 	uint64_t size, head, tail;
 	uint64_t watermark, wakeup;

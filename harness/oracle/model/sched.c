@@ -24,15 +24,19 @@ static bool surely_goes_on(const struct model *model, const struct event *event,
 /* Follows group_can_go_on() and perf_event_throttle_group(): one member can stop them all. */
 static bool group_may_stall(const struct model *model, const struct event *leader, int ctx)
 {
+	bool has_others = false, may_throttle = false;
+
 	for_each_event(member, model) {
 		if (!is_member(member, ctx, leader))
 			continue;
-		if (member->source.is_hardware ||
-		    (source_is_async(&member->source) && is_sampling_event(member) &&
-		     kernel_has(model->facts, THROTTLES_WHOLE_GROUPS) != NO))
+		if (member->source.is_hardware)
 			return true;
+		has_others |= member->source.kind != SOURCE_CLOCK || member != leader;
+		may_throttle |=
+			source_is_async(&member->source) && event_may_be_throttled(model, member);
 	}
-	return false;
+	/* What a clock's own throttling does to it is in timer.c. */
+	return has_others && may_throttle && kernel_has(model->facts, THROTTLES_WHOLE_GROUPS) != NO;
 }
 
 /* Follows event_sched_in(). */
@@ -177,4 +181,18 @@ enum maybe event_is_active(const struct model *model, const struct event *event,
 	int ctx = event_ctx_for(model, event, actor);
 
 	return ctx == NONE ? NO : child_reaches(&event->children[ctx], STATE_ACTIVE);
+}
+
+bool event_surely_runs(struct model *model, const struct event *event, int ctx)
+{
+	int actor = ctx < MAX_ACTORS  ? ctx :
+		    event->cgroup > 0 ? model->block.steps->actor :
+					EXECUTOR;
+	bool runs;
+
+	task_sched_in(model, actor);
+	runs = child_reaches(&event->children[ctx], STATE_ACTIVE) == YES &&
+	       !event->children[ctx].stopped;
+	task_sched_out(model, actor);
+	return runs;
 }

@@ -23,4 +23,7 @@ void event_disable(struct model *model, struct event *event);
 /* Whether @event is ACTIVE for @actor, who must be scheduled in. */
 enum maybe event_is_active(const struct model *model, const struct event *event, int actor);
 
+/* Whether it counts in @ctx whenever that runs; for a cgroup, whenever the block's actor does. */
+bool event_surely_runs(struct model *model, const struct event *event, int ctx);
+
 #endif

@@ -1,5 +1,7 @@
 #include "harness/oracle/model/sideband.h"
 
+#include <sys/mman.h>
+
 bool attr_asks_for(const struct event_attr *attr, uint32_t type)
 {
 	bool mappings = attr->mmap || attr->mmap2 || attr->mmap_data;
@@ -44,6 +46,16 @@ bool attr_has_sideband(const struct event_attr *attr)
 	return attr_asks_for(attr, PERF_RECORD_FORK) || attr->inherit_stat ||
 	       attr->context_switch || attr->namespaces || attr->ksymbol || attr->bpf_event ||
 	       attr->cgroup || attr->text_poke;
+}
+
+bool ring_has_lone_timer(const struct model *model, const struct ring *ring)
+{
+	for_each_event(event, model) {
+		if (ring->now.writers == BIT(event->index))
+			return event->source.kind == SOURCE_CLOCK &&
+			       !attr_has_sideband(&event->attr);
+	}
+	return false;
 }
 
 struct sideband sideband_about(uint32_t type, int subject)
@@ -105,21 +117,23 @@ void iterate_sb(struct model *model, int actor, struct sideband record)
 	}
 }
 
-void event_mmap(struct model *model, int actor, uint64_t address, uint64_t offset, bool executable,
-		enum maybe due)
+void event_mmap(struct model *model, int actor, uint64_t address, uint64_t offset,
+		unsigned int protection, enum maybe due)
 {
 	struct sideband record = sideband_about(PERF_RECORD_MMAP, actor);
 
 	record.due = due;
 	record.key = address;
 	record.detail = offset;
-	record.misc = executable ? 0 : PERF_RECORD_MISC_MMAP_DATA;
+	record.protection = protection;
+	record.misc = protection & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA;
 	record.name = offset == address ? "//anon" : TARGET_PATH;
 	iterate_sb(model, actor, record);
 }
 
 void event_mmap_target(struct model *model, int actor, int copy, enum maybe due)
 {
-	event_mmap(model, actor, TARGET_BASE(copy), 0, true, due);
-	event_mmap(model, actor, TARGET_BASE(copy) + GUEST_PAGE, GUEST_PAGE, false, due);
+	event_mmap(model, actor, TARGET_BASE(copy), 0, PROT_READ | PROT_EXEC, due);
+	event_mmap(model, actor, TARGET_BASE(copy) + GUEST_PAGE, GUEST_PAGE, PROT_READ | PROT_WRITE,
+		   due);
 }

@@ -10,6 +10,9 @@ bool attr_asks_for(const struct event_attr *attr, uint32_t type);
 /* Whether it asks for any record but samples and what goes with them. */
 bool attr_has_sideband(const struct event_attr *attr);
 
+/* Whether one clock writes all its records, so that none interrupts another. */
+bool ring_has_lone_timer(const struct model *model, const struct ring *ring);
+
 /* A record that is surely due, about one actor or about NONE. */
 struct sideband sideband_about(uint32_t type, int subject);
 
@@ -18,8 +21,8 @@ void iterate_sb(struct model *model, int actor, struct sideband record);
 void event_expect_sideband(struct event *event, struct sideband record);
 
 /* Follows perf_event_mmap(), for a page of the target file, or of memory if @offset is @address. */
-void event_mmap(struct model *model, int actor, uint64_t address, uint64_t offset, bool executable,
-		enum maybe due);
+void event_mmap(struct model *model, int actor, uint64_t address, uint64_t offset,
+		unsigned int protection, enum maybe due);
 
 /* The same for the two pages of one copy of the target file. */
 void event_mmap_target(struct model *model, int actor, int copy, enum maybe due);

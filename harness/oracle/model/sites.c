@@ -9,7 +9,7 @@ static const struct hit_site tracepoints[] = {
 	{ .name = "raw_syscalls:sys_enter", .targets = SYSCALLS },
 	{ .name = "raw_syscalls:sys_exit", .targets = SYSCALLS },
 	{ .name = "exceptions:page_fault_user", .targets = BIT(TARGET_FAULT) },
-	{ .name = "sched:sched_switch" },
+	{ .name = "sched:sched_switch", .at_each_switch = true },
 	{ .name = "sched:sched_process_fork", OPS(OP_FORK), .nothing_else = true },
 	{ .name = "sched:sched_process_exec", OPS(OP_EXEC), .nothing_else = true },
 	{ .name = "sched:sched_process_exit", OPS(OP_EXIT), .nothing_else = true },

@@ -8,25 +8,24 @@
 #define STRAIGHT_OFFSET 9
 #define NEAR_OFFSET 12
 
-/* No function has branched by the end of its ftrace call. */
-#define FTRACE_CALL_SIZE 5
-
 #define LOCAL_KEY(event) (0x100000 + (event))
 
 static const struct {
 	int target, number;
-	const char *function, *enter, *exit;
+	const char *function, *enter, *exit, *layout;
 } syscalls[] = {
 	{ .target = TARGET_GETPRIORITY,
 	  .number = 140,
 	  .function = "__x64_sys_getpriority",
 	  .enter = "syscalls:sys_enter_getpriority",
-	  .exit = "syscalls:sys_exit_getpriority" },
+	  .exit = "syscalls:sys_exit_getpriority",
+	  .layout = " 8:4:i:__syscall_nr 16:8:u:which 24:8:u:who" },
 	{ .target = TARGET_GETPPID,
 	  .number = 110,
 	  .function = "__x64_sys_getppid",
 	  .enter = "syscalls:sys_enter_getppid",
-	  .exit = "syscalls:sys_exit_getppid" },
+	  .exit = "syscalls:sys_exit_getppid",
+	  .layout = " 8:4:i:__syscall_nr" },
 };
 
 /* Those with __perf_task() in include/trace/events/sched.h. */
@@ -83,7 +82,8 @@ static struct source kprobe_source(const struct step *step, const struct facts *
 			source.target = syscalls[i].target;
 		}
 	}
-	if (source.kind == SOURCE_OTHER && offset <= (facts->has_ftrace ? FTRACE_CALL_SIZE : 0))
+	/* No function has branched by the end of its ftrace call. */
+	if (source.kind == SOURCE_OTHER && offset <= (facts->has_ftrace ? CALL_SIZE : 0))
 		source.site = site_of_function(facts, source.address);
 	return source;
 }
@@ -103,9 +103,20 @@ struct source source_of_definition(const struct step *step, const struct facts *
 	}
 	source.key = id;
 	source.has_fetch = *step->fetch;
-	source.fetches_arg = source.kind == SOURCE_UPROBE && !source.on_return &&
-			     !strcmp(step->fetch, "arg=%di:u64");
+	source.definition = step;
 	return source;
+}
+
+/* An ENDBR may come before a function's entry. */
+void source_fetch(const struct source *source, struct fetch *fetch)
+{
+	struct fetch_site site = { .in_kernel = source->is_kprobe,
+				   .on_return = source->on_return,
+				   .at_entry = surely(!source->offset) };
+
+	if (source->offset <= ENDBR_SIZE && (source->offset || !source->address))
+		site.at_entry = MAYBE;
+	fetch_parse(fetch, source->definition->fetch, site);
 }
 
 struct source source_of_multi_link(const struct step *step, const struct facts *facts,
@@ -117,8 +128,10 @@ struct source source_of_multi_link(const struct step *step, const struct facts *
 static struct source tracepoint_source(uint64_t id, const struct facts *facts,
 				       const struct source *probes)
 {
+	const struct named_source *layout = source_with_id(&facts->layouts, id);
 	struct source source = { .kind = SOURCE_OTHER,
 				 .name = "tracepoint",
+				 .layout = layout ? layout->fields : NULL,
 				 .prog_type = PROG_TRACEPOINT,
 				 .key = id,
 				 .site = site_of_tracepoint(facts, id) };
@@ -138,6 +151,8 @@ static struct source tracepoint_source(uint64_t id, const struct facts *facts,
 			source.kind = SOURCE_SYSCALL;
 			source.target = syscalls[i].target;
 			source.on_return = exit;
+			source.layout =
+				exit ? " 8:4:i:__syscall_nr 16:8:i:ret" : syscalls[i].layout;
 		}
 	}
 	return source;
@@ -206,6 +221,7 @@ static struct source local_probe_source(const struct step *step, const struct ev
 		lose_sight_of(&source);
 	source.key = LOCAL_KEY(step->event);
 	source.is_local = true;
+	source.layout = ""; /* its fields are never defined */
 	return source;
 }
 

@@ -2,6 +2,7 @@
 #ifndef PERFIDY_MODEL_SOURCE_H
 #define PERFIDY_MODEL_SOURCE_H
 
+#include "harness/oracle/model/fetch.h"
 #include "harness/oracle/model/hit.h"
 #include "harness/oracle/model/sites.h"
 #include "harness/program/facts.h"
@@ -40,7 +41,10 @@ struct source {
 	bool has_transient_name; /* the string that config1 points to is gone after the open */
 	bool is_about_a_task; /* a tracepoint that also counts for the task that it names */
 	bool counts_time; /* a tracepoint whose hits weigh as many nanoseconds as have passed */
-	bool has_fetch, fetches_arg;
+	const struct step *definition; /* of a tracefs probe, or NULL */
+	const char
+		*layout; /* of any other tracing event, as in fields.h; NULL if it is not known */
+	bool has_fetch;
 	bool fetches_variable; /* its handler reads the page that breakpoints watch */
 	bool is_hardware; /* it may be multiplexed or fail to be scheduled */
 };
@@ -81,6 +85,9 @@ struct source source_of_multi_link(const struct step *step, const struct facts *
 /* @probes are the MAX_PROBES that tracefs defines now. Resolves @attr's type and config. */
 struct source source_of_event(const struct step *step, struct event_attr *attr,
 			      const struct facts *facts, const struct source *probes);
+
+/* The fetch arguments of a source that has a definition. */
+void source_fetch(const struct source *source, struct fetch *fetch);
 
 enum maybe source_matches(const struct source *source, const struct hit *hit);
 

@@ -51,7 +51,13 @@
 	X(CHILD_LOSES_COOKIE, "child-loses-cookie") \
 	X(URETPROBE_HIDES_CALLER, "uretprobe-hides-caller") \
 	X(MULTI_UPROBE_NEEDS_LEADER, "multi-uprobe-needs-leader") \
-	X(PREEMPTED_PROG_IS_SKIPPED, "preempted-prog-is-skipped")
+	X(PREEMPTED_PROG_IS_SKIPPED, "preempted-prog-is-skipped") \
+	X(SUFFIX_GLOB_FAILS, "suffix-glob-fails") \
+	X(CPU_FILTER_LACKS_AND, "cpu-filter-lacks-and") \
+	X(TIMER_KEEPS_LAST_PERIOD, "timer-keeps-last-period") \
+	X(WAKEUP_IS_NOT_SAMPLED, "wakeup-is-not-sampled") \
+	X(FIRST_FRAME_TWICE, "first-frame-twice") \
+	X(THROTTLE_SPARES_FIRST, "throttle-spares-first")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

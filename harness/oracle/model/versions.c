@@ -31,6 +31,7 @@ static const struct {
 				     .symbol = "perf_event_unthrottle_group" },
 	[REFUSES_MMAP_OF_OUTPUT] = { .since = KERNEL_VERSION(6, 19), .backported_to = KERNEL_VERSION(6, 18),
 				     .probe = PROBE_OUTPUT_IS_BUSY },
+	[GUARDS_KERNEL_ADDRESSES] = { .since = KERNEL_VERSION(7, 3) },
 };
 
 /* Each mask as it is in every kernel that runs at all, and what was added to it later. */

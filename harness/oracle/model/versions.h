@@ -25,6 +25,8 @@ enum change {
 	THROTTLES_WHOLE_GROUPS,
 	/* An event that writes to another's ring cannot map it: EBUSY. */
 	REFUSES_MMAP_OF_OUTPUT,
+	/* text_poke and kernel callchains need the right to see the kernel. */
+	GUARDS_KERNEL_ADDRESSES,
 };
 
 /* MAYBE if a backport is possible, and the guest has not said. */

@@ -1,5 +1,7 @@
 #include "harness/oracle/model/wakeups.h"
 
+#include "harness/oracle/model/sideband.h"
+
 /* Follows perf_output_wakeup(). */
 static void output_wakeup(struct ring *ring, struct event *event, uint64_t advance)
 {
@@ -35,7 +37,8 @@ void follow_wakeups(struct model *model, int index, uint64_t position)
 		if (record->ring != index || ring->wakeups_unknown)
 			continue;
 		/* Records that interrupt one another are counted in another order. */
-		if (event->source.kind >= SOURCE_CLOCK && event->now.async)
+		if (event->source.kind >= SOURCE_CLOCK && event->now.async &&
+		    !ring_has_lone_timer(model, ring))
 			ring->wakeups_unknown = CAUSE_ASYNCHRONOUS;
 		position += record->size;
 		if (record->type == PERF_RECORD_LOST)

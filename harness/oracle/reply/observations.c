@@ -44,6 +44,9 @@ static bool take_note(struct observed_step *step, const struct wire_note *note)
 			return false;
 		memcpy(&step->traps[object], body, note->size);
 		return true;
+	case NOTE_USAGE:
+		step->usage = body;
+		return note->size == sizeof(*step->usage);
 	case NOTE_FLOOD:
 		step->flooded = true;
 		return true;

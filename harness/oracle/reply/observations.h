@@ -18,6 +18,7 @@ struct observed_step {
 	uint64_t id, end_ns;
 	const uint64_t *data;
 	size_t data_size;
+	const struct wire_usage *usage;
 	struct ring_look rings[MAX_EVENTS];
 	const struct wire_page *pages[MAX_EVENTS];
 	const struct bpf_state *bpf[MAX_PROGS];

@@ -171,6 +171,13 @@ void record_decode(struct record *record, const struct event_attr *attr)
 	record->well_formed = at == record->size;
 }
 
+size_t record_register(const struct record *record, enum part part, uint64_t mask, int number)
+{
+	if (!record->parts[part] || !record_part(record, part) || !(mask & BIT(number)))
+		return 0;
+	return record->parts[part] + 8 + 8 * __builtin_popcountll(mask & (BIT(number) - 1));
+}
+
 size_t sample_size_limit(const struct event_attr *attr, size_t raw_size)
 {
 	uint64_t type = attr->sample_type;

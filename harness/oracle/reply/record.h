@@ -35,6 +35,7 @@ enum part {
 };
 
 #define RECORD_HEADER_SIZE 8
+#define PERF_SAMPLE_REGS_ABI_64 2
 
 struct record {
 	const uint8_t *bytes;
@@ -60,6 +61,9 @@ static inline uint64_t record_part(const struct record *record, enum part part)
 {
 	return record_get(record, record->parts[part], 8);
 }
+
+/* The offset of one register in a part that holds those of @mask; 0 if it is not there. */
+size_t record_register(const struct record *record, enum part part, uint64_t mask, int number);
 
 /* The most that a sample takes, if its raw data takes at most @raw_size. */
 size_t sample_size_limit(const struct event_attr *attr, size_t raw_size);

@@ -26,6 +26,11 @@ static const struct promise HELPERS = {
 		"bpf_perf_event_read gives the counter of a local one (bpf-helpers(7))."
 };
 
+static const struct promise STACKS = { .rule = RULE_BPF,
+				       .text = "With BPF_F_USER_STACK, bpf_get_stack gives the "
+					       "user's frames at the hit, innermost "
+					       "first (bpf-helpers(7))." };
+
 #define STATE(member) offsetof(struct bpf_state, member)
 
 struct prog_check {
@@ -136,6 +141,21 @@ static enum cause counter_unknown(const struct event *counter)
 	return counter->unknown[EVENT_ATTR];
 }
 
+static void check_counter_times(const struct prog_check *run, const struct event *counter)
+{
+	static const char what[] = "program reads a wrong time";
+
+	if (skipped(run->judge, RULE_BPF,
+		    counter->unknown[EVENT_TIMES] ?: counter->unknown[EVENT_CLOCK]))
+		return;
+	expect_range(run->judge, timed(member(run, &HELPERS, what, STATE(enabled))),
+		     run->state->enabled,
+		     range_sum(counter->time_enabled, up_to(counter->now.enabled)));
+	expect_range(run->judge, timed(member(run, &HELPERS, what, STATE(running))),
+		     run->state->running,
+		     range_sum(counter->time_running, up_to(counter->now.running)));
+}
+
 static void check_counter(const struct prog_check *run, const struct hit *hit, size_t result,
 			  size_t value)
 {
@@ -158,7 +178,23 @@ static void check_counter(const struct prog_check *run, const struct hit *hit, s
 		if (source_is_async(&counter->source) || event_hits_unknown(counter))
 			expected = event_count(counter);
 		expect_range(run->judge, check, seen_at(run, value), expected);
+		if (result != value)
+			check_counter_times(run, counter);
 	}
+}
+
+/* Programs ask for one frame of the user's stack. */
+static void check_stack(const struct prog_check *run, const struct hit *hit)
+{
+	static const char what[] = "wrong result of bpf_get_stack";
+	const struct model *model = run->judge->model;
+
+	if (!skipped(run->judge, RULE_BPF,
+		     cause_if(model->sysctl.max_stack != 127, CAUSE_UNMODELLED_ARGUMENT)) &&
+	    expect_value(run->judge, member(run, &STACKS, what, STATE(stack_size)),
+			 run->state->stack_size, sizeof(uint64_t)))
+		expect_value(run->judge, member(run, &STACKS, what, STATE(stack_top)),
+			     run->state->stack_top, hit->user_ip);
 }
 
 static void check_last_run(const struct prog_check *run)
@@ -167,6 +203,8 @@ static void check_last_run(const struct prog_check *run)
 	uint64_t does = run->prog->load->does;
 
 	check_context(run, hit);
+	if (does & DOES_STACK)
+		check_stack(run, hit);
 	if (does & DOES_OUTPUT)
 		check_output(run);
 	if (does & DOES_READ_VALUE)

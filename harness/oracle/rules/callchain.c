@@ -1,4 +1,5 @@
 /* callchain: the frames of a sample. */
+#include "harness/oracle/rules/chain.h"
 #include "harness/oracle/rules/rules.h"
 
 static const struct promise LIMITS = {
@@ -11,33 +12,6 @@ static const struct promise FRAMES = {
 	.text = "A callchain lists each caller of the sampled code once, innermost first "
 		"(perf_event_open(2), PERF_SAMPLE_CALLCHAIN)."
 };
-
-struct chain {
-	struct judge *judge;
-	const struct event *event;
-	const struct record *sample;
-	unsigned int length;
-	unsigned int kernel, kernel_count; /* the first frame of each part, after its marker */
-	unsigned int user, user_count;
-};
-
-static size_t offset_of(const struct chain *chain, int index)
-{
-	return chain->sample->parts[PART_CALLCHAIN] + 8 + 8 * index;
-}
-
-static uint64_t entry(const struct chain *chain, int index)
-{
-	return record_get(chain->sample, offset_of(chain, index), 8);
-}
-
-/* Entry -1 is the length. */
-static struct check at(const struct chain *chain, const struct promise *promise, const char *what,
-		       int index)
-{
-	return check_of(promise, what, chain->event,
-			record_measure(chain->judge, chain->sample, offset_of(chain, index), 8));
-}
 
 static bool expect_length(const struct chain *chain, const struct promise *promise,
 			  const char *what, struct range length)
@@ -141,68 +115,6 @@ static void check_user_part(const struct chain *chain, const struct hit *hit)
 			     entry(chain, before + 1 + i), frames[i]);
 }
 
-static bool expect_frame_in(const struct chain *chain, unsigned int index, const char *function)
-{
-	const struct symbols *symbols = &chain->judge->model->facts->symbols;
-	uint64_t start = symbols_address(symbols, function);
-	const struct symbol *next = symbols_at(symbols, start);
-
-	if (!next)
-		return true;
-	return expect_offset(chain->judge, at(chain, &FRAMES, "wrong kernel frame", index),
-			     entry(chain, index),
-			     in_function(chain->judge, start, 0, next[1].address - start));
-}
-
-static bool frame_is_in(const struct chain *chain, unsigned int index, const char *function)
-{
-	const struct symbols *symbols = &chain->judge->model->facts->symbols;
-	const struct symbol *symbol = symbols_at(symbols, entry(chain, index));
-
-	return symbol && symbol->address == symbols_address(symbols, function);
-}
-
-/* The function, its dispatcher unless that made a tail call, do_syscall_64 and the entry code. */
-static void check_syscall_frames(const struct chain *chain, const struct hit *hit)
-{
-	const struct symbols *symbols = &chain->judge->model->facts->symbols;
-	unsigned int next = 1, limit = 1 + chain->event->attr.sample_max_stack;
-	const char *path[] = { symbols_at(symbols, chain->event->source.address)->name,
-			       "x64_sys_call", "do_syscall_64", "entry_SYSCALL_64_after_hwframe" };
-
-	if (hit->moment == AT_KERNEL_ENTRY && limit > 2 && frame_is_in(chain, 1, path[0]) &&
-	    !frame_is_in(chain, 2, path[1]) && !frame_is_in(chain, 2, path[2]) &&
-	    !frame_is_in(chain, 2, path[3]) &&
-	    !source_is_ftrace_site(&chain->event->source, chain->judge->model->facts) &&
-	    judge_imitates(chain->judge, KPROBE_UNWINDS_FROM_NEXT)) {
-		skipped(chain->judge, RULE_CALLCHAIN, CAUSE_KNOWN_DEFECT);
-		return;
-	}
-	for (size_t i = hit->moment == AT_KERNEL_RETURN; i < ARRAY_SIZE(path) && next < limit;
-	     i++) {
-		if (i == 1 && !frame_is_in(chain, next, path[i]))
-			continue;
-		if (!expect_frame_in(chain, next++, path[i]))
-			return;
-	}
-	expect_length(chain, &FRAMES, "wrong number of kernel frames",
-		      exactly(chain->length - chain->kernel_count + next - 1));
-}
-
-static void check_kernel_part(const struct chain *chain, const struct hit *hit)
-{
-	if (!hit->in_kernel)
-		expect_length(chain, &FRAMES, "kernel frames for a hit in user mode",
-			      exactly(chain->length - chain->kernel - chain->kernel_count));
-	else if (!expect_value(chain->judge, at(chain, &FRAMES, "no kernel frames", 0),
-			       chain->length ? entry(chain, 0) : 0, PERF_CONTEXT_KERNEL))
-		return;
-	else if (chain->event->source.kind == SOURCE_KPROBE)
-		check_syscall_frames(chain, hit);
-	else if (chain->kernel_count < chain->event->attr.sample_max_stack)
-		expect_frame_in(chain, chain->kernel_count, "entry_SYSCALL_64_after_hwframe");
-}
-
 /* A timer that interrupts the loop of "spin" finds a known stack too. */
 static bool is_spinning(const struct chain *chain, struct hit *hit)
 {
@@ -217,6 +129,28 @@ static bool is_spinning(const struct chain *chain, struct hit *hit)
 	       hit->user_ip - target_address(TARGET_SPIN, step->copy) < TARGET_SLOT;
 }
 
+/* Whichever code was interrupted, its chain starts where the sample says that it was. */
+static void check_first_user_frame(const struct chain *chain)
+{
+	const struct record *sample = chain->sample;
+	bool in_user = sample->misc == PERF_RECORD_MISC_USER;
+	size_t ip = record_register(sample, PART_REGS_USER, chain->event->attr.sample_regs_user,
+				    PERF_REG_X86_IP);
+
+	ip = in_user && sample->parts[PART_IP] ? sample->parts[PART_IP] : ip;
+	if (in_user && chain->event->attr.sample_max_stack &&
+	    !expect_length(chain, &FRAMES, "wrong number of user frames", at_least(2)))
+		return;
+	if (!skipped(chain->judge, RULE_CALLCHAIN,
+		     ip && chain->user_count ? CAUSE_NONE : why_no_hit(chain->event)))
+		expect_offset(
+			chain->judge, at(chain, &FRAMES, "wrong user frame", chain->user),
+			entry(chain, chain->user),
+			(struct offset_from){ .base = record_measure(chain->judge, sample, ip, 8),
+					      .value = record_get(sample, ip, 8),
+					      .meaning = "the user's ip" });
+}
+
 static void check_chain(struct chain *chain)
 {
 	const struct hit *hit = sample_hit(chain->judge->model, chain->sample);
@@ -226,18 +160,14 @@ static void check_chain(struct chain *chain)
 	find_parts(chain);
 	if (!check_limits(chain))
 		return;
-	if (!hit && is_spinning(chain, &spinning)) {
-		check_user_part(chain, &spinning);
-		return;
-	}
-	if (!hit) {
-		skipped(chain->judge, RULE_CALLCHAIN, why_no_hit(chain->event));
-		return;
-	}
 	if (!attr->exclude_callchain_kernel)
 		check_kernel_part(chain, hit);
-	if (!attr->exclude_callchain_user)
-		check_user_part(chain, hit);
+	if (attr->exclude_callchain_user)
+		return;
+	if (hit || is_spinning(chain, &spinning))
+		check_user_part(chain, hit ?: &spinning);
+	else if (!chain->event->source.is_hardware)
+		check_first_user_frame(chain);
 }
 
 void check_callchain(struct judge *judge)

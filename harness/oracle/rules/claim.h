@@ -27,7 +27,8 @@ enum measure_kind {
 	MEASURE_TID,
 	MEASURE_CGROUP, /* the id of cgroup @object */
 	MEASURE_SYMBOL, /* the address of @symbol in the kernel */
-	MEASURE_TIME, /* CLOCK_MONOTONIC in ns, just after the step */
+	MEASURE_TIME, /* in ns, just after the step: CLOCK_MONOTONIC, or the clock of id @type - 1
+		       */
 	MEASURE_PAGE, /* @size bytes at @offset of ring @object's control page, after the step */
 };
 
@@ -43,6 +44,8 @@ struct claim {
 	struct measure seen, base; /* seen is MEASURE_NONE if only the console or a hang shows it */
 	int64_t low, high;
 	bool outside; /* the other way round: it must not lie between them */
+	bool is_timed; /* the bounds follow from how this run went, and may not hold at another
+			  speed */
 };
 
 #endif

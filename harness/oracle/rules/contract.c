@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "harness/oracle/model/prog.h"
 #include "harness/oracle/rules/rules.h"
 
 static const struct promise SUCCEEDS = {
@@ -18,6 +19,12 @@ static const struct promise ANSWERS = {
 	.rule = RULE_CONTRACT,
 	.text = "PERF_EVENT_IOC_ID gives the event's id, and PERF_EVENT_IOC_QUERY_BPF the "
 		"programs on its tracepoint (perf_event_open(2), ioctl calls)."
+};
+
+static const struct promise ORDER = {
+	.rule = RULE_CONTRACT,
+	.text = "Calls that race give what they would one after the other, in some order "
+		"(perf_event_open(2), ERRORS)."
 };
 
 static void describe(struct violation *violation, int64_t result, const char *expected)
@@ -36,12 +43,10 @@ static void check_result(struct judge *judge, const struct errno_set *expected,
 {
 	const char *op = ops[judge->model->block.steps->op].name;
 	int64_t result = judge->model->block.seen->result;
-	bool held = expected->fault ? result < 0 && expected->unspecified : result >= 0;
+	bool held = errno_set_admits(expected, result);
 	struct violation *violation;
 	char what[128];
 
-	for (unsigned int i = 0; i < expected->count; i++)
-		held |= result == -expected->errors[i];
 	if (!expected->fault)
 		snprintf(what, sizeof(what), "valid %s fails", op);
 	else
@@ -56,6 +61,8 @@ static void check_result(struct judge *judge, const struct errno_set *expected,
 		note_expectation(judge, check_of(&FAILS, op, event, NO_MEASURE),
 				 "%" PRId64 " errno %d%s", result, expected->errors[i],
 				 expected->unspecified ? " or any" : "");
+	/* It had a choice, so the expectation was not exact. */
+	judge->tally->tight[RULE_CONTRACT] -= !expected->fault && !errno_set_is_exact(expected);
 	if (!violation)
 		return;
 	describe(violation, result,
@@ -66,21 +73,6 @@ static void check_result(struct judge *judge, const struct errno_set *expected,
 		violation->claim.low = result < 0 ? -expected->errors[0] : -4095;
 		violation->claim.high = result < 0 ? -expected->errors[0] : -1;
 	}
-}
-
-static struct range progs_on_tracepoint(const struct model *model, const struct event *event)
-{
-	struct range progs = exactly(0);
-
-	for_each_event(sharer, model) {
-		if (!sharer->alive || !sources_share_call(&sharer->source, &event->source))
-			continue;
-		if (sharer->unknown[EVENT_PROG])
-			range_add(&progs, between(0, 1));
-		else if (sharer->bpf.prog != NONE)
-			range_add(&progs, times(1, maybe_not(sharer->bpf.detached)));
-	}
-	return progs;
 }
 
 static void check_answer(struct judge *judge, const struct step *step, const struct event *event)
@@ -108,9 +100,22 @@ void check_contract(struct judge *judge)
 	const struct step *step = model->block.steps;
 	const struct event *event =
 		step->event == NONE || step->op == OP_OPEN ? NULL : &model->events[step->event];
+	char what[64];
 
+	if (expected->is_promised && in_race(model)) {
+		expect_value(judge,
+			     check_of(&ORDER, "no order of the race gives its results", NULL,
+				      NO_MEASURE),
+			     expected->fits_no_order, false);
+		return;
+	}
 	if (!expected->is_promised || skipped(judge, RULE_CONTRACT, expected->unknown))
 		return;
+	if (model->block.seen->result > 0 && step->op != OP_READ) {
+		snprintf(what, sizeof(what), "%s returns a number", ops[step->op].name);
+		expect_value(judge, check_of(&SUCCEEDS, what, event, result_measure(judge, 0)),
+			     model->block.seen->result, 0);
+	}
 	if (event)
 		check_answer(judge, step, event);
 	if (expected->fault || !skipped(judge, RULE_CONTRACT, expected->unspecified))

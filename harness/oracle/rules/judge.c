@@ -52,12 +52,14 @@ static bool is_reported(const struct judge *judge, struct check check)
 	return false;
 }
 
-struct violation *judged(struct judge *judge, struct check check, bool held)
+static struct violation *count_check(struct judge *judge, struct check check, bool held,
+				     bool is_tight)
 {
 	enum rule rule = check.promise->rule;
 	struct violation *violation;
 
 	judge->tally->judged[rule]++;
+	judge->tally->tight[rule] += is_tight;
 	if (check.event)
 		judge->events[check.event->index].judged_by |= BIT(rule);
 	if (held || judge->violation_count == MAX_VIOLATIONS || is_reported(judge, check))
@@ -73,6 +75,39 @@ struct violation *judged(struct judge *judge, struct check check, bool held)
 	};
 	snprintf(violation->check, sizeof(violation->check), "%s", check.what);
 	return violation;
+}
+
+struct violation *judged(struct judge *judge, struct check check, bool held)
+{
+	return count_check(judge, check, held, true);
+}
+
+bool range_is_tight(struct range range)
+{
+	return range.high < UNBOUNDED && range.high - range.low <= range.high / 10;
+}
+
+/* An address within one function, and a time within one step, count as tight too. */
+static bool is_tight(struct offset_from from)
+{
+	if (from.outside || from.low == INT64_MIN || from.high == INT64_MAX)
+		return false;
+	return from.low == from.high || from.base.kind == MEASURE_SYMBOL ||
+	       from.base.kind == MEASURE_TIME ||
+	       (from.low >= 0 && range_is_tight(between(from.low, from.high)));
+}
+
+/* A reproducer's steps take other times than the guest's, so it gets half of the margin. */
+static void widen(struct claim *claim, int64_t seen)
+{
+	claim->is_timed = true;
+	if (seen < claim->low) {
+		claim->low -= claim->low / 2 - seen / 2 - (claim->low / 2 != seen / 2);
+		claim->high = INT64_MAX;
+	} else {
+		claim->high += seen / 2 - claim->high / 2 - (claim->high / 2 != seen / 2);
+		claim->low = INT64_MIN;
+	}
 }
 
 static int print_number(char *text, size_t size, uint64_t value)
@@ -102,7 +137,7 @@ bool expect_offset(struct judge *judge, struct check check, uint64_t seen, struc
 {
 	int64_t offset = seen - from.value;
 	bool held = (offset >= from.low && offset <= from.high) != from.outside;
-	struct violation *violation = judged(judge, check, held);
+	struct violation *violation = count_check(judge, check, held, is_tight(from));
 
 	note_expectation(judge, check, "%" PRId64 " %s %" PRId64 " %" PRId64, offset,
 			 from.outside ? "outside" : "in", from.low, from.high);
@@ -113,6 +148,8 @@ bool expect_offset(struct judge *judge, struct check check, uint64_t seen, struc
 						   .low = from.low,
 						   .high = from.high,
 						   .outside = from.outside };
+		if (check.is_timed)
+			widen(&violation->claim, offset);
 	}
 	return held;
 }
@@ -160,7 +197,7 @@ bool expect_task(struct judge *judge, struct check check, uint64_t seen, int act
 		(struct offset_from){
 			.base = note_measure(judge, tgid ? MEASURE_PID : MEASURE_TID, actor, 0, 0),
 			.value = id,
-			.meaning = actor_names[actor].name });
+			.meaning = actor == EXECUTOR ? "the executor" : actor_names[actor].name });
 }
 
 bool expect_id(struct judge *judge, struct check check, uint64_t seen, const struct event *event)

@@ -21,9 +21,40 @@ struct observation {
 	uint64_t value;
 };
 
+/* What an event's ring has shown since its count was last known. See ledger.c. */
+struct ledger {
+	bool is_spoiled, has_losses;
+	bool is_from_open;
+	uint64_t count, lost; /* at its start */
+	uint64_t samples, periods, last_period;
+};
+
+/* See throttle.c. */
+struct throttling {
+	enum maybe is_throttled;
+	unsigned int samples; /* since the last THROTTLE or UNTHROTTLE record */
+};
+
+/* What a control page may hold. See page.c. */
+struct page_memory {
+	const struct wire_page *page; /* or NULL */
+	bool is_shared;
+	struct range count, enabled, running;
+};
+
 /* What the rules remember of an event. The model is not theirs to write to. */
 struct event_memory {
-	struct observation time_enabled, record_time;
+	struct observation time_enabled, record_time, sampled_time;
+	struct observation count, lost; /* what this block has read; MEASURE_NONE if nothing */
+	struct ledger ledger;
+	struct throttling throttling;
+	struct page_memory page;
+	/* For twins.c: its last read, whether it may have counted since, and its lead over each. */
+	struct observation last_count;
+	bool has_moved;
+	int64_t lead[MAX_EVENTS]; /* at most */
+	int alike_since[MAX_EVENTS]; /* a step */
+	unsigned int twins; /* as bits: the events for which that lead is known */
 	unsigned int judged_by; /* enum rule, as bits */
 };
 
@@ -36,6 +67,9 @@ struct judge {
 	struct skipped_checks *skipped;
 	uint64_t variants_met; /* as bits */
 	struct event_memory events[MAX_EVENTS];
+	/* The first record with a time by perf's own clock, and when it may have been written. */
+	struct observation first_time;
+	struct range first_window;
 	struct poked_byte *poked; /* the textpoke rule's memory */
 	size_t poked_count;
 };
@@ -51,7 +85,14 @@ struct check {
 	const char *what;
 	const struct event *event;
 	struct measure measure;
+	bool is_timed; /* see struct claim */
 };
+
+static inline struct check timed(struct check check)
+{
+	check.is_timed = true;
+	return check;
+}
 
 static inline struct check check_of(const struct promise *promise, const char *what,
 				    const struct event *event, struct measure measure)
@@ -67,6 +108,9 @@ static inline struct check check_of(const struct promise *promise, const char *w
 /* Each gives false after adding a violation. A range from 0 up is skipped, under its cause. */
 bool expect_range(struct judge *judge, struct check check, uint64_t seen, struct range expected);
 bool expect_value(struct judge *judge, struct check check, uint64_t seen, uint64_t expected);
+
+/* Whether a range is one value, or at most a tenth as wide as it is high. */
+bool range_is_tight(struct range range);
 
 /* For what differs from run to run, such as ids: @seen - @value must lie from @low to @high. */
 struct offset_from {

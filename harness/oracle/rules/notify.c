@@ -79,11 +79,10 @@ static enum cause sigio_unknown(const struct model *model, const struct event *e
 		return CAUSE_RACE;
 	if (model->block.steps->op == OP_FASYNC)
 		return CAUSE_SAME_STEP;
-	if (source_is_async(&event->source) && event->past.enabled_at != NONE &&
-	    is_sampling_event(event))
-		return CAUSE_ASYNCHRONOUS;
 	/* A signal from the other CPU may arrive a step late. */
-	return cause_if(model->facts->cpus > 1 && event->attr.context_switch, CAUSE_OTHER_CPU);
+	return cause_if(model->facts->cpus > 1 &&
+				(event->attr.context_switch || source_is_async(&event->source)),
+			CAUSE_OTHER_CPU);
 }
 
 static void check_sigio(struct judge *judge, const struct event *event)
@@ -154,6 +153,25 @@ static void expect_trap_field(struct judge *judge, const struct event *event, in
 		     ((const uint64_t *)seen)[offset / 8], expected);
 }
 
+/*
+ * An asynchronous event's signal may wait for the task's next return to user mode. The step in
+ * which the task executes, and so loses the event, is the last in which that can be.
+ */
+static struct range late_traps(const struct model *model, const struct event *event, int actor)
+{
+	if (!event->attr.sigtrap || !event->past.most_hits || !source_is_async(&event->source) ||
+	    event->children[actor].most == STATE_ABSENT)
+		return exactly(0);
+	if (model->facts->cpus > 1)
+		return any_number(CAUSE_OTHER_CPU);
+	return between(0,
+		       model->tasks[actor].runs && (!event->alive ||
+						    child_exists(&event->children[actor]) != NO ||
+						    event->now.used_by[EVENT_COUNT]) ?
+			       2 :
+			       0);
+}
+
 static void check_traps(struct judge *judge, int actor)
 {
 	const struct wire_trap *seen = &judge->model->block.last->traps[actor];
@@ -165,11 +183,7 @@ static void check_traps(struct judge *judge, int actor)
 	for_each_event(event, judge->model) {
 		struct range own = event->now.traps[actor];
 
-		/* An asynchronous event's signal may wait for the task's next return to user mode.
-		 */
-		if (event->attr.sigtrap && event->past.enabled_at != NONE &&
-		    source_is_async(&event->source))
-			range_add(&own, any_number(CAUSE_ASYNCHRONOUS));
+		range_add(&own, late_traps(judge->model, event, actor));
 		if (!own.high)
 			continue;
 		range_add(&expected, up_to(own));

@@ -1,17 +1,11 @@
 /* read: the layout and contents of read(2), PERF_SAMPLE_READ and the counters in them. */
-#include <string.h>
-
+#include "harness/oracle/rules/reading.h"
 #include "harness/oracle/rules/rules.h"
 
 static const struct promise LAYOUT = {
 	.rule = RULE_READ,
 	.text = "A read gives the fields that read_format selects, for each member of the group "
 		"in order (perf_event_open(2), Reading results)."
-};
-static const struct promise TIMES = {
-	.rule = RULE_READ,
-	.text = "time_enabled grows only while the event is enabled, and time_running never "
-		"exceeds it (perf_event_open(2), Reading results)."
 };
 static const struct promise LOST = {
 	.rule = RULE_READ,
@@ -24,37 +18,17 @@ static const struct promise COUNTER = {
 		"included, since the last reset (perf_event_open(2), Reading results)."
 };
 
-/* A read buffer: that of a step, or part of a sample. */
-struct reading {
-	struct judge *judge;
-	const struct event *event;
-	const uint8_t *bytes;
-	size_t words;
-	struct measure start;
-	const struct record *sample; /* or NULL */
-};
-
-static uint64_t word(const struct reading *reading, int index)
+/* That of the exiting task's own copy. */
+static struct range count_at_exit(const struct reading *reading)
 {
-	uint64_t value = 0;
+	const struct event *event = reading->event;
+	int actor =
+		model_actor_of(reading->judge->model, event, record_get(reading->sample, 12, 4));
 
-	if ((size_t)index < reading->words)
-		memcpy(&value, reading->bytes + 8 * index, 8);
-	return value;
-}
-
-static struct measure word_measure(const struct reading *reading, int index)
-{
-	struct measure measure = reading->start;
-
-	measure.offset += 8 * index;
-	return measure;
-}
-
-static struct check word_check(const struct reading *reading, const struct promise *promise,
-			       const char *what, int index)
-{
-	return check_of(promise, what, reading->event, word_measure(reading, index));
+	if (actor == NONE || source_is_async(&event->source) || event->unknown[EVENT_ORIGINAL] ||
+	    event_hits_unknown(event) || event->unknown[EVENT_TIMES])
+		return up_to(event_count(event));
+	return event->children[actor].count;
 }
 
 static struct range expected_count(const struct reading *reading, const struct event *member)
@@ -64,6 +38,11 @@ static struct range expected_count(const struct reading *reading, const struct e
 
 	if (!reading->sample)
 		return count;
+	if (reading->sample->type == PERF_RECORD_READ)
+		return count_at_exit(reading);
+	/* A timer may have fired since the executor last looked, and before the step began. */
+	if (member->source.kind == SOURCE_CLOCK)
+		count.low = member->now.contexts >> MAX_ACTORS ? 0 : count.low;
 	/* A sample has the count of its own task alone, or of the original and those that left. */
 	if (member->attr.inherit)
 		count.low = 0;
@@ -82,11 +61,15 @@ static void check_counter(const struct reading *reading, const struct event *mem
 	check.event = member;
 	if (reading->sample)
 		check = word_check(reading, &LAYOUT, "wrong counter value in a sample", index);
+	check.is_timed = member->source.kind == SOURCE_CLOCK && !range_is_exact(expected);
 	expect_range(reading->judge, check, word(reading, index), expected);
 	if (reading->sample)
 		return;
 	tally->reads++;
 	tally->reads_judged += expected.high < UNBOUNDED;
+	tally->reads_tight += range_is_tight(expected);
+	reading->judge->events[member->index].count =
+		(struct observation){ .measure = check.measure, .value = word(reading, index) };
 }
 
 /* By a known defect, __perf_read_group_add() lets the last copy's zero replace the original's. */
@@ -119,57 +102,16 @@ static void check_member(const struct reading *reading, const struct event *memb
 	if (layout.id >= 0)
 		expect_id(reading->judge, word_check(reading, &LAYOUT, "wrong id", layout.id),
 			  word(reading, layout.id), member);
-	if (layout.lost >= 0)
-		expect_range(
-			reading->judge,
-			word_check(reading, &LOST, "wrong number of lost records", layout.lost),
-			word(reading, layout.lost), expected_lost(reading, member));
-}
-
-static void check_time_enabled(const struct reading *reading, const struct event *timed, int index)
-{
-	struct observation *last = &reading->judge->events[timed->index].time_enabled;
-	struct check check = word_check(reading, &TIMES, "wrong time_enabled", index);
-	int64_t growth =
-		last->value > timed->now.time_bound ? (int64_t)timed->now.time_bound : INT64_MAX;
-
-	if (!expect_range(reading->judge, check, word(reading, index), timed->now.time_enabled) ||
-	    timed->unknown[EVENT_TIMES])
+	if (layout.lost < 0)
 		return;
-	if (last->measure.kind)
-		expect_offset(
-			reading->judge, check, word(reading, index),
-			(struct offset_from){
-				.base = last->measure,
-				.value = last->value,
-				.high = timed->past.enabled_at >= last->measure.step ? growth : 0,
-				.meaning = "an earlier read" });
-	*last = (struct observation){ .measure = check.measure, .value = word(reading, index) };
-}
-
-static void check_times(const struct reading *reading, const struct event *timed,
-			struct read_layout layout)
-{
-	if (layout.enabled >= 0 && layout.running >= 0)
-		expect_offset(reading->judge,
-			      word_check(reading, &TIMES, "time_running exceeds time_enabled",
-					 layout.enabled),
-			      word(reading, layout.enabled),
-			      (struct offset_from){ .base = word_measure(reading, layout.running),
-						    .value = word(reading, layout.running),
-						    .high = INT64_MAX,
-						    .meaning = "time_running" });
-	if ((layout.enabled < 0 && layout.running < 0) ||
-	    skipped(reading->judge, RULE_READ,
-		    in_race(reading->judge->model) ? CAUSE_RACE :
-						     cause_if(reading->sample, CAUSE_NO_CLOCK)))
-		return;
-	if (layout.enabled >= 0)
-		check_time_enabled(reading, timed, layout.enabled);
-	if (layout.running >= 0)
-		expect_range(reading->judge,
-			     word_check(reading, &TIMES, "wrong time_running", layout.running),
-			     word(reading, layout.running), timed->now.time_running);
+	expect_range(reading->judge,
+		     word_check(reading, &LOST, "wrong number of lost records", layout.lost),
+		     word(reading, layout.lost), expected_lost(reading, member));
+	if (!reading->sample &&
+	    !(reading->event->attr.read_format & PERF_FORMAT_GROUP && member->past.had_children))
+		reading->judge->events[member->index].lost =
+			(struct observation){ .measure = word_measure(reading, layout.lost),
+					      .value = word(reading, layout.lost) };
 }
 
 static enum cause layout_unknown(const struct reading *reading)
@@ -178,14 +120,15 @@ static enum cause layout_unknown(const struct reading *reading)
 	const struct event *event = reading->event;
 	bool is_group = event->attr.read_format & PERF_FORMAT_GROUP;
 
-	if (event->unknown[EVENT_ATTR] || event->now.racing)
+	if (event->unknown[EVENT_ATTR] || (event->now.racing && (is_group || reading->sample)))
 		return event->unknown[EVENT_ATTR] ?: CAUSE_RACE;
 	if (is_group && event->unknown[EVENT_GROUP])
 		return event->unknown[EVENT_GROUP];
 	if (!reading->sample)
 		return CAUSE_NONE;
 	/* A sample may come from before this step, or from an inherited copy of the group. */
-	if (model->block.changes && (is_group || event->now.async))
+	if (model->block.changes &&
+	    (is_group || (event->now.async && event->now.changed_by[EVENT_COUNT])))
 		return CAUSE_SAME_STEP;
 	return is_group ? model->events[event->group_leader].unknown[EVENT_CHILD_GROUPS] :
 			  CAUSE_NONE;
@@ -223,10 +166,14 @@ void check_read(struct judge *judge)
 {
 	const struct model *model = judge->model;
 
-	for_each_sample(sample, model) {
-		size_t offset = sample->parts[PART_READ];
+	for_each_event(event, model) {
+		judge->events[event->index].count.measure.kind = MEASURE_NONE;
+		judge->events[event->index].lost.measure.kind = MEASURE_NONE;
+	}
+	for_each_record(sample, model) {
+		size_t offset = sample->type == PERF_RECORD_READ ? 16 : sample->parts[PART_READ];
 
-		if (offset)
+		if (offset && sample->well_formed && sample->event != NONE)
 			check_reading(&(struct reading){ .judge = judge,
 							 .event = &model->events[sample->event],
 							 .bytes = sample->bytes + offset,

@@ -1,6 +1,4 @@
 /* record: the shape of every record, and the fields that all kinds of record share. */
-#include <time.h>
-
 #include "harness/oracle/rules/rules.h"
 
 static const struct promise SHAPE = {
@@ -10,44 +8,9 @@ static const struct promise SHAPE = {
 };
 static const struct promise IDENTITY = {
 	.rule = RULE_RECORD,
-	.text = "A record carries the id of the event that was opened, and the task, CPU and "
-		"time of what happened (perf_event_open(2), PERF_RECORD_SAMPLE)."
+	.text = "A record carries the id of the event that was opened, and the task and CPU "
+		"of what happened (perf_event_open(2), PERF_RECORD_SAMPLE)."
 };
-
-static void check_time(struct judge *judge, const struct event *event, const struct record *record)
-{
-	const struct block *block = &judge->model->block;
-	struct check check = check_of(&IDENTITY, "time runs backwards", event,
-				      record_measure(judge, record, record->parts[PART_TIME], 8));
-	const struct observation *last = &judge->events[event->index].record_time;
-	uint64_t time = record_part(record, PART_TIME);
-	bool is_async = event->now.async || event->now.samples.high >= UNBOUNDED;
-
-	/* On the other CPU, a record may be half written while the executor looks. */
-	if (judge->model->facts->cpus > 1 &&
-	    (event->now.async || record->type != PERF_RECORD_SAMPLE)) {
-		skipped(judge, RULE_RECORD, CAUSE_OTHER_CPU);
-		return;
-	}
-	if (last->value &&
-	    !expect_offset(judge, check, time,
-			   (struct offset_from){ .base = last->measure,
-						 .value = last->value,
-						 .high = INT64_MAX,
-						 .meaning = "an earlier step's record" }))
-		return;
-	if (!event->attr.use_clockid || event->attr.clockid != CLOCK_MONOTONIC ||
-	    record->type != PERF_RECORD_SAMPLE ||
-	    skipped(judge, RULE_RECORD, cause_if(is_async, CAUSE_ASYNCHRONOUS)))
-		return;
-	check.what = "time is not that of the chosen clock";
-	expect_offset(judge, check, time,
-		      (struct offset_from){ .base = note_measure(judge, MEASURE_TIME, 0, 0, 0),
-					    .value = block->end_ns,
-					    .low = block->start_ns - block->end_ns,
-					    .high = 0,
-					    .meaning = "CLOCK_MONOTONIC during the step" });
-}
 
 static void check_identity(struct judge *judge, const struct event *event,
 			   const struct record *record)
@@ -58,7 +21,7 @@ static void check_identity(struct judge *judge, const struct event *event,
 		size_t offset = record->parts[ids[i]];
 
 		/* An inherited copy has a stream id of its own. */
-		if (!offset || (ids[i] == PART_STREAM_ID && event->attr.inherit))
+		if (!offset || (ids[i] == PART_STREAM_ID && event->past.had_children))
 			continue;
 		expect_id(judge,
 			  check_of(&IDENTITY, "wrong id", event,
@@ -76,8 +39,6 @@ static void check_identity(struct judge *judge, const struct event *event,
 				      record_measure(judge, record, record->parts[PART_CPU], 8)),
 			     record_part(record, PART_CPU),
 			     between(0, judge->model->facts->cpus - 1));
-	if (record->parts[PART_TIME])
-		check_time(judge, event, record);
 }
 
 static void check_one(struct judge *judge, const struct record *record)
@@ -91,18 +52,6 @@ static void check_one(struct judge *judge, const struct record *record)
 		expect_records(judge, check, record->ring, record->type, exactly(0));
 	} else if (expect_value(judge, check, record->size, record->layout_size)) {
 		check_identity(judge, event, record);
-	}
-}
-
-static void remember_times(struct judge *judge)
-{
-	for_each_record(record, judge->model) {
-		if (record->event == NONE || !record->well_formed || !record->parts[PART_TIME])
-			continue;
-		judge->events[record->event].record_time = (struct observation){
-			.measure = record_measure(judge, record, record->parts[PART_TIME], 8),
-			.value = record_part(record, PART_TIME),
-		};
 	}
 }
 
@@ -134,6 +83,5 @@ void check_record(struct judge *judge)
 		tally->samples_judged += is_sample;
 		check_one(judge, record);
 	}
-	remember_times(judge);
 	tally->with_judged_samples = !!tally->samples_judged;
 }

@@ -1,6 +1,5 @@
 /* record: a sample's fields are those of the hit that made it. */
-#include <errno.h>
-
+#include "harness/oracle/model/trace_event.h"
 #include "harness/oracle/rules/rules.h"
 #include "harness/program/bpf.h"
 
@@ -10,7 +9,7 @@ static const struct promise FIELDS = {
 		"of its own hit (perf_event_open(2), PERF_RECORD_SAMPLE)."
 };
 
-#define PERF_SAMPLE_REGS_ABI_64 2
+#define SYSCALL_SECOND_ARGUMENT 24
 
 /* A kprobe's registers point just past its int3, which follows an ENDBR if there is one. */
 #define KPROBE_IP_SLACK 5
@@ -68,34 +67,16 @@ static void expect_ip(const struct sample *sample, const char *what, size_t offs
 
 static bool user_register(const struct sample *sample, int number, uint64_t *value)
 {
-	const struct hit *hit = sample->hit;
-	const struct {
-		int number;
-		bool known;
-		uint64_t value;
-	} known[] = {
-		{ .number = PERF_REG_X86_IP, .known = true, .value = hit->user_ip },
-		{ .number = PERF_REG_X86_SP, .known = true, .value = hit->user_sp },
-		/* A trap in the kernel counts as an NMI, where these two read as -1. */
-		{ .number = PERF_REG_X86_BX, .known = !hit->in_kernel, .value = TARGET_RBX },
-		{ .number = PERF_REG_X86_R12, .known = !hit->in_kernel, .value = TARGET_R12 },
-		{ .number = PERF_REG_X86_DI,
-		  .known = sample->arg_known && hit->moment == AT_ENTRY,
-		  .value = hit->arg },
-		{ .number = PERF_REG_X86_AX,
-		  .known = sample->arg_known && hit->moment == AT_RETURN,
-		  .value = hit->arg + 1 },
-		{ .number = PERF_REG_X86_SI,
-		  .known = sample->arg_known && hit->target == TARGET_GETPRIORITY,
-		  .value = hit->arg },
-	};
+	struct hit other = *sample->hit;
+	uint64_t others;
 
-	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
-		*value = known[i].value;
-		if (known[i].number == number)
-			return known[i].known;
-	}
-	return false;
+	/* A trap in the kernel counts as an NMI, where these read as -1 or are not looked for. */
+	if (sample->hit->in_kernel &&
+	    (number == PERF_REG_X86_BX || number == PERF_REG_X86_R12 || number == PERF_REG_X86_BP))
+		return false;
+	other.arg++;
+	return hit_register(sample->hit, number, value) && hit_register(&other, number, &others) &&
+	       (sample->arg_known || *value == others);
 }
 
 static void check_registers(const struct sample *sample, enum part part, uint64_t mask)
@@ -133,20 +114,18 @@ static void check_stack(const struct sample *sample)
 	expect_range(sample->judge, field(sample, what, offset + 8 + asked, 8),
 		     record_get(sample->record, offset + 8 + asked, 8),
 		     between(MIN(asked, depth), asked));
-	if (asked >= depth)
-		expect_field(sample, what, offset + depth, 8, TARGET_RBX);
+	for (uint64_t at = 0, word; at < MIN(asked, depth); at += 8) {
+		if (hit_stack_word(sample->hit, sample->hit->user_sp + at, &word))
+			expect_field(sample, what, offset + 8 + at, 8, word);
+	}
 }
 
-static void check_syscall_data(const struct sample *sample, const char *what, size_t at)
+/* Leaves in @entry what holds for any argument. */
+static void forget_argument(const struct source *source, struct entry *entry)
 {
-	const struct hit *hit = sample->hit;
+	size_t first = source->has_fetch ? ENTRY_FIELDS + 8 : SYSCALL_SECOND_ARGUMENT;
 
-	expect_field(sample, what, at + 8, 4, syscall_number(hit->target));
-	if (hit->target != TARGET_GETPRIORITY)
-		return;
-	expect_field(sample, what, at + 16, 8, hit->moment == AT_SYSCALL_EXIT ? -EINVAL : 7);
-	if (hit->moment == AT_SYSCALL_ENTER && sample->arg_known)
-		expect_field(sample, what, at + 24, 8, hit->arg);
+	memset(entry->is_known + first, false, ENTRY_LIMIT - first);
 }
 
 /* The layouts are those of the events' "format" files. */
@@ -155,27 +134,28 @@ static void check_raw(const struct sample *sample)
 	static const char what[] = "wrong raw data";
 	const struct source *source = &sample->event->source;
 	size_t at = sample->record->parts[PART_RAW] + 4;
-	const struct hit *hit = sample->hit;
+	struct entry entry;
+	uint64_t value;
 
-	if (!source->key) {
-		expect_field(sample, what, at - 4, 8, 4);
+	if (!source->key)
 		return;
-	}
-	if (!source->is_local)
-		expect_field(sample, what, at, 2, source->key);
 	if (sample->event->ns == NONE)
-		expect_task(sample->judge, field(sample, what, at + 4, 4),
-			    record_get(sample->record, at + 4, 4), hit->actor, false);
-	if (source->kind == SOURCE_SYSCALL) {
-		check_syscall_data(sample, what, at);
-	} else if (source->kind == SOURCE_KPROBE) {
-		expect_kprobe_site(sample, what, at + 8);
-	} else {
-		expect_field(sample, what, at + 8, 8, target_address(hit->target, hit->copy));
-		if (source->on_return)
-			expect_field(sample, what, at + 16, 8, hit->user_ip);
-		if (source->fetches_arg && sample->arg_known)
-			expect_field(sample, what, at + 16, 8, hit->arg);
+		expect_task(sample->judge, field(sample, what, at + ENTRY_PID, 4),
+			    record_get(sample->record, at + ENTRY_PID, 4), sample->hit->actor,
+			    false);
+	if (source->kind == SOURCE_KPROBE)
+		expect_kprobe_site(sample, what, at + ENTRY_FIELDS);
+	entry_of_hit(sample->judge->model, source, sample->hit, &entry);
+	if (!sample->arg_known)
+		forget_argument(source, &entry);
+	if (entry.size && !expect_field(sample, "wrong size of raw data", at - 4, 4,
+					roundup(entry.size + 4, 8) - 4))
+		return;
+	for (size_t offset = ENTRY_FIELDS, size; offset < ENTRY_LIMIT; offset += MAX(size, 1)) {
+		for (size = 8 - offset % 8; size && !entry_get(&entry, offset, size, &value);)
+			size--;
+		if (size)
+			expect_field(sample, what, at + offset, size, value);
 	}
 }
 
@@ -200,6 +180,22 @@ static void check_origin(const struct sample *sample)
 				.value = sample->judge->model->facts->cgroup_ids[task->cgroup] });
 }
 
+/* Each copy of an event has an id of its own, which is handed out later. */
+static void check_stream(const struct sample *sample)
+{
+	const struct event *event = sample->event;
+	bool is_copy = sample->hit->actor != event->ctx;
+
+	expect_offset(sample->judge,
+		      field(sample, "wrong stream_id", sample->record->parts[PART_STREAM_ID], 8),
+		      record_part(sample->record, PART_STREAM_ID),
+		      (struct offset_from){
+			      .base = note_measure(sample->judge, MEASURE_ID, event->index, 0, 0),
+			      .value = event->id,
+			      .low = is_copy,
+			      .high = is_copy ? INT64_MAX : 0 });
+}
+
 static void check_hit(const struct sample *sample)
 {
 	const struct event *event = sample->event;
@@ -211,19 +207,26 @@ static void check_hit(const struct sample *sample)
 		     hit->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
 	if (record->parts[PART_IP])
 		expect_ip(sample, "wrong ip", record->parts[PART_IP]);
-	expect_part(sample, "wrong addr", PART_ADDR, hit_address(event, hit));
+	if (event->source.kind != SOURCE_OUTPUT)
+		expect_part(sample, "wrong addr", PART_ADDR, hit_address(event, hit));
+	if (record->parts[PART_STREAM_ID] && event->past.had_children &&
+	    !event->unknown[EVENT_ORIGINAL] && !is_cpu_event(event))
+		check_stream(sample);
 	check_registers(sample, PART_REGS_USER, event->attr.sample_regs_user);
 	check_registers(sample, PART_REGS_INTR, event->attr.sample_regs_intr);
 	check_stack(sample);
 	if (record->parts[PART_RAW])
 		check_raw(sample);
-	expect_part(sample, "wrong weight", PART_WEIGHT, 0);
-	expect_part(sample, "wrong transaction", PART_TRANSACTION, 0);
 	/* The page may not have been touched yet when its first instruction traps. */
 	if (!hit->in_kernel && hit->moment != AT_EXECUTE && !in_race(sample->judge->model))
 		expect_part(sample, "wrong code page size", PART_CODE_PAGE_SIZE, GUEST_PAGE);
-	if (hit->moment == AT_STORE)
-		expect_part(sample, "wrong data page size", PART_DATA_PAGE_SIZE, GUEST_PAGE);
+	if (hit->moment != AT_STORE || event->source.kind == SOURCE_OUTPUT)
+		return;
+	expect_part(sample, "wrong data page size", PART_DATA_PAGE_SIZE, GUEST_PAGE);
+	if (record->parts[PART_PHYS_ADDR])
+		expect_range(sample->judge,
+			     field(sample, "wrong phys_addr", record->parts[PART_PHYS_ADDR], 8),
+			     record_part(record, PART_PHYS_ADDR), at_least(GUEST_PAGE));
 }
 
 static void check_output(const struct sample *sample, unsigned int position)
@@ -233,25 +236,36 @@ static void check_output(const struct sample *sample, unsigned int position)
 
 	if (!sample->record->parts[PART_RAW])
 		return;
+	expect_field(sample, "wrong BPF output", at - 4, 4, 20);
 	expect_field(sample, "wrong BPF output", at, 8, BPF_OUTPUT_MAGIC);
 	if (now->in_order && !now->racing && position < now->listed)
-		expect_field(sample, "wrong BPF output", at + 8, 8, now->list[position].arg);
+		expect_field(sample, "wrong BPF output", at + 8, 8, now->list[position].run);
 }
 
 /* With a fixed period, a software event reports the weight of the hit, which is 1. */
 static void check_period(const struct sample *sample)
 {
 	const struct event *event = sample->event;
+	uint64_t period = record_part(sample->record, PART_PERIOD);
 
 	if (!sample->record->parts[PART_PERIOD] || event->attr.freq ||
 	    skipped(sample->judge, RULE_RECORD,
-		    cause_if(event->source.kind == SOURCE_OTHER, CAUSE_UNMODELLED_SOURCE)))
+		    cause_if(event->source.is_hardware || event->source.counts_time,
+			     CAUSE_UNMODELLED_SOURCE)))
 		return;
 	if (event->source.kind != SOURCE_CLOCK)
 		expect_part(sample, "wrong period", PART_PERIOD, 1);
-	else if (!skipped(sample->judge, RULE_RECORD,
-			  cause_if(event->past.period_changed, CAUSE_UNMODELLED_ARGUMENT)))
+	else if (!event->past.period_changed ||
+		 (period == event->attr.sample_period &&
+		  judge_imitates(sample->judge, TIMER_KEEPS_LAST_PERIOD)))
 		expect_part(sample, "wrong period", PART_PERIOD, event->attr.sample_period);
+	else if (!skipped(sample->judge, RULE_RECORD,
+			  event->unknown[EVENT_PERIOD] ?:
+				  cause_if(event->now.changed_by[EVENT_PERIOD], CAUSE_SAME_STEP)))
+		expect_range(sample->judge,
+			     field(sample, "wrong period after IOC_PERIOD",
+				   sample->record->parts[PART_PERIOD], 8),
+			     MAX(period, MIN_CLOCK_PERIOD), event->period);
 }
 
 void check_sample_fields(struct judge *judge)
@@ -264,11 +278,11 @@ void check_sample_fields(struct judge *judge)
 					 .hit = sample_hit(judge->model, record),
 					 .arg_known = event->now.in_order };
 
-		if (event->source.kind == SOURCE_OUTPUT) {
+		if (event->source.kind == SOURCE_OUTPUT)
 			check_output(&sample, record->position);
-			continue;
-		}
-		check_period(&sample);
+		else
+			check_period(&sample);
+		judge->tally->samples_tight += !!sample.hit;
 		if (sample.hit)
 			check_hit(&sample);
 		else

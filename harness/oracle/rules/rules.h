@@ -7,16 +7,24 @@
 void check_contract(struct judge *judge);
 void check_transparent(struct judge *judge);
 void check_record(struct judge *judge);
+void check_record_times(struct judge *judge);
 void check_bpf(struct judge *judge);
 void check_scope(struct judge *judge);
 void check_read(struct judge *judge);
 void check_count(struct judge *judge);
 void check_sample_fields(struct judge *judge);
+void check_sample_laws(struct judge *judge);
 void check_callchain(struct judge *judge);
 void check_sideband(struct judge *judge);
 void check_textpoke(struct judge *judge);
 void check_notify(struct judge *judge);
 void check_restore(struct judge *judge);
+void check_throttling(struct judge *judge);
+void check_pages(struct judge *judge);
+
+/* These two take the counts that check_read() has just seen. */
+void check_ledgers(struct judge *judge);
+void check_twins(struct judge *judge);
 
 /* A run that did not end. */
 struct hang {

@@ -34,15 +34,17 @@ static void check_task(struct judge *judge, const struct event *event, const str
 }
 
 /* Why the task of a sample need not be one that the event watches. */
-static enum cause task_unknown(const struct event *event)
+static enum cause task_unknown(const struct model *model, const struct event *event)
 {
-	/* Scheduler tracepoints fire between tasks, or on behalf of another. */
-	if (event->source.kind == SOURCE_OTHER)
+	/* A cgroup's events start before the switch to its task is complete. */
+	if (event->source.is_about_a_task ||
+	    (event->source.kind == SOURCE_OTHER && is_cpu_event(event)))
 		return CAUSE_UNMODELLED_SOURCE;
 	if (event->ns != NONE)
 		return CAUSE_PID_NAMESPACE;
-	if (is_cpu_event(event) && event->now.async)
-		return CAUSE_ASYNCHRONOUS;
+	if (is_cpu_event(event) && event->now.async &&
+	    (model->block.changes || model->state.started != model->state.alive))
+		return CAUSE_SAME_STEP;
 	return event_hits_unknown(event);
 }
 
@@ -58,7 +60,7 @@ static void check_sample(struct judge *judge, const struct event *event,
 			     record_get(sample, sample->parts[PART_CPU], 4), event->cpu);
 	if (!sample->parts[PART_TID] || watches_all)
 		return;
-	if (!skipped(judge, RULE_SCOPE, task_unknown(event)))
+	if (!skipped(judge, RULE_SCOPE, task_unknown(judge->model, event)))
 		check_task(judge, event, sample);
 }
 

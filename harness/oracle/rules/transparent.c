@@ -65,8 +65,11 @@ static void check_step(struct judge *judge, int nth)
 		check_of(&SAME, "a call of the task's own fails", NULL, result_measure(judge, nth));
 	uint64_t calls = step->calls;
 
+	if (step->fail && step->op == OP_FORK && result == -ENOMEM)
+		return;
 	/* Only in "kstore0" does a target's result rest on a page fault that the kernel takes. */
-	if (step->fail && (step->op != OP_HIT || step->target == TARGET_KSTORE0)) {
+	if (step->fail && step->op != OP_FORK &&
+	    (step->op != OP_HIT || step->target == TARGET_KSTORE0)) {
 		skipped(judge, RULE_TRANSPARENT, CAUSE_INJECTED_FAILURE);
 	} else if (step->op == OP_HIT) {
 		check.what = "a target returns a wrong result";

@@ -83,6 +83,14 @@ struct tally {
 	uint64_t reads, reads_judged; /* counter values */
 	uint64_t with_records, with_judged_samples, with_probes; /* programs */
 	uint64_t judged[NR_RULES], not_judged[NR_RULES]; /* checks */
+	/*
+	 * Those that were held to one value, or to a range of at most a tenth of its upper end, and
+	 * the others. A campaign that an earlier release began has fewer of these than of the
+	 * above.
+	 */
+	uint64_t tight[NR_RULES], loose[NR_RULES];
+	uint64_t reads_tight, reads_loose;
+	uint64_t samples_tight, samples_loose; /* whether its hit is known, and so its fields */
 };
 
 /* The checks of tally.not_judged, by their cause. */

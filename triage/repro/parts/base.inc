@@ -82,6 +82,15 @@ static struct {
 
 //> names
 
+//= now_by
+static long long now_by(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return time.tv_sec * SECOND + time.tv_nsec;
+}
+
 //= now
 static long long now(void)
 {

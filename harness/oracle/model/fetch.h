@@ -1,0 +1,61 @@
+/* The fetch arguments of a tracefs probe, after kernel/trace/trace_probe.c. */
+#ifndef PERFIDY_MODEL_FETCH_H
+#define PERFIDY_MODEL_FETCH_H
+
+#include "harness/oracle/model/range.h"
+#include "harness/program/step.h"
+
+#define MAX_FETCH_ARGS 12
+#define MAX_DEREFS 4
+#define FETCH_NAME_LIMIT 32
+
+/* Where an argument's value, or the first address of it, comes from. */
+enum fetch_op {
+	FETCH_OP_REG, /* by its offset in struct pt_regs */
+	FETCH_OP_STACKP,
+	FETCH_OP_STACK,
+	FETCH_OP_RETVAL,
+	FETCH_OP_ARG, /* from 0 */
+	FETCH_OP_IMM,
+	FETCH_OP_FOFFS,
+	FETCH_OP_SYMBOL,
+	FETCH_OP_COMM,
+	FETCH_OP_DATA, /* a string in the definition */
+};
+
+struct fetch_arg {
+	char name[FETCH_NAME_LIMIT + 1];
+	enum fetch_op op;
+	uint64_t operand; /* of FETCH_OP_DATA, the string's length */
+	const char *data;
+	unsigned int deref_count;
+	uint64_t offsets[MAX_DEREFS]; /* innermost first */
+	bool is_user; /* the last of those is "+u" */
+	bool reads_user; /* any of them is, or its type is "ustring" */
+
+	char kind; /* see fields.h */
+	bool is_symstr;
+	unsigned int size, count; /* of one element; 0 elements for no array */
+	unsigned int bit_width, bit_offset;
+};
+
+struct fetch_site {
+	bool in_kernel, on_return;
+	enum maybe at_entry; /* of a function */
+};
+
+struct fetch {
+	struct fetch_arg args[MAX_FETCH_ARGS];
+	unsigned int count;
+	int error; /* that a definition with these must give, or 0 */
+	enum cause unsure; /* why it may be refused although it has no error */
+	bool is_lost; /* only the first @count arguments are understood */
+};
+
+/* Follows traceprobe_parse_probe_arg() for each word of @text, which must outlive @fetch. */
+void fetch_parse(struct fetch *fetch, const char *text, struct fetch_site site);
+
+/* Follows is_good_name(). */
+bool is_good_name(const char *name, size_t length);
+
+#endif
