@@ -1,9 +1,11 @@
 /*
- * Finds programs that reach each mutant of a kernel in the "mutants" flavour, with none switched on:
+ * Finds programs that reach each mutant of a kernel in the "mutants" flavour, with none switched
+ *on:
  *
  *	build/bench-survey KERNEL FOLDER COUNT SEED
  *
- * Of COUNT programs, FOLDER/N gets a random sample of those that reach mutant N and are clean.
+ * Of COUNT programs, FOLDER/N gets a random sample of those that reach mutant N with no new
+ *finding.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -123,7 +125,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; !error && i < count; i++) {
 		next_program(&survey, i, seeds, &program);
 		error = harness_run(survey.harness, &program, NULL, &outcome);
-		if (!error && !outcome.verdict.count && !outcome.ends_epoch &&
+		if (!error && !verdict_first_new(&outcome.verdict) && !outcome.ends_epoch &&
 		    outcome.busy_ns < COSTLY_NS)
 			note_reach(&survey, &program, outcome.marks_run);
 	}

@@ -120,6 +120,7 @@ enum { PERF_REGISTERS(ABI_CONSTANT) PERF_REG_X86_MAX };
 #define PERF_RECORD_MISC_MMAP_DATA (1 << 13)
 #define PERF_RECORD_MISC_COMM_EXEC (1 << 13)
 #define PERF_RECORD_MISC_SWITCH_OUT (1 << 13)
+#define PERF_RECORD_MISC_EXACT_IP (1 << 14)
 #define PERF_RECORD_MISC_MMAP_BUILD_ID (1 << 14)
 
 /* Offsets in struct perf_event_mmap_page. */

@@ -76,7 +76,7 @@ static void ioctl_period(struct model *model, struct call *call)
 	struct event *event = call->event;
 	uint64_t value = call->step->period;
 	uint64_t most = event->attr.freq ? (uint64_t)model->sysctl.max_sample_rate : INT64_MAX;
-	bool may_be_running = is_cpu_event(event) || model->facts->cpus > 1;
+	bool may_be_running = is_cpu_event(event) || model->facts->cpus > 1 || event->now.async;
 	struct range period = event_period_for(event, value);
 
 	fails_if(call, !event->attr.sample_period || !value || value > most, EINVAL,

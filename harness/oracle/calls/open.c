@@ -223,9 +223,12 @@ static void fail_to_start(struct model *model, struct event *event)
 {
 	const struct event *leader = &model->events[event->group_leader];
 
-	if (has_other_pmu(event, leader) && (is_cpu_event(event) || model->facts->cpus > 1) &&
-	    model_imitates(model, FOREIGN_SIBLING_WAITS))
-		event_forget(event, EVENT_SCHEDULING, CAUSE_KNOWN_DEFECT);
+	if (has_other_pmu(event, leader) && model_imitates(model, FOREIGN_SIBLING_WAITS)) {
+		/* A task that starts it itself waits only until its next switch. */
+		event->past.may_have_waited = true;
+		if (is_cpu_event(event) || model->facts->cpus > 1)
+			event_forget(event, EVENT_SCHEDULING, CAUSE_KNOWN_DEFECT);
+	}
 	if (event->attr.disabled && follows_idle_cgroup(model, event) &&
 	    model_imitates(model, CPU_CONTEXT_STAYS_OFF))
 		event_forget(event, EVENT_SCHEDULING, CAUSE_KNOWN_DEFECT);

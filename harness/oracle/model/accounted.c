@@ -55,10 +55,9 @@ static struct range hits_of_task(const struct model *model, const struct event *
 		return task_migrations(model, actor);
 	if (is_software(event, PERF_COUNT_SW_CGROUP_SWITCHES))
 		return task_cgroup_switches(model, actor);
-	if (event->attr.type == PERF_TYPE_SOFTWARE && event->source.kind <= SOURCE_SWITCH &&
-	    !(is_software(event, PERF_COUNT_SW_PAGE_FAULTS) && faults_may_fail(model)))
-		return task_faults(model, actor);
-	return any_number(CAUSE_ASYNCHRONOUS);
+	if (is_software(event, PERF_COUNT_SW_PAGE_FAULTS) && faults_may_fail(model))
+		return any_number(CAUSE_ASYNCHRONOUS);
+	return task_faults(model, actor);
 }
 
 /* Whether the event sees its performer through the whole step, and all that it counts is kept. */
@@ -78,13 +77,16 @@ struct range accounted_hits(const struct model *model, const struct event *event
 
 	if (is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS) && model->facts->cpus == 1)
 		return hits;
-	if (is_cpu_event(event) || event->now.racing || !source_is_async(&event->source))
+	if (event->source.kind != SOURCE_FAULT && event->source.kind != SOURCE_SWITCH &&
+	    !counts_each_switch(event))
+		return any_number(CAUSE_ASYNCHRONOUS);
+	if (is_cpu_event(event) || event->now.racing)
 		hits = any_number(CAUSE_ASYNCHRONOUS);
 	for (int actor = 0; actor < MAX_ACTORS; actor++) {
 		if (event->now.contexts & BIT(actor))
 			range_add(&hits, up_to(hits_of_task(model, event, actor)));
 	}
-	if (source_is_async(&event->source) && keeps_all(model, event))
+	if (keeps_all(model, event))
 		hits.low = hits_of_task(model, event, model->block.steps->actor).low;
 	return hits;
 }

@@ -173,5 +173,6 @@ bool hit_stack_word(const struct hit *hit, uint64_t address, uint64_t *value)
 	if (index >= ARRAY_SIZE(words) || index == 1)
 		return false;
 	*value = words[index];
-	return index + 1 < ARRAY_SIZE(words) || hit->user_sp == address;
+	return index + 1 < ARRAY_SIZE(words) ||
+	       (hit->user_sp == address && hit->moment != AT_RETURN);
 }

@@ -23,6 +23,7 @@ struct hit {
 	enum maybe happens;
 	int actor, target, copy;
 	bool in_kernel;
+	bool regs_unknown; /* those that the sample was made from */
 	bool nested; /* the target was called from another, which has a frame */
 	uint64_t arg;
 	uint64_t user_ip, user_sp;

@@ -225,7 +225,9 @@ const struct hit *sample_hit(const struct model *model, const struct record *sam
 		return NULL;
 	}
 	if (now->in_order)
-		return sample->position < now->listed ? &now->list[sample->position] : NULL;
+		return sample->position < now->listed && !now->list[sample->position].regs_unknown ?
+			       &now->list[sample->position] :
+			       NULL;
 	return now->typical.happens && !now->hits_differ ? &now->typical : NULL;
 }
 

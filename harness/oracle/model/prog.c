@@ -105,6 +105,10 @@ static void write_output(struct model *model, struct prog *prog, enum maybe runs
 		return;
 	written.run = prog->runs + prog->now.count.low;
 	written.prog = prog - model->progs;
+	written.counter = 0;
+	/* A tracepoint's program may be given the kernel's registers, although the event has the
+	 * user's. */
+	written.regs_unknown = prog->load->prog_type == PROG_TRACEPOINT;
 	/* The order of two programs on one hit is not promised. */
 	output->now.in_order &= range_is_exact(prog->now.count) &&
 				(!output->now.listed || output->now.list[0].prog == written.prog);

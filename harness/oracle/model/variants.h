@@ -57,7 +57,10 @@
 	X(TIMER_KEEPS_LAST_PERIOD, "timer-keeps-last-period") \
 	X(WAKEUP_IS_NOT_SAMPLED, "wakeup-is-not-sampled") \
 	X(FIRST_FRAME_TWICE, "first-frame-twice") \
-	X(THROTTLE_SPARES_FIRST, "throttle-spares-first")
+	X(THROTTLE_SPARES_FIRST, "throttle-spares-first") \
+	X(KTHREAD_REGS_ARE_32_BIT, "kthread-regs-are-32-bit") \
+	X(STACK_STARTS_WITH_MARKER, "stack-starts-with-marker") \
+	X(STRAY_EXACT_IP, "stray-exact-ip")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

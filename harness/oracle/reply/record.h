@@ -35,6 +35,7 @@ enum part {
 };
 
 #define RECORD_HEADER_SIZE 8
+#define PERF_SAMPLE_REGS_ABI_32 1
 #define PERF_SAMPLE_REGS_ABI_64 2
 
 struct record {

@@ -188,13 +188,28 @@ static void check_stack(const struct prog_check *run, const struct hit *hit)
 {
 	static const char what[] = "wrong result of bpf_get_stack";
 	const struct model *model = run->judge->model;
+	const struct event_attr *attr = run->event ? &run->event->attr : NULL;
+	uint64_t top = hit->user_ip;
 
+	/* An overflow's program is given the sample's own chain, which may leave the user's part
+	 * out. */
+	if (attr && run->prog->load->prog_type == PROG_PERF_EVENT &&
+	    attr->sample_type & PERF_SAMPLE_CALLCHAIN) {
+		if (skipped(run->judge, RULE_BPF,
+			    cause_if(attr->exclude_callchain_user ||
+					     (hit->in_kernel && attr->sample_max_stack < 16),
+				     CAUSE_UNMODELLED_ARGUMENT)))
+			return;
+		if (run->state->stack_top == (uint64_t)PERF_CONTEXT_USER &&
+		    judge_imitates(run->judge, STACK_STARTS_WITH_MARKER))
+			top = PERF_CONTEXT_USER;
+	}
 	if (!skipped(run->judge, RULE_BPF,
 		     cause_if(model->sysctl.max_stack != 127, CAUSE_UNMODELLED_ARGUMENT)) &&
 	    expect_value(run->judge, member(run, &STACKS, what, STATE(stack_size)),
 			 run->state->stack_size, sizeof(uint64_t)))
 		expect_value(run->judge, member(run, &STACKS, what, STATE(stack_top)),
-			     run->state->stack_top, hit->user_ip);
+			     run->state->stack_top, top);
 }
 
 static void check_last_run(const struct prog_check *run)

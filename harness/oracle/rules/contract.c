@@ -111,7 +111,7 @@ void check_contract(struct judge *judge)
 	}
 	if (!expected->is_promised || skipped(judge, RULE_CONTRACT, expected->unknown))
 		return;
-	if (model->block.seen->result > 0 && step->op != OP_READ) {
+	if (model->block.seen->result > 0 && step->op != OP_READ && step->op != OP_POLL) {
 		snprintf(what, sizeof(what), "%s returns a number", ops[step->op].name);
 		expect_value(judge, check_of(&SUCCEEDS, what, event, result_measure(judge, 0)),
 			     model->block.seen->result, 0);

@@ -135,5 +135,7 @@ void check_ledgers(struct judge *judge)
 	for_each_event(event, judge->model) {
 		if (event->alive && keeps_ledger(event))
 			check_ledger(judge, event);
+		else /* a breakpoint may be moved to a busy address later */
+			judge->events[event->index].ledger.is_spoiled = true;
 	}
 }

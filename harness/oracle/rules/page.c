@@ -31,7 +31,9 @@ enum {
 };
 
 #define CAP_BIT0_IS_DEPRECATED 2
-#define CAP_USER_TIME_BITS 0x38
+
+/* The cap_user_* bits tell of the machine. That of rdpmc means nothing while the index is 0. */
+#define CAP_USER_BITS 0x3c
 
 struct page {
 	struct judge *judge;
@@ -79,8 +81,7 @@ static void check_shape(const struct page *page)
 		return;
 	expect_shape(page, PAGE_INDEX, 4, 0);
 	expect_shape(page, PAGE_CAPABILITIES, 8,
-		     CAP_BIT0_IS_DEPRECATED |
-			     (get(seen, PAGE_CAPABILITIES, 8) & CAP_USER_TIME_BITS));
+		     CAP_BIT0_IS_DEPRECATED | (get(seen, PAGE_CAPABILITIES, 8) & CAP_USER_BITS));
 }
 
 static void check_lock(const struct page *page, const struct wire_page *before, bool is_updated)

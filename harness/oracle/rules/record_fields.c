@@ -56,7 +56,8 @@ static void expect_ip(const struct sample *sample, const char *what, size_t offs
 {
 	if (!sample->hit->in_kernel)
 		expect_field(sample, what, offset, 8, sample->hit->user_ip);
-	else if (sample->hit->moment == AT_KERNEL_ENTRY)
+	else if (sample->hit->moment == AT_KERNEL_ENTRY &&
+		 sample->event->source.kind == SOURCE_KPROBE)
 		expect_kprobe_site(sample, what, offset);
 	else
 		expect_offset(sample->judge, field(sample, what, offset, 8),

@@ -51,6 +51,19 @@ static void expect_same(const struct sample *sample, const char *what, size_t of
 				.value = record_get(sample->record, other, size) });
 }
 
+/* By a known defect, a kprobe_multi link's registers have the flags that were on the stack. */
+static bool has_stray_bit(const struct sample *sample)
+{
+	if (sample->event->source.kind != SOURCE_OUTPUT ||
+	    !(sample->record->misc & PERF_RECORD_MISC_EXACT_IP))
+		return false;
+	for_each_prog(prog, sample->judge->model) {
+		if (prog->link.source.is_kprobe)
+			return judge_imitates(sample->judge, STRAY_EXACT_IP);
+	}
+	return false;
+}
+
 /* Probes and tracepoints ignore exclude_user, and BPF output ignores both. */
 static void check_mode(const struct sample *sample)
 {
@@ -59,6 +72,11 @@ static void check_mode(const struct sample *sample)
 	struct range modes = between(PERF_RECORD_MISC_KERNEL, PERF_RECORD_MISC_USER);
 	size_t ip = record->parts[PART_IP], tid = record->parts[PART_TID];
 
+	if (has_stray_bit(sample) ||
+	    !expect_value(sample->judge,
+			  field(sample, &AGREES, "wrong misc bits in a sample", 5, 1),
+			  record->misc >> 8, 0))
+		return;
 	if (event->source.kind != SOURCE_OUTPUT && event->attr.exclude_kernel)
 		modes.low = PERF_RECORD_MISC_USER;
 	else if (event->source.kind != SOURCE_OUTPUT && event->attr.exclude_user &&
@@ -77,13 +95,25 @@ static void check_mode(const struct sample *sample)
 			     record_get(record, tid, 4), at_least(1));
 }
 
+/* By a known defect, the ABI comes from user registers, which a kernel thread has never had. */
+static bool has_32_bit_abi(const struct sample *sample)
+{
+	return record_part(sample->record, PART_REGS_INTR) == PERF_SAMPLE_REGS_ABI_32 &&
+	       sample->actor == NONE &&
+	       (is_cpu_event(sample->event) || sample->event->source.is_about_a_task) &&
+	       judge_imitates(sample->judge, KTHREAD_REGS_ARE_32_BIT);
+}
+
 static void check_registers(const struct sample *sample)
 {
 	const struct event_attr *attr = &sample->event->attr;
 	const struct record *record = sample->record;
 
-	expect_field(sample, "wrong interrupt register", record->parts[PART_REGS_INTR], 8,
-		     PERF_SAMPLE_REGS_ABI_64);
+	if (record->parts[PART_REGS_INTR])
+		expect_field(sample, "wrong ABI of the interrupt registers",
+			     record->parts[PART_REGS_INTR], 8,
+			     has_32_bit_abi(sample) ? PERF_SAMPLE_REGS_ABI_32 :
+						      PERF_SAMPLE_REGS_ABI_64);
 	expect_same(
 		sample, "ip and registers differ", record->parts[PART_IP],
 		record_register(record, PART_REGS_INTR, attr->sample_regs_intr, PERF_REG_X86_IP),
