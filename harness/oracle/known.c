@@ -91,6 +91,30 @@ static bool starts_with_rule(const char *pattern)
 	return false;
 }
 
+/* What an event shows if it gains or misses a hit. */
+static void excuse_wrong_hits(struct known_entry *entry)
+{
+	static const char *const checks[] = {
+		"count: *",
+		"notify: *",
+		"bpf: *",
+		"read: wrong number of *",
+		"read: wrong count*",
+		"read: wrong id",
+		"read: *time_*",
+		"read: the lock of the control page stands still",
+		"record: wrong *",
+		"record: header.size does not match the contents",
+		"callchain: wrong *",
+		"sideband: no * record",
+		"sideband: * without a cause",
+		"sideband: *SWITCH*",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
+		add_string(&entry->excuses, checks[i]);
+}
+
 static bool parse_status(struct known_defect *defect, const char *word)
 {
 	defect->disputed = !strcasecmp(word, "disputed");
@@ -119,10 +143,12 @@ static const char *parse_comment(struct known_entry *entry, char *comment, FILE 
 			return "expected \"undisputed\", \"arguable\" or \"disputed\" after "
 			       "\"status:\"";
 	} else if ((value = value_of(comment, "excuses"))) {
-		if (!starts_with_rule(value))
-			return "expected a rule and a check, such as \"count: wrong counter "
-			       "value\"";
-		add_string(&entry->excuses, value);
+		if (!strcasecmp(value, "wrong hits"))
+			excuse_wrong_hits(entry);
+		else if (starts_with_rule(value))
+			add_string(&entry->excuses, value);
+		else
+			return NO_CHECK;
 	} else if ((value = value_of(comment, "then-excuses"))) {
 		if (!starts_with_rule(value))
 			return NO_CHECK;

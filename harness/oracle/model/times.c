@@ -154,6 +154,8 @@ static bool may_wait(const struct model *model, const struct event *event, int c
 		    member->past.first_leader == event->past.first_leader)
 			return true;
 	}
+	if (leader != event && child_is_enabled(leader, &leader->children[ctx]) != YES)
+		return true;
 	return event->children[ctx].unscheduled || leader->children[ctx].unscheduled ||
 	       event->unknown[EVENT_SCHEDULING] || leader->unknown[EVENT_SCHEDULING] ||
 	       event->unknown[EVENT_GROUP] || event->unknown[EVENT_ATTR] || model->stalled_pmus ||
@@ -174,6 +176,25 @@ static void add_times(struct model *model, struct event *event, int ctx)
 	if (event->now.racing || event->now.contexts & BIT(ctx))
 		range_add(&event->now.running,
 			  is_steady && event_surely_runs(model, event, ctx) ? time : up_to(time));
+}
+
+/*
+ * A sibling is not charged for the time that its leader is disabled, unless the leader is closed
+ * first: perf_group_detach() does not bring the sibling's times up to date.
+ */
+static void follow_dormant_time(struct model *model, struct event *event)
+{
+	for_each_child(child, event) {
+		int ctx = child_ctx(event, child);
+
+		if (child->most >= STATE_INACTIVE && !(event->now.enabled_in & BIT(ctx)))
+			event->past.dormant_ns += context_time(model, event, ctx).high;
+	}
+	if (!event->past.dormant_ns || event->group_leader != event->index)
+		return;
+	event->past.may_have_waited = true;
+	range_add(&event->time_enabled, between(0, event->past.dormant_ns));
+	event->past.dormant_ns = 0;
 }
 
 /* No bound but its age holds for an event that one of the defects of cgroup time may have met. */
@@ -198,6 +219,7 @@ void predict_times(struct model *model)
 			    (event->now.racing && event->children[ctx].most != STATE_ABSENT))
 				add_times(model, event, ctx);
 		}
+		follow_dormant_time(model, event);
 		if (event->cgroup != NONE && event->alive) {
 			count_task_switches(model, event);
 			spoil_cgroup_time(model, event);

@@ -60,7 +60,8 @@
 	X(THROTTLE_SPARES_FIRST, "throttle-spares-first") \
 	X(KTHREAD_REGS_ARE_32_BIT, "kthread-regs-are-32-bit") \
 	X(STACK_STARTS_WITH_MARKER, "stack-starts-with-marker") \
-	X(STRAY_EXACT_IP, "stray-exact-ip")
+	X(STRAY_EXACT_IP, "stray-exact-ip") \
+	X(LOST_RESETS_STREAM_ID, "lost-resets-stream-id")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

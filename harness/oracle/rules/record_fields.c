@@ -185,11 +185,16 @@ static void check_origin(const struct sample *sample)
 static void check_stream(const struct sample *sample)
 {
 	const struct event *event = sample->event;
+	const struct record *record = sample->record;
 	bool is_copy = sample->hit->actor != event->ctx;
 
+	if (is_copy && record > sample->judge->model->records &&
+	    record[-1].type == PERF_RECORD_LOST && event->attr.sample_id_all &&
+	    judge_imitates(sample->judge, LOST_RESETS_STREAM_ID))
+		is_copy = false;
 	expect_offset(sample->judge,
-		      field(sample, "wrong stream_id", sample->record->parts[PART_STREAM_ID], 8),
-		      record_part(sample->record, PART_STREAM_ID),
+		      field(sample, "wrong stream_id", record->parts[PART_STREAM_ID], 8),
+		      record_part(record, PART_STREAM_ID),
 		      (struct offset_from){
 			      .base = note_measure(sample->judge, MEASURE_ID, event->index, 0, 0),
 			      .value = event->id,
