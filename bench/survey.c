@@ -1,11 +1,10 @@
 /*
- * Finds programs that reach each mutant of a kernel in the "mutants" flavour, with none switched
- *on:
+ * Finds programs that reach each mutant of a "mutants" kernel, with none switched on:
  *
  *	build/bench-survey KERNEL FOLDER COUNT SEED
  *
- * Of COUNT programs, FOLDER/N gets a random sample of those that reach mutant N with no new
- *finding.
+ * Of COUNT programs, FOLDER/N gets some that reach mutant N with no new finding: the shipped seeds
+ * that do, and a random sample of the others.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -16,12 +15,13 @@
 #include "harness/harness.h"
 
 #define SWITCH_PREFIX "perfidy_mutant_"
-#define SAMPLE_SIZE 120
+#define SAMPLE_SIZE 130
 #define COSTLY_NS 100000000
 
 struct mutant {
 	const char *number;
 	size_t reached; /* by so many programs */
+	size_t seeds; /* the first so many of those, which stay in the sample */
 	size_t sample[SAMPLE_SIZE]; /* places in the survey's list */
 };
 
@@ -70,7 +70,8 @@ static void next_program(struct survey *survey, size_t nth, size_t seeds, struct
 }
 
 /* A program that reaches a rare mutant becomes a parent. */
-static void note_reach(struct survey *survey, const struct program *program, const bool *marks_run)
+static void note_reach(struct survey *survey, const struct program *program, const bool *marks_run,
+		       bool is_seed)
 {
 	bool is_rare = false;
 
@@ -82,8 +83,10 @@ static void note_reach(struct survey *survey, const struct program *program, con
 			continue;
 		place = mutant->reached++;
 		is_rare |= place < 3;
+		mutant->seeds += is_seed;
 		if (place >= SAMPLE_SIZE)
-			place = rng_below(&survey->rng, mutant->reached);
+			place = mutant->seeds +
+				rng_below(&survey->rng, mutant->reached - mutant->seeds);
 		if (place < SAMPLE_SIZE)
 			mutant->sample[place] = survey->clean.count;
 	}
@@ -127,7 +130,7 @@ int main(int argc, char **argv)
 		error = harness_run(survey.harness, &program, NULL, &outcome);
 		if (!error && !verdict_first_new(&outcome.verdict) && !outcome.ends_epoch &&
 		    outcome.busy_ns < COSTLY_NS)
-			note_reach(&survey, &program, outcome.marks_run);
+			note_reach(&survey, &program, outcome.marks_run, i < seeds);
 	}
 	for (size_t i = 0; !error && i < survey.count; i++)
 		error = save_sample(&survey, &survey.mutants[i], argv[2]);

@@ -180,6 +180,12 @@ void draw_fetch(struct builder *builder, struct step *define)
 		append_argument(builder, define, left);
 		text_append(define->fetch, " ");
 	}
+	if (chance(builder, 15) && strlen(define->fetch) < MAX_TEXT / 2)
+		text_append(define->fetch, "%s ",
+			    define->probe_type == TYPE_UPROBE || chance(builder, 50) ?
+				    PICK_TEXT(builder, "s=$stack2 t=+16(%sp)", "s=$stack t=%sp") :
+			    define->retprobe ? "s=$retval:u32 t=%ax" :
+					       "s=%si t=$arg2:u64");
 	if (chance(builder, *define->fetch ? 30 : 85))
 		text_append(define->fetch, "arg=%%di:u64");
 }

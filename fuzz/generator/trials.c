@@ -69,6 +69,8 @@ static void add_twins(struct builder *builder, enum theme source)
 	add_with_ring(builder, &twin, twin.attr.sample_period ? 4 : 0);
 	if (source == THEME_TRACEPOINT && chance(builder, 70))
 		add_op(builder, OP_SET_FILTER, twin.event);
+	if (twin.attr.sample_period && chance(builder, 25))
+		add_op(builder, OP_REFRESH, twin.event);
 	if (witness.attr.inherit)
 		other_actor(builder, 0);
 	for (int rounds = PICK(builder, 1, 2, 3); rounds; rounds--) {
@@ -126,13 +128,18 @@ static void add_throttling(struct builder *builder)
 
 	limit.sysctl = SYSCTL_RATE;
 	limit.sysctl_value = PICK(builder, 100, 250, 500, 1000, 2000);
+	/* A task's event is also unthrottled by a switch, but a CPU's only by the tick. */
+	if (chance(builder, 40)) {
+		open.task = PID_ALL;
+		open.cpu = 0;
+	}
 	open.attr.freq = open.attr.disabled = 0;
 	open.attr.sample_period = builder_scale(builder, 60000, 400000);
 	builder_add(builder, &limit);
 	if (!add_with_ring(builder, &open, 16))
 		return;
 	add_spin(builder,
-		 chance(builder, 50) ? THREE_TICKS_OF_SPINS : builder_scale(builder, 10, 40));
+		 chance(builder, 70) ? THREE_TICKS_OF_SPINS : builder_scale(builder, 10, 40));
 	if (chance(builder, 40))
 		add_op(builder, PICK(builder, OP_PERIOD, OP_DISABLE, OP_SLEEP), NONE);
 	add_spin(builder, builder_scale(builder, 5, 40));

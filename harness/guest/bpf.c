@@ -130,15 +130,24 @@ static long perform_unlink(struct call *call)
 static long perform_link_info(struct call *call)
 {
 	const struct step *prog = state.progs[call->step.prog];
-	uint64_t size = call->step.size, to = size ? (uintptr_t)call->data : 0;
-	uint64_t event[8] = { [3] = to, size }, kprobes[8] = { [2] = to, !!size };
-	uint64_t uprobes[8] = { [2] = to, to, to, to, size | (uint64_t) !!size << 32 };
+	struct wire_link_info *seen = memset(call->data, 0, sizeof(*seen));
+	uint64_t size = call->step.size, *info = seen->info;
 
-	return bpf_obj_get_info_by_fd(link_descriptor(call->step.prog),
-				      !prog->multi		  ? event :
-				      prog->multi == MULTI_UPROBE ? uprobes :
-								    kprobes,
-				      sizeof(event));
+	if (size && !prog->multi) {
+		info[prog->prog_type == PROG_RAW_TRACEPOINT ? 2 : 3] = (uintptr_t)seen->name;
+		info[prog->prog_type == PROG_RAW_TRACEPOINT ? 3 : 4] = size;
+	} else if (size && prog->multi == MULTI_UPROBE) {
+		info[2] = (uintptr_t)seen->name;
+		info[3] = (uintptr_t)&seen->site;
+		info[4] = (uintptr_t)&seen->ref_ctr_offset;
+		info[5] = (uintptr_t)&seen->cookie;
+		info[6] = size | 1ULL << 32;
+	} else if (size) {
+		info[2] = (uintptr_t)&seen->site;
+		info[3] = 1;
+	}
+	call->data_size = sizeof(*seen);
+	return bpf_obj_get_info_by_fd(link_descriptor(call->step.prog), info, sizeof(seen->info));
 }
 
 /* The array lets go of an event only some time later, so the last close could not be placed. */
@@ -220,6 +229,7 @@ static void survey_btf(FILE *facts)
 
 void bpf_setup(FILE *facts)
 {
+	fprintf(facts, "bpf_insns %d\n", BPF_MAX_INSNS);
 	bpf_lift_memlock();
 	maps[MAP_STATE] =
 		bpf_map_create(BPF_MAP_TYPE_ARRAY, MAX_PROGS * sizeof(*states), 1, BPF_F_MMAPABLE);

@@ -124,11 +124,17 @@ static void finish_command(struct call *call)
 	write_text(command_paths[call->step.command_file], "-:" SCRATCH_GROUP);
 }
 
+/* Its data is the number of lines. */
 static long perform_show(struct call *call)
 {
 	char text[2048];
+	long length = read_text(call_payload(call), text, sizeof(text));
 
-	return success_or(read_text(call_payload(call), text, sizeof(text)));
+	call->data[0] = 0;
+	call->data_size = sizeof(call->data[0]);
+	for (long i = 0; i < length; i++)
+		call->data[0] += text[i] == '\n';
+	return success_or(length);
 }
 
 static long perform_rearm(struct call *call)

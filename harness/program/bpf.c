@@ -1,5 +1,7 @@
 #include "harness/program/bpf.h"
 
+#include <errno.h>
+
 #include "harness/base/util.h"
 
 /* R6 holds the context, R7 the program's struct bpf_state and R8 the number of this run. */
@@ -13,6 +15,11 @@ enum {
 	CONTEXT_ADDR = 176,
 	TRACE_FIRST = 8
 };
+
+/* On a program's stack: a buffer for helpers, and the text that they copy to it, "perf". */
+#define BUFFER (-24)
+#define SOURCE (-32)
+#define SOURCE_TEXT 0x66726570
 
 static void emit(struct bpf_code *code, int opcode, int to, int from, int offset, int32_t value)
 {
@@ -161,33 +168,76 @@ static void read_sample_data(struct bpf_code *code, const struct facts *facts)
 	keep(code, STATE(data_addr), BPF_REG_0, facts->data_addr_offset);
 }
 
-/* Calls a helper of the form f(buffer, size, ...) on scratch stack space. */
-static void call_with_buffer(struct bpf_code *code, enum bpf_func_id helper)
-{
-	point(code, BPF_REG_1, BPF_REG_10, -24);
-	set(code, BPF_REG_2, 8);
-	move(code, BPF_REG_3, BPF_REG_7);
-	call(code, helper);
-}
-
-/* Their results are not judged: they are here for the kernel's sanitizers. */
 /* Code for an older kernel loads on any, so a backport does no harm and needs no probe. */
 static bool is_older(const struct facts *facts, unsigned int version)
 {
 	return facts->version && facts->version < version;
 }
 
+/* The guests that older findings hold have no room for the checks. */
+bool bpf_checks_helpers(const struct step *step, const struct facts *facts)
+{
+	return step->does & (DOES_HELPERS | DOES_MISTAKES) && !(step->does & DOES_SAMPLE_DATA) &&
+	       facts->bpf_insns >= BPF_MAX_INSNS;
+}
+
+/* Notes that @check has failed, unless R0 stands in @relation to @value. */
+static void require(struct bpf_code *code, enum helper_check check, int relation, int32_t value)
+{
+	if (!code->checks_helpers)
+		return;
+	emit(code, BPF_JMP | relation | BPF_K, BPF_REG_0, 0, 1, value);
+	emit(code, BPF_ST | BPF_MEM | BPF_DW, BPF_REG_7, 0, STATE(wrong_helper), check);
+}
+
+static void put_on_stack(struct bpf_code *code, int offset, int32_t value)
+{
+	if (code->checks_helpers)
+		emit(code, BPF_ST | BPF_MEM | BPF_DW, BPF_REG_10, 0, offset, value);
+}
+
+static void require_buffer(struct bpf_code *code, enum helper_check check, int32_t value)
+{
+	if (code->checks_helpers)
+		load(code, BPF_REG_0, BPF_REG_10, BUFFER);
+	require(code, check, BPF_JEQ, value);
+}
+
+/* Has @helper copy a string from the kernel's stack. One that fails must clear the buffer. */
+static void copy_text(struct bpf_code *code, enum bpf_func_id helper, enum helper_check check,
+		      int result)
+{
+	put_on_stack(code, BUFFER, result < 0);
+	point(code, BPF_REG_1, BPF_REG_10, BUFFER);
+	set(code, BPF_REG_2, 8);
+	if (code->checks_helpers)
+		point(code, BPF_REG_3, BPF_REG_10, SOURCE);
+	else
+		move(code, BPF_REG_3, BPF_REG_7);
+	call(code, helper);
+	require(code, check, BPF_JEQ, result);
+	require_buffer(code, check, result < 0 ? 0 : SOURCE_TEXT);
+}
+
+static void keep_result(struct bpf_code *code, enum bpf_func_id helper)
+{
+	call(code, helper);
+	if (code->checks_helpers)
+		store(code, BPF_REG_7, STATE(helper_result), BPF_REG_0);
+}
+
 static void call_helpers(struct bpf_code *code, const struct step *step, const struct facts *facts)
 {
-	explain(code, "call some helpers of tracing programs and ignore their results");
-	call_with_buffer(code, BPF_FUNC_probe_read_kernel);
-	call_with_buffer(code, BPF_FUNC_probe_read_kernel_str);
-	call_with_buffer(code,
-			 step->sleepable ? BPF_FUNC_copy_from_user : BPF_FUNC_probe_read_user);
-	call_with_buffer(code, BPF_FUNC_probe_read_user_str);
+	explain(code, "call the helpers of tracing programs; a wrong result sets state->data_ip");
+	put_on_stack(code, SOURCE, SOURCE_TEXT);
+	copy_text(code, BPF_FUNC_probe_read_kernel, HELPER_READ_KERNEL, 0);
+	copy_text(code, BPF_FUNC_probe_read_kernel_str, HELPER_READ_KERNEL_STR, sizeof("perf"));
+	copy_text(code, step->sleepable ? BPF_FUNC_copy_from_user : BPF_FUNC_probe_read_user,
+		  HELPER_READ_USER, -EFAULT);
+	copy_text(code, BPF_FUNC_probe_read_user_str, HELPER_READ_USER_STR, -EFAULT);
 	if (!step->sleepable) {
-		call_with_buffer(code, BPF_FUNC_probe_read);
-		call_with_buffer(code, BPF_FUNC_probe_read_str);
+		copy_text(code, BPF_FUNC_probe_read, HELPER_READ, 0);
+		copy_text(code, BPF_FUNC_probe_read_str, HELPER_READ_STR, sizeof("perf"));
 	}
 	set(code, BPF_REG_1, 0); /* the signal that is checked and never sent */
 	call(code, step->prog % 2 ? BPF_FUNC_send_signal : BPF_FUNC_send_signal_thread);
@@ -195,54 +245,63 @@ static void call_helpers(struct bpf_code *code, const struct step *step, const s
 	move(code, BPF_REG_1, BPF_REG_6);
 	if (step->prog_type == PROG_KPROBE) {
 		if (!is_older(facts, KERNEL_VERSION(5, 15)))
-			call(code, BPF_FUNC_get_func_ip);
+			keep_result(code, BPF_FUNC_get_func_ip);
 	} else if (step->prog_type == PROG_PERF_EVENT) {
-		point(code, BPF_REG_2, BPF_REG_10, -24);
+		point(code, BPF_REG_2, BPF_REG_10, BUFFER);
 		set(code, BPF_REG_3, sizeof(struct bpf_perf_event_value));
-		call(code, BPF_FUNC_perf_prog_read_value);
+		keep_result(code, BPF_FUNC_perf_prog_read_value);
 		move(code, BPF_REG_1, BPF_REG_6);
-		point(code, BPF_REG_2, BPF_REG_10, -24);
+		point(code, BPF_REG_2, BPF_REG_10, BUFFER);
 		set(code, BPF_REG_3, 24);
 		set(code, BPF_REG_4, 0);
 		call(code, BPF_FUNC_read_branch_records);
+		if (!facts->has[FEATURE_HARDWARE] && !is_older(facts, KERNEL_VERSION(6, 1)))
+			require(code, HELPER_BRANCH_RECORDS, BPF_JEQ, -ENOENT);
 	}
 }
 
-static void misuse_array(struct bpf_code *code, int32_t index)
+static void misuse_array(struct bpf_code *code, int32_t index, int error)
 {
 	set_wide(code, BPF_REG_1, BPF_PSEUDO_MAP_FD, MAP_EVENTS, 0);
 	set(code, BPF_REG_2, index);
 	call(code, BPF_FUNC_perf_event_read);
+	require(code, HELPER_EVENT_READ, BPF_JEQ, -error);
 	move(code, BPF_REG_1, BPF_REG_6);
 	set_wide(code, BPF_REG_2, BPF_PSEUDO_MAP_FD, MAP_EVENTS, 0);
 	set(code, BPF_REG_3, index);
 	move(code, BPF_REG_4, BPF_REG_7);
 	set(code, BPF_REG_5, 8);
 	call(code, BPF_FUNC_perf_event_output);
+	require(code, HELPER_EVENT_OUTPUT, BPF_JEQ, -error);
+}
+
+static void read_null(struct bpf_code *code, enum bpf_func_id helper, enum helper_check check)
+{
+	put_on_stack(code, BUFFER, 1);
+	point(code, BPF_REG_1, BPF_REG_10, BUFFER);
+	set(code, BPF_REG_2, 8);
+	set(code, BPF_REG_3, 0);
+	call(code, helper);
+	require(code, check, BPF_JSLT, 0);
+	require_buffer(code, check, 0);
 }
 
 /* Each call must fail, so it writes no record and sends no signal. */
 static void make_mistakes(struct bpf_code *code, const struct step *step)
 {
-	static const enum bpf_func_id readers[] = { BPF_FUNC_probe_read_kernel,
-						    BPF_FUNC_probe_read_kernel_str,
-						    BPF_FUNC_probe_read_user_str };
-
-	explain(code, "read from NULL");
-	for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
-		point(code, BPF_REG_1, BPF_REG_10, -24);
-		set(code, BPF_REG_2, 8);
-		set(code, BPF_REG_3, 0);
-		call(code, readers[i]);
-	}
+	explain(code, "read from NULL; a wrong result of this or what follows sets state->data_ip");
+	read_null(code, BPF_FUNC_probe_read_kernel, HELPER_READ_KERNEL);
+	read_null(code, BPF_FUNC_probe_read_kernel_str, HELPER_READ_KERNEL_STR);
+	read_null(code, BPF_FUNC_probe_read_user_str, HELPER_READ_USER_STR);
 	explain(code, "send a signal that does not exist");
 	set(code, BPF_REG_1, 65);
 	call(code, BPF_FUNC_send_signal);
+	require(code, HELPER_SEND_SIGNAL, BPF_JSLT, 0);
 	if (step->sleepable)
 		return;
 	explain(code, "use the event array past its end, and with unknown flags");
-	misuse_array(code, SLOT_COUNT);
-	misuse_array(code, -1);
+	misuse_array(code, SLOT_COUNT, E2BIG);
+	misuse_array(code, -1, EINVAL);
 }
 
 static void count_run(struct bpf_code *code, const struct facts *facts)
@@ -262,7 +321,7 @@ static void count_run(struct bpf_code *code, const struct facts *facts)
 
 void bpf_assemble(const struct step *step, const struct facts *facts, struct bpf_code *code)
 {
-	*code = (struct bpf_code){ 0 };
+	*code = (struct bpf_code){ .checks_helpers = bpf_checks_helpers(step, facts) };
 	explain(code, "state = this program's slot in the array");
 	move(code, BPF_REG_6, BPF_REG_1);
 	set_wide(code, BPF_REG_7, BPF_PSEUDO_MAP_VALUE, MAP_STATE,

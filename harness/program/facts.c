@@ -126,6 +126,8 @@ static void parse_line(struct facts *facts, const char *key, char *rest)
 		take_numbers(rest, facts->cgroup_ids, MAX_CGROUPS);
 	} else if (!strcmp(key, "tick")) {
 		facts->tick_ns = MIN(strtoull(rest, NULL, 10), UINT32_MAX);
+	} else if (!strcmp(key, "bpf_insns")) {
+		facts->bpf_insns = MIN(strtoul(rest, NULL, 10), UINT16_MAX);
 	} else if (!strcmp(key, "target")) {
 		take_numbers(rest, facts->target_inode, ARRAY_SIZE(facts->target_inode));
 	} else if (!strcmp(key, "namespaces")) {

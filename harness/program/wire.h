@@ -42,7 +42,7 @@
 #define ASYNC_SIGNAL(event) (40 + (event))
 #define ASYNC_FD(event) (56 + (event))
 
-#define BPF_MAX_INSNS 192
+#define BPF_MAX_INSNS 320
 
 /* The group of all that a "command" step defines. */
 #define SCRATCH_GROUP "scratch/"
@@ -113,7 +113,22 @@ struct bpf_state {
 	int64_t read_result;
 	uint64_t counter, enabled, running; /* DOES_READ_VALUE */
 	int64_t plain_counter; /* DOES_READ: the counter, or a negative errno */
-	uint64_t data_ip, data_addr; /* DOES_SAMPLE_DATA */
+	/* Each first member is for DOES_SAMPLE_DATA, and each second for programs without it. */
+	union {
+		uint64_t data_ip;
+		uint64_t wrong_helper; /* the enum helper_check that last failed, or 0 */
+	};
+	union {
+		uint64_t data_addr;
+		int64_t helper_result; /* of bpf_get_func_ip() or bpf_perf_prog_read_value() */
+	};
+};
+
+/* The data of a link_info step: a struct bpf_link_info, and the buffers that it points to. */
+struct wire_link_info {
+	uint64_t info[8];
+	char name[64];
+	uint64_t site, ref_ctr_offset, cookie; /* of a multi-probe link */
 };
 
 struct wire_reply {

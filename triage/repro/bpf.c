@@ -117,6 +117,7 @@ static const char *spell(struct writer *writer, const struct bpf_insn *insn,
 const char *write_bpf_function(struct writer *writer, const struct step *step)
 {
 	const struct facts facts = { .version = release_version(writer->failure->release ?: ""),
+				     .bpf_insns = BPF_MAX_INSNS,
 				     .data_ip_offset = DATA_IP,
 				     .data_addr_offset = DATA_ADDR };
 	const char *name = c_function_name(writer, step, prog_names[step->prog].name);

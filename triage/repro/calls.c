@@ -222,8 +222,8 @@ static struct call unlink_call(struct writer *writer, const struct step *step)
 
 static struct call link_info_call(struct writer *writer, const struct step *step)
 {
-	return STATUS("link_info(%s, %d, %d)", c_link(writer, step), multi_of(writer, step->prog),
-		      step->size);
+	return STATUS("link_info(%s, %d, %s->buffer)", c_link(writer, step), step->size,
+		      c_performer(writer, step->actor));
 }
 
 static struct call array_put_call(struct writer *writer, const struct step *step)
@@ -398,7 +398,8 @@ static struct call command_call(struct writer *writer, const struct step *step)
 
 static struct call show_call(struct writer *writer, const struct step *step)
 {
-	return STATUS("show_file(\"/sys/%s\")", name_of(shown_files, step->shown_file));
+	return STATUS("count_lines(\"/sys/%s\", %s->buffer)",
+		      name_of(shown_files, step->shown_file), c_performer(writer, step->actor));
 }
 
 static struct call sysctl_call(struct writer *writer, const struct step *step)

@@ -231,8 +231,8 @@ static void link_info(struct model *model, struct call *call)
 	bool is_roomy = call->step->size == LINK_INFO_LIMIT;
 
 	call->expected->is_promised = true;
-	/* The guest gives a raw tracepoint's link the buffer of an event's. */
-	unspecified_if(call, prog->load->prog_type == PROG_RAW_TRACEPOINT,
+	/* An older guest reports nothing, and gives a raw tracepoint's link a wrong buffer. */
+	unspecified_if(call, prog->load->prog_type == PROG_RAW_TRACEPOINT && !call->seen->data_size,
 		       CAUSE_UNMODELLED_ARGUMENT);
 	may_fail_if(call, call->step->size && !is_roomy, ENOSPC);
 	may_fail_if(call, call->step->size && !is_roomy, ENAMETOOLONG);

@@ -75,7 +75,7 @@ void check_kprobe(const struct model *model, struct call *call, const char *func
 	fails_if(call, !symbols_address(&facts->symbols, function) && !strchr(function, ':'),
 		 ENOENT, "a kprobe on no function");
 	fails_if(call,
-		 on_return && offset > ENDBR_SIZE &&
+		 on_return && offset && offset != ENDBR_SIZE &&
 			 offset < symbols_size(&facts->symbols, function),
 		 EINVAL, "a kretprobe inside a function");
 	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)

@@ -119,6 +119,7 @@ static bool read_kind(const struct script *script, const char *kind, struct defi
 
 static bool read_arguments(const struct script *script, struct definition *definition)
 {
+	static const int refusals[] = { EINVAL, ENOENT, EOPNOTSUPP };
 	struct fetch_site site = { .in_kernel = definition->is_kprobe,
 				   .on_return = definition->on_return,
 				   .at_entry =
@@ -127,9 +128,14 @@ static bool read_arguments(const struct script *script, struct definition *defin
 						   surely(!definition->offset) };
 
 	fetch_parse(&definition->fetch, definition->arguments, site);
-	unspecified_if(script->call, definition->fetch.unsure, definition->fetch.unsure);
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
+		may_fail_if(script->call, definition->fetch.may_be_refused, refusals[i]);
+	unspecified_if(script->call, definition->fetch.is_lost && !definition->fetch.error,
+		       CAUSE_UNMODELLED_ARGUMENT);
 	if (definition->fetch.error)
 		return refuse(script, definition->fetch.error, "a bad fetch argument");
+	if (definition->fetch.lacks_symbol && !definition->fetch.is_lost)
+		return refuse(script, ENOENT, "fetching from no symbol");
 	return !definition->fetch.is_lost;
 }
 

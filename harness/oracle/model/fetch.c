@@ -12,6 +12,7 @@
 #define MAX_ARGSTR_LEN 63
 #define MAX_ARRAY_LEN 64
 #define PARAM_MAX_STACK 2048
+#define PT_REGS_SP 152
 
 /* In place of an errno: the kernel's answer rests on its BTF, or on what the model leaves out. */
 #define UNSURE (-1)
@@ -262,11 +263,15 @@ static int parse_arg(struct fetch *fetch, const char *text, size_t length, struc
 	error = error ?: parse_source(arg, body, site);
 	/* With BTF, a function's return value has the function's type, if it has one. */
 	if (site.in_kernel && arg->op == FETCH_OP_RETVAL && !error) {
-		fetch->unsure = CAUSE_UNMODELLED_ARGUMENT;
+		fetch->may_be_refused = true;
 		error = has_type ? 0 : UNSURE;
 	}
-	if (arg->op == FETCH_OP_SYMBOL)
-		fetch->unsure = CAUSE_UNMODELLED_ARGUMENT;
+	if (arg->op == FETCH_OP_SYMBOL && !error) {
+		const char *symbol = strchr(body, '@') + 1;
+
+		fetch->may_be_refused = true;
+		fetch->lacks_symbol |= !*symbol || !strcmp(symbol, "missing");
+	}
 	return error ?: check_combination(arg);
 }
 
@@ -282,7 +287,7 @@ void fetch_parse(struct fetch *fetch, const char *text, struct fetch_site site)
 		(site.in_kernel && is_expanded(text)) || strpbrk(text, "#\t\n\v\f\r") ? UNSURE : 0;
 
 	fetch->count = 0;
-	fetch->unsure = CAUSE_NONE;
+	fetch->may_be_refused = fetch->lacks_symbol = false;
 	while (!error && *(text += strspn(text, " "))) {
 		size_t length = strcspn(text, " ");
 
@@ -293,6 +298,39 @@ void fetch_parse(struct fetch *fetch, const char *text, struct fetch_site site)
 	}
 	fetch->error = MAX(error, 0);
 	fetch->is_lost = error;
-	if (error == UNSURE)
-		fetch->unsure = CAUSE_UNMODELLED_ARGUMENT;
+	fetch->may_be_refused |= error == UNSURE;
+}
+
+/* Spells "$stackN", "$stack", "$argN" and "$retval" with registers. */
+static struct fetch_arg in_registers(struct fetch_arg arg, bool on_return)
+{
+	static const char *const arguments[] = { "di", "si", "dx", "cx", "r8", "r9" };
+
+	if (arg.op == FETCH_OP_STACK && arg.deref_count < MAX_DEREFS) {
+		memmove(arg.offsets + 1, arg.offsets, arg.deref_count++ * sizeof(*arg.offsets));
+		arg.offsets[0] = 8 * arg.operand;
+		/* One that is past the end of the kernel's stack reads as 0. */
+		arg.op = arg.operand < 8 ? FETCH_OP_STACKP : FETCH_OP_STACK;
+	}
+	if (arg.op == FETCH_OP_STACKP || arg.op == FETCH_OP_RETVAL)
+		parse_register(&arg, arg.op == FETCH_OP_STACKP ? "sp" : "ax");
+	else if (arg.op == FETCH_OP_ARG && arg.operand < ARRAY_SIZE(arguments) && !on_return)
+		parse_register(&arg, arguments[arg.operand]);
+	return arg;
+}
+
+static bool is_plain_number(const struct fetch_arg *arg)
+{
+	return arg->op == FETCH_OP_REG && arg->kind != TRACED_DATA_LOC && !arg->bit_width &&
+	       !arg->reads_user && arg->deref_count < 2 &&
+	       (!arg->deref_count || arg->operand == PT_REGS_SP);
+}
+
+bool fetch_args_agree(const struct fetch_arg *a, const struct fetch_arg *b, bool on_return)
+{
+	const struct fetch_arg one = in_registers(*a, on_return),
+			       other = in_registers(*b, on_return);
+
+	return is_plain_number(&one) && is_plain_number(&other) && one.operand == other.operand &&
+	       one.deref_count == other.deref_count && one.offsets[0] == other.offsets[0];
 }

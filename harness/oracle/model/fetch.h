@@ -48,12 +48,16 @@ struct fetch {
 	struct fetch_arg args[MAX_FETCH_ARGS];
 	unsigned int count;
 	int error; /* that a definition with these must give, or 0 */
-	enum cause unsure; /* why it may be refused although it has no error */
+	bool may_be_refused; /* for what the kernel's BTF or data symbols have, or lack */
+	bool lacks_symbol; /* which only its registration finds */
 	bool is_lost; /* only the first @count arguments are understood */
 };
 
 /* Follows traceprobe_parse_probe_arg() for each word of @text, which must outlive @fetch. */
 void fetch_parse(struct fetch *fetch, const char *text, struct fetch_site site);
+
+/* Whether the two are numbers from one place, which are equal as far as both go. */
+bool fetch_args_agree(const struct fetch_arg *a, const struct fetch_arg *b, bool on_return);
 
 /* Follows is_good_name(). */
 bool is_good_name(const char *name, size_t length);

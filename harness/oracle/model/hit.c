@@ -1,6 +1,7 @@
 #include "harness/oracle/model/hit.h"
 
 /* The kernel follows 64 nested returns; "longjmp" may have left a few of them in use. */
+#define MAX_URETPROBE_DEPTH 64
 #define SURE_RETURN_DEPTH 60
 
 #define USER_CS 0x33
@@ -34,6 +35,8 @@ static void leave(const struct walk *walk, int target, unsigned int below, uint6
 {
 	struct hit hit = walk->base;
 
+	if (below / 8 >= MAX_URETPROBE_DEPTH)
+		return;
 	hit.moment = AT_RETURN;
 	hit.happens = below / 8 < SURE_RETURN_DEPTH ? YES : MAYBE;
 	hit.target = target;

@@ -3,6 +3,7 @@
 
 #include "harness/oracle/model/prog.h"
 #include "harness/oracle/rules/rules.h"
+#include "harness/program/bpf.h"
 
 static const struct promise RUNS = {
 	.rule = RULE_BPF,
@@ -30,6 +31,12 @@ static const struct promise STACKS = { .rule = RULE_BPF,
 				       .text = "With BPF_F_USER_STACK, bpf_get_stack gives the "
 					       "user's frames at the hit, innermost "
 					       "first (bpf-helpers(7))." };
+
+static const struct promise RESULTS = {
+	.rule = RULE_BPF,
+	.text = "A helper of tracing programs gives the documented result, and clears its buffer "
+		"if it fails (bpf-helpers(7))."
+};
 
 #define STATE(member) offsetof(struct bpf_state, member)
 
@@ -212,12 +219,58 @@ static void check_stack(const struct prog_check *run, const struct hit *hit)
 			     run->state->stack_top, top);
 }
 
+static void check_helper_calls(const struct prog_check *run)
+{
+	static const char *const titles[NR_HELPER_CHECKS] = {
+		"wrong result of a helper",
+		[HELPER_READ_KERNEL] = "wrong result of bpf_probe_read_kernel",
+		[HELPER_READ_KERNEL_STR] = "wrong result of bpf_probe_read_kernel_str",
+		[HELPER_READ_USER] = "wrong result of a helper that reads user memory",
+		[HELPER_READ_USER_STR] = "wrong result of bpf_probe_read_user_str",
+		[HELPER_READ] = "wrong result of bpf_probe_read",
+		[HELPER_READ_STR] = "wrong result of bpf_probe_read_str",
+		[HELPER_SEND_SIGNAL] = "wrong result of bpf_send_signal",
+		[HELPER_EVENT_READ] = "wrong error from bpf_perf_event_read",
+		[HELPER_EVENT_OUTPUT] = "wrong error from bpf_perf_event_output",
+		[HELPER_BRANCH_RECORDS] = "wrong result of bpf_read_branch_records",
+	};
+	uint64_t wrong = run->state->wrong_helper;
+	struct check check = member(run, &RESULTS, titles[wrong < NR_HELPER_CHECKS ? wrong : 0],
+				    STATE(wrong_helper));
+
+	check.event = NULL;
+	expect_value(run->judge, check, wrong, 0);
+}
+
+/* Follows perf_event_read_local(), and bpf_get_func_ip_kprobe() from 6.6 on. */
+static void check_helper_result(const struct prog_check *run, const struct hit *hit)
+{
+	const struct source *source = run->event ? &run->event->source : &run->prog->link.source;
+	struct check check =
+		member(run, &RESULTS, "wrong result of bpf_get_func_ip", STATE(helper_result));
+	int64_t seen = run->state->helper_result;
+
+	if (run->prog->load->prog_type == PROG_PERF_EVENT && run->event) {
+		check.what = "wrong result of bpf_perf_prog_read_value";
+		expect_value(run->judge, check, seen, run->event->attr.inherit ? -EOPNOTSUPP : 0);
+	} else if (run->judge->model->facts->version < KERNEL_VERSION(6, 6)) {
+		skipped(run->judge, RULE_BPF, CAUSE_KERNEL_VERSION);
+	} else if (source->kind == SOURCE_UPROBE) {
+		expect_value(run->judge, check, seen, target_address(hit->target, hit->copy));
+	} else if (source->kind == SOURCE_KPROBE && !source->offset) {
+		expect_offset(run->judge, check, seen,
+			      in_function(run->judge, source->address, 0, 0));
+	}
+}
+
 static void check_last_run(const struct prog_check *run)
 {
 	const struct hit *hit = &run->prog->now.hit;
 	uint64_t does = run->prog->load->does;
 
 	check_context(run, hit);
+	if (does & DOES_HELPERS && bpf_checks_helpers(run->prog->load, run->judge->model->facts))
+		check_helper_result(run, hit);
 	if (does & DOES_STACK)
 		check_stack(run, hit);
 	if (does & DOES_OUTPUT)
@@ -315,6 +368,8 @@ static void check_prog(struct judge *judge, int index)
 		check.what = "program ran for a process outside its scope";
 	if (!expect_range(judge, check, runs, prog->now.count))
 		return;
+	if (run.state && bpf_checks_helpers(prog->load, model->facts))
+		check_helper_calls(&run);
 	if (run.state && prog->now.last_is_known && range_is_exact(prog->now.count))
 		check_last_run(&run);
 	else if (runs && prog->load->does)

@@ -1,4 +1,5 @@
 /* contract: which calls must succeed, and which must fail. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -26,6 +27,9 @@ static const struct promise ORDER = {
 	.text = "Calls that race give what they would one after the other, in some order "
 		"(perf_event_open(2), ERRORS)."
 };
+
+/* The kernel's own, which some of its calls let out. */
+#define ENOTSUPP 524
 
 static void describe(struct violation *violation, int64_t result, const char *expected)
 {
@@ -92,6 +96,35 @@ static void check_answer(struct judge *judge, const struct step *step, const str
 			     seen->data[0] >> 32, progs_on_tracepoint(judge->model, event));
 }
 
+/* Where the model cannot say whether a call fails, it still knows which errors these calls have. */
+static void check_error_exists(struct judge *judge, const struct event *event)
+{
+	static const int errors[] = { E2BIG,	 EACCES,  EADDRNOTAVAIL, EAGAIN, EBADF,
+				      EBUSY,	 ECHILD,  EEXIST,	 EFAULT, EILSEQ,
+				      EINTR,	 EINVAL,  EIO,		 EMFILE, ENAMETOOLONG,
+				      ENODATA,	 ENODEV,  ENOENT,	 ENOMEM, ENOSPC,
+				      ENOSYS,	 ENOTDIR, ENOTSUPP,	 ENOTTY, EOPNOTSUPP,
+				      EOVERFLOW, EPERM,	  EPROTO,	 ERANGE, ESRCH };
+	int64_t result = judge->model->block.seen->result;
+	struct violation *violation;
+	bool exists = false;
+	char what[64];
+
+	if (result >= 0)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
+		exists |= result == -errors[i];
+	snprintf(what, sizeof(what), "%s gives an error that it does not have",
+		 ops[judge->model->block.steps->op].name);
+	violation = judged(judge, check_of(&FAILS, what, event, result_measure(judge, 0)), exists);
+	judge->tally->tight[RULE_CONTRACT]--;
+	if (!violation)
+		return;
+	describe(violation, result, "success or a documented error");
+	violation->claim.low = result + 1;
+	violation->claim.high = INT64_MAX;
+}
+
 /* Each call's own function, in calls/, has said what it may return. */
 void check_contract(struct judge *judge)
 {
@@ -120,4 +153,6 @@ void check_contract(struct judge *judge)
 		check_answer(judge, step, event);
 	if (expected->fault || !skipped(judge, RULE_CONTRACT, expected->unspecified))
 		check_result(judge, expected, event);
+	if (expected->unspecified)
+		check_error_exists(judge, event);
 }

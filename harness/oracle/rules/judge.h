@@ -29,6 +29,13 @@ struct ledger {
 	uint64_t samples, periods, last_period;
 };
 
+/* See refresh.c. */
+struct refreshing {
+	uint64_t left; /* of the REFRESH count */
+	bool is_spent; /* and nothing has enabled the event since */
+	bool is_unknown;
+};
+
 /* See throttle.c. */
 struct throttling {
 	enum maybe is_throttled;
@@ -47,6 +54,7 @@ struct event_memory {
 	struct observation time_enabled, record_time, sampled_time;
 	struct observation count, lost; /* what this block has read; MEASURE_NONE if nothing */
 	struct ledger ledger;
+	struct refreshing refreshing;
 	struct throttling throttling;
 	struct page_memory page;
 	/* For twins.c: its last read, whether it may have counted since, and its lead over each. */

@@ -12,6 +12,10 @@ static const struct promise EXCLUDES = {
 	.text = "An event samples nothing that its exclude bits or its filter rule out "
 		"(perf_event_open(2), exclude_kernel and PERF_EVENT_IOC_SET_FILTER)."
 };
+static const struct promise FETCHES = { .rule = RULE_RECORD,
+					.text = "$stack, $stackN, $argN and $retval are the "
+						"registers and words that they stand for "
+						"(Documentation/trace/kprobetrace.rst)." };
 
 /* The older half of PERF_MEM_NA. */
 #define NO_DATA_SOURCE 0x05080021
@@ -195,6 +199,39 @@ static void check_raw(const struct sample *sample)
 		check_filter(sample);
 }
 
+/* Their values need not be known. A read that faults leaves whatever was there. */
+static void check_fetch_twins(struct judge *judge, const struct event *event,
+			      const struct record *record)
+{
+	const struct source *source = &event->source;
+	size_t at[MAX_FETCH_ARGS + 1];
+	struct fetch fetch;
+
+	if (!source->has_fetch || !record->parts[PART_RAW])
+		return;
+	source_fetch(source, &fetch);
+	at[0] = record->parts[PART_RAW] + 4 + ENTRY_FIELDS + (source->on_return ? 16 : 8);
+	for (unsigned int i = 0; i < fetch.count; i++) {
+		const struct fetch_arg *arg = &fetch.args[i];
+
+		at[i + 1] = at[i] + (size_t)arg->size * MAX(arg->count, 1);
+		for (unsigned int j = 0; j < i; j++) {
+			size_t size = MIN(arg->size, fetch.args[j].size);
+
+			if (!fetch_args_agree(arg, &fetch.args[j], source->on_return))
+				continue;
+			expect_offset(judge,
+				      check_of(&FETCHES, "two fetches from one place differ", event,
+					       record_measure(judge, record, at[i], size)),
+				      record_get(record, at[i], size),
+				      (struct offset_from){
+					      .base = record_measure(judge, record, at[j], size),
+					      .value = record_get(record, at[j], size),
+					      .meaning = "the other argument" });
+		}
+	}
+}
+
 void check_sample_laws(struct judge *judge)
 {
 	for_each_sample(record, judge->model) {
@@ -213,6 +250,7 @@ void check_sample_laws(struct judge *judge)
 			check_task(&sample);
 		if (record->parts[PART_RAW])
 			check_raw(&sample);
+		check_fetch_twins(judge, sample.event, record);
 		expect_field(&sample, "wrong weight", record->parts[PART_WEIGHT], 8, 0);
 		expect_field(&sample, "wrong transaction", record->parts[PART_TRANSACTION], 8, 0);
 		expect_field(&sample, "wrong data_src", record->parts[PART_DATA_SRC], 4,

@@ -40,7 +40,7 @@ static enum cause task_unknown(const struct model *model, const struct event *ev
 	if (event->source.is_about_a_task ||
 	    (event->source.kind == SOURCE_OTHER && is_cpu_event(event)))
 		return CAUSE_UNMODELLED_SOURCE;
-	if (event->ns != NONE)
+	if (event->ns != NONE && is_cpu_event(event))
 		return CAUSE_PID_NAMESPACE;
 	if (is_cpu_event(event) && event->now.async &&
 	    (model->block.changes || model->state.started != model->state.alive))

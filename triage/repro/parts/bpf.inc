@@ -161,19 +161,37 @@ static int link_raw_tracepoint(int program, const char *name)
 }
 
 //= link_info
-/* Older headers lack these parts of struct bpf_link_info: buffers for names and sites, and sizes. */
-static int link_info(int link, int attach_type, __u64 size)
+/*
+ * Fills @info with 8 words of a struct bpf_link_info, 8 of a name, and a multi-probe link's site,
+ * ref_ctr_offset and cookie. Older headers lack those parts of the struct.
+ */
+static int link_info(int link, __u64 size, void *buffer)
 {
-	static char buffer[64];
-	__u64 to = size ? (unsigned long)buffer : 0;
-	__u64 event[8] = { [3] = to, size }, kprobes[8] = { [2] = to, !!size };
-	__u64 uprobes[8] = { [2] = to, to, to, to, size | (__u64)!!size << 32 };
+	__u64 *info = memset(buffer, 0, 19 * 8), at = (unsigned long)buffer;
 	union bpf_attr attr;
+	__u32 type;
 
 	memset(&attr, 0, sizeof(attr));
 	attr.info.bpf_fd = link;
-	attr.info.info_len = sizeof(event);
-	attr.info.info = (unsigned long)(!attach_type ? event : attach_type == 48 ? uprobes : kprobes);
+	attr.info.info_len = sizeof(type);
+	attr.info.info = (unsigned long)&type;
+	if (bpf(BPF_OBJ_GET_INFO_BY_FD, &attr, sizeof(attr)))
+		return -1;
+	if (size && type == 12) { /* BPF_LINK_TYPE_UPROBE_MULTI */
+		info[2] = at + 64;
+		info[3] = at + 128;
+		info[4] = at + 136;
+		info[5] = at + 144;
+		info[6] = size | 1ULL << 32;
+	} else if (size && type == 8) { /* BPF_LINK_TYPE_KPROBE_MULTI */
+		info[2] = at + 128;
+		info[3] = 1;
+	} else if (size) {
+		info[type == BPF_LINK_TYPE_RAW_TRACEPOINT ? 2 : 3] = at + 64;
+		info[type == BPF_LINK_TYPE_RAW_TRACEPOINT ? 3 : 4] = size;
+	}
+	attr.info.info_len = 64;
+	attr.info.info = at;
 	return bpf(BPF_OBJ_GET_INFO_BY_FD, &attr, sizeof(attr));
 }
 

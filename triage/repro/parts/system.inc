@@ -179,16 +179,18 @@ static int make_and_remove_cgroup(void)
 	return 0;
 }
 
-//= show_file
-static int show_file(const char *path)
+//= count_lines
+static int count_lines(const char *path, __u64 *lines)
 {
-	int fd = open(path, O_RDONLY), result;
+	int fd = open(path, O_RDONLY), result, i;
 	char text[2047];
 
 	if (fd < 0)
 		return -1;
 	result = read(fd, text, sizeof(text));
 	close(fd);
+	for (*lines = i = 0; i < result; i++)
+		*lines += text[i] == '\n';
 	return result < 0 ? -1 : 0;
 }
 
