@@ -163,6 +163,8 @@ static void follow_link_multi(struct builder *builder, const struct step *step)
 		other_actor(builder, step->task < MAX_ACTORS ? step->task : NONE);
 	for (int hits = PICK(builder, 1, 2); hits; hits--)
 		add_hit_at(builder, step, builder->state.ready);
+	if (step->task < MAX_ACTORS && chance(builder, 30))
+		add_handover(builder, step, step->task);
 }
 
 static bool tune_link_raw(struct builder *builder, struct step *step)

@@ -90,3 +90,20 @@ void add_hit_by(struct builder *builder, int actor)
 	if (event != NONE)
 		add_hit_at(builder, builder->state.events[event], BIT(actor));
 }
+
+void add_handover(struct builder *builder, const struct step *site, int leader)
+{
+	struct step fork = step_new(OP_FORK, leader), leave = step_new(OP_EXIT, leader), map, hit;
+
+	fork.task = builder_new_name(builder, OBJECT_ACTOR);
+	fork.fork_kind = FORK_THREAD;
+	if (fork.task == NONE || !builder_add(builder, &fork) || !builder_add(builder, &leave) ||
+	    !draw_hit_at(builder, site->op == OP_OPEN ? site_of(builder, site) : site,
+			 BIT(fork.task), &hit))
+		return;
+	map = step_new(OP_MAP, fork.task);
+	map.copy = 1;
+	if (chance(builder, 60) && builder_add(builder, &map) && hit.op == OP_HIT)
+		hit.copy = map.copy;
+	builder_add(builder, &hit);
+}

@@ -12,4 +12,7 @@ void add_hit_by(struct builder *builder, int actor);
 /* @site is an "open", "define" or "link_multi" step; @scope is the set of actors to prefer. */
 void add_hit_at(struct builder *builder, const struct step *site, unsigned int scope);
 
+/* @leader starts a thread and exits. The thread hits @site, often in a new mapping. */
+void add_handover(struct builder *builder, const struct step *site, int leader);
+
 #endif

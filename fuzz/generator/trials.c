@@ -122,6 +122,20 @@ static void add_timing(struct builder *builder, enum theme source)
 	}
 }
 
+/* What a process does when its first thread has gone. */
+static void add_leader_exit(struct builder *builder, enum theme source)
+{
+	struct step open = draw_open(builder, source);
+	const struct step *added;
+
+	open.attr.inherit = open.task < MAX_ACTORS;
+	open.attr.inherit_thread = open.attr.inherit && chance(builder, 30);
+	open.cpu = 0;
+	added = add_with_ring(builder, &open, 2);
+	if (added)
+		add_handover(builder, added, builder_member(builder, builder->state.ready));
+}
+
 static void add_throttling(struct builder *builder)
 {
 	struct step limit = step_new(OP_SYSCTL, EXECUTOR), open = draw_open(builder, THEME_TIMER);
@@ -150,7 +164,8 @@ void add_trial(struct builder *builder)
 	unsigned int kind = rng_below(builder->rng, 100);
 	enum theme source =
 		kind < 45 ? PICK(builder, THEME_TRACEPOINT, THEME_TRACEPOINT, THEME_SOFTWARE) :
-		kind < 60 ? PICK(builder, THEME_SOFTWARE, THEME_BREAKPOINT) :
+		kind < 50 ? THEME_UPROBE :
+		kind < 62 ? PICK(builder, THEME_SOFTWARE, THEME_BREAKPOINT) :
 			    THEME_TIMER;
 
 	if (!(builder->sources & source))
@@ -159,6 +174,8 @@ void add_trial(struct builder *builder)
 	builder->themes |= source;
 	if (kind < 45)
 		add_twins(builder, source);
+	else if (kind < 50)
+		add_leader_exit(builder, source);
 	else if (kind < 90)
 		add_timing(builder, source);
 	else

@@ -118,10 +118,14 @@ static long perform_command(struct call *call)
 	return write_text(command_paths[call->step.command_file], call_payload(call));
 }
 
-/* Empties the group. This is not in perform(), where "fail=" could break it. */
+/*
+ * Empties the group, and that of the uprobes that the kernel has named. This is not in perform(),
+ * where "fail=" could break it.
+ */
 static void finish_command(struct call *call)
 {
 	write_text(command_paths[call->step.command_file], "-:" SCRATCH_GROUP);
+	write_text(command_paths[call->step.command_file], "-:uprobes/");
 }
 
 /* Its data is the number of lines. */

@@ -32,18 +32,23 @@ static int save_text(const struct capture *capture, const char *name, const char
 	return save(capture, name, suffix, text, strlen(text));
 }
 
-/* Half are fresh. The others are mutants of the corpus, which stay near the known defects. */
+/*
+ * A third are fresh, and a third are mutants of the corpus, which stay near the known defects. The
+ * others are mutants of the last one, which stray as far as a campaign's do.
+ */
 static int make_program(struct capture *capture, struct program *program)
 {
 	struct rng *rng = &capture->rng;
-	int error;
+	unsigned int kind = rng_below(rng, 3);
+	int error = 0;
 
-	if (rng_below(rng, 2)) {
+	if (!kind) {
 		generate_program(capture->generator, rng, program);
 		return 0;
 	}
-	error = program_load(capture->parents.paths[rng_below(rng, capture->parents.count)],
-			     program);
+	if (kind == 1 || !program->count)
+		error = program_load(capture->parents.paths[rng_below(rng, capture->parents.count)],
+				     program);
 	for (int rounds = rng_between(rng, 1, 4); rounds && !error; rounds--)
 		mutate_program(capture->generator, rng, program);
 	return error;

@@ -61,7 +61,8 @@
 	X(KTHREAD_REGS_ARE_32_BIT, "kthread-regs-are-32-bit") \
 	X(STACK_STARTS_WITH_MARKER, "stack-starts-with-marker") \
 	X(STRAY_EXACT_IP, "stray-exact-ip") \
-	X(LOST_RESETS_STREAM_ID, "lost-resets-stream-id")
+	X(LOST_RESETS_STREAM_ID, "lost-resets-stream-id") \
+	X(CLOCK_CHANGES_TYPE, "clock-changes-type")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

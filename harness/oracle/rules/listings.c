@@ -69,7 +69,9 @@ static void check_event_link(struct judge *judge, const struct event *event)
 		    source->is_kprobe ? IN(info[7]) : IN(info[5]), 8, event->bpf.cookie);
 	if (!source_is_tracing(source)) {
 		expect_info(judge, kind, IN(info[3]), 8, event->attr.config);
-		expect_info(judge, kind, IN(info[4]), 4, event->attr.type);
+		if (source->kind != SOURCE_CLOCK || !judge_imitates(judge, CLOCK_CHANGES_TYPE))
+			expect_info(judge, "wrong attr.type in a link's info", IN(info[4]), 4,
+				    event->attr.type);
 	} else if (source->kind == SOURCE_UPROBE && has_one_site) {
 		expect_name(judge, TARGET_PATH);
 		expect_info(judge, site, IN(info[4]) + 4, 4,

@@ -79,7 +79,8 @@ static void check_shape(const struct page *page)
 	}
 	if (page->event->source.is_hardware || page->memory->is_shared)
 		return;
-	expect_shape(page, PAGE_INDEX, 4, 0);
+	if (!page->ring->is_scribbled)
+		expect_shape(page, PAGE_INDEX, 4, 0);
 	expect_shape(page, PAGE_CAPABILITIES, 8,
 		     CAP_BIT0_IS_DEPRECATED | (get(seen, PAGE_CAPABILITIES, 8) & CAP_USER_BITS));
 }
