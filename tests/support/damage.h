@@ -13,7 +13,8 @@ enum place {
 	BPF,
 	SIGNALS,
 	SIGNAL_NUMBERS,
-	TRAP
+	TRAP,
+	PAGE
 };
 
 /* Adds @change to the bytes at @offset of something that a step observed. */
@@ -31,6 +32,9 @@ struct damage {
 
 void add_at(void *place, size_t offset, int64_t change);
 void damage_inflict(struct recording *recording, const struct damage *damage);
+
+/* Prints, and counts, those that do not give their title in a recording that passes undamaged. */
+unsigned int damages_missed(const struct damage *damages, size_t count);
 
 /* Whether no known defect explains a violation with this title, less its features. */
 bool has_new_title(const struct verdict *verdict, const char *title);

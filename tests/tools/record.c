@@ -27,9 +27,11 @@ static void write_facts(FILE *out, const char *facts)
 	AUTO_FREE char *text = xstrdup(facts);
 
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		if (*line && (!(starts_with(line, "tracepoint") || starts_with(line, "layout")) ||
-			      strstr(line, "_getp") || strstr(line, "raw_syscalls:") ||
-			      strstr(line, "task_rename") || strstr(line, "sched:sched_wakeup ")))
+		if (*line &&
+		    (!(starts_with(line, "tracepoint") || starts_with(line, "layout")) ||
+		     strstr(line, "_getp") || strstr(line, "raw_syscalls:") ||
+		     strstr(line, "task_rename") || strstr(line, "sched:sched_switch ") ||
+		     strstr(line, "kmem:kmem_cache_alloc ") || strstr(line, "sched:sched_wakeup ")))
 			fprintf(out, "%s\n", line);
 	}
 }
@@ -40,6 +42,7 @@ static void write_symbols(FILE *out, const struct symbols *symbols)
 	static const char *const names[] = {
 		"__x64_sys_getppid", "__x64_sys_getpriority",	       "x64_sys_call",
 		"do_syscall_64",     "entry_SYSCALL_64_after_hwframe", "kprobe_ftrace_handler",
+		"handle_mm_fault",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {

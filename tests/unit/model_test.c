@@ -190,7 +190,6 @@ static void each_skipped_check_has_a_cause(void **state)
 	const struct verdict *verdict = recording_judge(recording_load("unknowns"), NULL);
 
 	(void)state;
-	assert_int_equal(verdict->skipped.count[RULE_CONTRACT][CAUSE_RACE], 1);
 	assert_int_equal(verdict->skipped.count[RULE_RECORD][CAUSE_CONTROL_PAGE], 1);
 	for (int rule = 0; rule < NR_RULES; rule++) {
 		uint64_t sum = 0;

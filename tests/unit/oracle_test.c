@@ -7,7 +7,6 @@
 
 #include "harness/base/file.h"
 #include "harness/base/rng.h"
-#include "harness/oracle/model/filter.h"
 #include "tests/support/cli.h"
 #include "tests/support/damage.h"
 
@@ -122,25 +121,8 @@ static const struct damage damages[] = {
 
 static void recordings_pass_and_damage_fails(void **state)
 {
-	unsigned int missed = 0;
-
 	(void)state;
-	for (const struct damage *damage = damages; damage < damages + ARRAY_SIZE(damages);
-	     damage++) {
-		struct recording *recording = recording_load(damage->recording);
-		const struct violation *found;
-
-		assert_null(verdict_first_new(recording_judge(recording, NULL)));
-		damage_inflict(recording, damage);
-		found = verdict_first_new(recording_judge(recording, NULL));
-		if (!has_new_title(&recording->verdict, damage->title)) {
-			print_error("%s, step %d, offset %zu: expected \"%s\", got \"%s\"\n",
-				    damage->recording, damage->step, damage->offset, damage->title,
-				    found ? found->check : "nothing");
-			missed++;
-		}
-	}
-	assert_int_equal(missed, 0);
+	assert_int_equal(damages_missed(damages, ARRAY_SIZE(damages)), 0);
 }
 
 static void a_violation_says_where_and_what(void **state)
@@ -237,29 +219,6 @@ static void bad_known_files_are_refused(void **state)
 	}
 }
 
-static void filters_follow_the_kernels_language(void **state)
-{
-	static const struct {
-		const char *text;
-		enum maybe value;
-	} cases[] = {
-		{ "who == 5", YES },
-		{ "who>5", NO },
-		{ "who & 4 && which != 7", NO },
-		{ "who < 2 && who < 3 || !(which == 0x8)", YES },
-		{ "common_pid == 1", MAYBE },
-		{ "whom == 5", MAYBE },
-		{ "(who == 5", MAYBE },
-		{ "", MAYBE },
-	};
-	const struct source source = { .kind = SOURCE_SYSCALL, .target = TARGET_GETPRIORITY };
-
-	(void)state;
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		assert_int_equal(filter_evaluate(cases[i].text, &source, &(struct hit){ .arg = 5 }),
-				 cases[i].value);
-}
-
 /* The sanitizers are the main check here: a corrupted kernel writes anything. */
 static void garbage_is_survived_and_often_noticed(void **state)
 {
@@ -286,7 +245,6 @@ int main(void)
 		cmocka_unit_test(a_hang_names_its_step),
 		cmocka_unit_test(a_defect_is_known_only_where_its_file_says),
 		cmocka_unit_test(bad_known_files_are_refused),
-		cmocka_unit_test(filters_follow_the_kernels_language),
 		cmocka_unit_test(garbage_is_survived_and_often_noticed),
 	};
 

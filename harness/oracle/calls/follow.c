@@ -185,8 +185,14 @@ static void follow_steps(struct model *model, const struct block *block)
 		follow_calls(model, order);
 }
 
-/* Follows one step of a race as if it were alone. Gives whether its result is one that it may give.
- */
+/* The search for an order in which each step of a race gives a result that it may give. */
+struct ordering {
+	const struct block *race;
+	unsigned int fitted; /* as bits: the steps that have fitted at some place */
+	struct errno_set first[MAX_ACTORS + 1]; /* what each may give if it comes first */
+};
+
+/* Follows one step of a race as if it were alone. */
 static bool step_fits(struct model *model, const struct block *race, int nth)
 {
 	struct block block = *race;
@@ -195,6 +201,7 @@ static bool step_fits(struct model *model, const struct block *race, int nth)
 	block.seen += nth;
 	block.first += nth;
 	block.count = 1;
+	model->block.expected = (struct errno_set){ 0 };
 	/* What it names was there when the race began, so another step has ended it. */
 	if (block.seen->status == STEP_DONE && !state_admits(&model->state, block.steps))
 		return block.seen->result < 0;
@@ -204,27 +211,47 @@ static bool step_fits(struct model *model, const struct block *race, int nth)
 }
 
 /* Whether the steps in @left, as bits, give their results in some order. */
-static bool some_order_fits(const struct model *model, const struct block *race, unsigned int left)
+static bool some_order_fits(const struct model *model, struct ordering *ordering, unsigned int left)
 {
 	AUTO_FREE struct model *copy = left ? xreallocarray(NULL, 1, sizeof(*copy)) : NULL;
 
 	for_each_member(nth, left) {
+		bool fits;
+
 		*copy = *model;
-		if (step_fits(copy, race, nth) && some_order_fits(copy, race, left & ~BIT(nth)))
+		fits = step_fits(copy, ordering->race, nth);
+		if (left == BIT(ordering->race->count) - 1)
+			ordering->first[nth] = copy->block.expected;
+		ordering->fitted |= fits ? BIT(nth) : 0;
+		if (fits && some_order_fits(copy, ordering, left & ~BIT(nth)))
 			return true;
 	}
 	return !left;
 }
 
+/* A step that fits nowhere is wrong by itself, and is judged as if it had come first. */
+static void blame_race(struct block *block, const struct ordering *ordering)
+{
+	int nth = __builtin_ctz(~ordering->fitted);
+
+	if (nth < block->count && ordering->first[nth].is_promised) {
+		block->expected = ordering->first[nth];
+		block->misfit = &block->steps[nth];
+	}
+	block->expected.fits_no_order = true;
+}
+
 void model_follow(struct model *model, const struct block *block)
 {
+	struct ordering ordering = { .race = block };
 	bool fits = block->count == 1 || model->stopped ||
-		    some_order_fits(model, block, BIT(block->count) - 1);
+		    some_order_fits(model, &ordering, BIT(block->count) - 1);
 
 	follow_steps(model, block);
 	if (model->stopped)
 		return;
-	model->block.expected.fits_no_order = !fits;
+	if (!fits)
+		blame_race(&model->block, &ordering);
 	if (in_race(model))
 		settle_race(model);
 	if (model->block.changes)

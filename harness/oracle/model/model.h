@@ -74,6 +74,7 @@ struct block {
 	const struct observed_step *seen; /* one for each step */
 	const struct observed_step *last; /* it has the notes */
 	int first, count;
+	const struct step *misfit; /* of a race: one whose result is wrong in any order, or NULL */
 	int order[MAX_ACTORS + 1]; /* in which the model follows them */
 	unsigned int ordered; /* as bits: the steps of a race that are taken to have come in that
 				 order */

@@ -43,10 +43,10 @@ static void describe(struct violation *violation, int64_t result, const char *ex
 }
 
 static void check_result(struct judge *judge, const struct errno_set *expected,
-			 const struct event *event)
+			 const struct event *event, int nth)
 {
-	const char *op = ops[judge->model->block.steps->op].name;
-	int64_t result = judge->model->block.seen->result;
+	const char *op = ops[judge->model->block.steps[nth].op].name;
+	int64_t result = judge->model->block.seen[nth].result;
 	bool held = errno_set_admits(expected, result);
 	struct violation *violation;
 	char what[128];
@@ -59,7 +59,7 @@ static void check_result(struct judge *judge, const struct errno_set *expected,
 			 expected->fault);
 	violation = judged(judge,
 			   check_of(expected->fault ? &FAILS : &SUCCEEDS, what, event,
-				    result_measure(judge, 0)),
+				    result_measure(judge, nth)),
 			   held);
 	for (unsigned int i = 0; i < MAX(expected->count, 1); i++)
 		note_expectation(judge, check_of(&FAILS, op, event, NO_MEASURE),
@@ -135,6 +135,10 @@ void check_contract(struct judge *judge)
 		step->event == NONE || step->op == OP_OPEN ? NULL : &model->events[step->event];
 	char what[64];
 
+	if (model->block.misfit) {
+		check_result(judge, expected, NULL, model->block.misfit - step);
+		return;
+	}
 	if (expected->is_promised && in_race(model)) {
 		expect_value(judge,
 			     check_of(&ORDER, "no order of the race gives its results", NULL,
@@ -152,7 +156,7 @@ void check_contract(struct judge *judge)
 	if (event)
 		check_answer(judge, step, event);
 	if (expected->fault || !skipped(judge, RULE_CONTRACT, expected->unspecified))
-		check_result(judge, expected, event);
+		check_result(judge, expected, event, 0);
 	if (expected->unspecified)
 		check_error_exists(judge, event);
 }

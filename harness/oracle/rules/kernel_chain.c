@@ -52,8 +52,11 @@ static bool frame_is_in(const struct chain *chain, unsigned int index, const cha
 	return symbol && symbol->address == symbols_address(symbols, function);
 }
 
-/* The function, its dispatcher unless that made a tail call, do_syscall_64 and the entry code. */
-static void check_syscall_frames(const struct chain *chain, const struct hit *hit)
+/*
+ * The function, its dispatcher unless that made a tail call, do_syscall_64 and the entry code.
+ * False if a known defect may have put anything there.
+ */
+static bool check_syscall_frames(const struct chain *chain, const struct hit *hit)
 {
 	const struct symbols *symbols = &chain->judge->model->facts->symbols;
 	unsigned int next = 1, limit = 1 + chain->event->attr.sample_max_stack;
@@ -66,16 +69,17 @@ static void check_syscall_frames(const struct chain *chain, const struct hit *hi
 	    !source_is_ftrace_site(&chain->event->source, chain->judge->model->facts) &&
 	    judge_imitates(chain->judge, KPROBE_UNWINDS_FROM_NEXT)) {
 		skipped(chain->judge, RULE_CALLCHAIN, CAUSE_KNOWN_DEFECT);
-		return;
+		return false;
 	}
 	for (size_t i = hit->moment == AT_KERNEL_RETURN; i < ARRAY_SIZE(path) && next < limit;
 	     i++) {
 		if (i == 1 && !frame_is_in(chain, next, path[i]))
 			continue;
 		if (!expect_frame_in(chain, next++, path[i]))
-			return;
+			return true;
 	}
 	expect_frames(chain, "wrong number of kernel frames", exactly(next - 1));
+	return true;
 }
 
 /* A return address may lie just past a function that ends in a call. */
@@ -186,10 +190,10 @@ void check_kernel_part(const struct chain *chain, const struct hit *hit)
 	if (!expect_value(chain->judge, at(chain, &FRAMES, "no kernel frames", 0),
 			  chain->length ? entry(chain, 0) : 0, PERF_CONTEXT_KERNEL))
 		return;
-	if (hit && source->kind == SOURCE_KPROBE)
-		check_syscall_frames(chain, hit);
-	else if (hit && source->kind != SOURCE_OUTPUT &&
-		 chain->kernel_count < chain->event->attr.sample_max_stack)
+	if (hit && source->kind == SOURCE_KPROBE && !check_syscall_frames(chain, hit))
+		return;
+	if (hit && source->kind != SOURCE_KPROBE && source->kind != SOURCE_OUTPUT &&
+	    chain->kernel_count < chain->event->attr.sample_max_stack)
 		expect_frame_in(chain, chain->kernel_count, "entry_SYSCALL_64_after_hwframe");
 	check_any_frames(chain);
 }
