@@ -128,7 +128,7 @@ static void note_data(struct scribe *scribe, const struct step *step,
 
 			note_prog_id(scribe, &each, (struct slice){ "an id", 8 + 4 * i, 4 });
 		}
-	} else {
+	} else if (step->op == OP_INSPECT) {
 		for (size_t at = 0; at < view.size; at += 4) {
 			const struct view each = view_nth(&view, at);
 

@@ -40,9 +40,15 @@ static void write_facts(FILE *out, const char *facts)
 static void write_symbols(FILE *out, const struct symbols *symbols)
 {
 	static const char *const names[] = {
-		"__x64_sys_getppid", "__x64_sys_getpriority",	       "x64_sys_call",
-		"do_syscall_64",     "entry_SYSCALL_64_after_hwframe", "kprobe_ftrace_handler",
+		"__x64_sys_getppid",
+		"__x64_sys_getpriority",
+		"x64_sys_call",
+		"do_syscall_64",
+		"entry_SYSCALL_64_after_hwframe",
+		"kprobe_ftrace_handler",
 		"handle_mm_fault",
+		"ibt_save",
+		"btf_find_func_proto",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {

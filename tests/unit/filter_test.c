@@ -123,7 +123,7 @@ static void fetch_arguments_are_valid_only_at_some_sites(void **state)
 		struct fetch fetch;
 
 		fetch_parse(&fetch, cases[i].text, *cases[i].site);
-		if (fetch.error != cases[i].error || fetch.may_be_refused)
+		if (fetch.error != cases[i].error || (fetch.is_lost && !fetch.error))
 			fail_msg("%s: error %d", cases[i].text, fetch.error);
 	}
 }

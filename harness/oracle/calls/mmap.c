@@ -53,10 +53,13 @@ static void event_map(struct model *model, struct call *call)
 /* Follows rb_alloc_aux(). */
 static void event_map_aux(struct model *model, struct call *call)
 {
+	bool is_malformed = __builtin_popcount(call->step->pages) != 1 || call->step->map_private;
+
 	(void)model;
-	fails_if(call, !call->event->source.is_hardware, EOPNOTSUPP,
+	depends_on(call, call->event, EVENT_RING);
+	fails_if(call, is_malformed, EINVAL, "a private AUX area, or one of a bad size");
+	fails_if(call, !is_malformed && !call->event->source.is_hardware, EOPNOTSUPP,
 		 "an AUX area without a tracer");
-	may_fail_if(call, true, EINVAL);
 }
 
 /* Follows perf_mmap_close(): the last mapping takes the ring from all its writers. */

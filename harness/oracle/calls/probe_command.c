@@ -119,17 +119,19 @@ static bool read_kind(const struct script *script, const char *kind, struct defi
 
 static bool read_arguments(const struct script *script, struct definition *definition)
 {
-	static const int refusals[] = { EINVAL, ENOENT, EOPNOTSUPP };
-	struct fetch_site site = { .in_kernel = definition->is_kprobe,
-				   .on_return = definition->on_return,
-				   .at_entry =
-					   !definition->place || definition->offset == ENDBR_SIZE ?
-						   MAYBE :
-						   surely(!definition->offset) };
+	struct fetch_site site = {
+		.btf = definition->is_kprobe ?
+			       btf_of_function(script->model->facts, definition->place) :
+			       NO_BTF,
+		.in_kernel = definition->is_kprobe,
+		.on_return = definition->on_return,
+		.at_entry = !definition->place || definition->offset == ENDBR_SIZE ?
+				    MAYBE :
+				    surely(!definition->offset)
+	};
 
 	fetch_parse(&definition->fetch, definition->arguments, site);
-	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
-		may_fail_if(script->call, definition->fetch.may_be_refused, refusals[i]);
+	may_fail_if(script->call, definition->fetch.may_be_refused, ENOENT);
 	unspecified_if(script->call, definition->fetch.is_lost && !definition->fetch.error,
 		       CAUSE_UNMODELLED_ARGUMENT);
 	if (definition->fetch.error)

@@ -1,6 +1,9 @@
 /* What changes the whole machine: cgroups, sysctls and CPUs. */
+#include <errno.h>
+
 #include "harness/oracle/calls/call.h"
 #include "harness/oracle/model/sideband.h"
+#include "harness/program/debugreg.h"
 
 /* Follows perf_event_cgroup(). */
 static void make_cgroup(struct model *model, struct call *call)
@@ -102,7 +105,25 @@ static void hotplug(struct model *model, struct call *call)
 		exit_cpu_context(model, CPU_CONTEXT(1));
 }
 
+/* Follows ptrace_set_debugreg(). The address is written first, beside the slot's old length. */
+static void set_debugreg(struct model *model, struct call *call)
+{
+	const struct step *step = call->step;
+	bool has_rival = false;
+
+	call->expected->is_promised = true;
+	fails_if(call,
+		 step->dr_access == ACCESS_IO || step->dr_offset % step->dr_len ||
+			 (step->dr_access == ACCESS_EXECUTE && step->dr_len != 1),
+		 EINVAL, "a breakpoint that x86 cannot have");
+	may_fail_if(call, step->dr_offset % 8, EINVAL);
+	for_each_event(event, model)
+		has_rival |= is_breakpoint(event);
+	may_fail_if(call, has_rival, ENOSPC);
+}
+
 static const struct call_model calls[] = {
+	{ .op = OP_DEBUGREG, .follow = set_debugreg },
 	{ .op = OP_MKCGROUP, .follow = make_cgroup },
 	{ .op = OP_SYSCTL, .follow = write_sysctl },
 	{ .op = OP_MUX_INTERVAL, .follow = write_mux_interval },

@@ -85,7 +85,8 @@ static int parse_address(struct fetch_arg *arg, const char *text, struct fetch_s
 	arg->op = *text == '+' ? FETCH_OP_FOFFS : FETCH_OP_SYMBOL;
 	if (site.in_kernel != (arg->op == FETCH_OP_SYMBOL))
 		return EINVAL;
-	return site.in_kernel ? 0 : kstrto(text + 1, strlen(text + 1), true, &arg->operand);
+	text = site.in_kernel ? strpbrk(text, "+-") : text + 1;
+	return text ? kstrto(text, strlen(text), true, &arg->operand) : 0;
 }
 
 static int parse_immediate(struct fetch_arg *arg, const char *text)
@@ -262,9 +263,11 @@ static int parse_arg(struct fetch *fetch, const char *text, size_t length, struc
 	error = error ?: parse_type(arg, body, site);
 	error = error ?: parse_source(arg, body, site);
 	/* With BTF, a function's return value has the function's type, if it has one. */
-	if (site.in_kernel && arg->op == FETCH_OP_RETVAL && !error) {
-		fetch->may_be_refused = true;
-		error = has_type ? 0 : UNSURE;
+	if (site.btf != NO_BTF && arg->op == FETCH_OP_RETVAL && !error) {
+		fetch->may_be_refused |= site.btf != BTF_RETURNS_LONG;
+		error = has_type || site.btf == BTF_RETURNS_LONG ? 0 : UNSURE;
+		if (!has_type && !arg->deref_count)
+			arg->kind = TRACED_SIGNED;
 	}
 	if (arg->op == FETCH_OP_SYMBOL && !error) {
 		const char *symbol = strchr(body, '@') + 1;
@@ -276,15 +279,17 @@ static int parse_arg(struct fetch *fetch, const char *text, size_t length, struc
 }
 
 /* Follows traceprobe_expand_meta_args() and traceprobe_expand_dentry_args(), which come first. */
-static bool is_expanded(const char *text)
+static bool is_expanded(const char *text, struct fetch_site site)
 {
-	return starts_with(text, "$arg") || strstr(text, " $arg") || strstr(text, ":%p");
+	if (!site.in_kernel)
+		return false;
+	return strstr(text, ":%p") || strstr(text, "$arg*") ||
+	       (site.btf != NO_BTF && (starts_with(text, "$arg") || strstr(text, " $arg")));
 }
 
 void fetch_parse(struct fetch *fetch, const char *text, struct fetch_site site)
 {
-	int error =
-		(site.in_kernel && is_expanded(text)) || strpbrk(text, "#\t\n\v\f\r") ? UNSURE : 0;
+	int error = is_expanded(text, site) || strpbrk(text, "#\t\n\v\f\r") ? UNSURE : 0;
 
 	fetch->count = 0;
 	fetch->may_be_refused = fetch->lacks_symbol = false;
@@ -298,7 +303,6 @@ void fetch_parse(struct fetch *fetch, const char *text, struct fetch_site site)
 	}
 	fetch->error = MAX(error, 0);
 	fetch->is_lost = error;
-	fetch->may_be_refused |= error == UNSURE;
 }
 
 /* Spells "$stackN", "$stack", "$argN" and "$retval" with registers. */

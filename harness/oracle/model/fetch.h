@@ -39,7 +39,15 @@ struct fetch_arg {
 	unsigned int bit_width, bit_offset;
 };
 
+/* What the kernel knows of the probed function's prototype. */
+enum fetch_btf {
+	NO_BTF,
+	BTF_RETURNS_LONG,
+	BTF_UNKNOWN
+};
+
 struct fetch_site {
+	enum fetch_btf btf;
 	bool in_kernel, on_return;
 	enum maybe at_entry; /* of a function */
 };
@@ -48,7 +56,7 @@ struct fetch {
 	struct fetch_arg args[MAX_FETCH_ARGS];
 	unsigned int count;
 	int error; /* that a definition with these must give, or 0 */
-	bool may_be_refused; /* for what the kernel's BTF or data symbols have, or lack */
+	bool may_be_refused; /* for a return value or a symbol that the kernel may lack */
 	bool lacks_symbol; /* which only its registration finds */
 	bool is_lost; /* only the first @count arguments are understood */
 };

@@ -64,6 +64,13 @@ static struct source uprobe_source(const struct step *step)
 				.prog_type = PROG_KPROBE };
 }
 
+enum fetch_btf btf_of_function(const struct facts *facts, const char *name)
+{
+	if (!symbols_address(&facts->symbols, "btf_find_func_proto"))
+		return NO_BTF;
+	return name && starts_with(name, "__x64_sys_getp") ? BTF_RETURNS_LONG : BTF_UNKNOWN;
+}
+
 static struct source kprobe_source(const struct step *step, const struct facts *facts,
 				   uint64_t offset)
 {
@@ -73,6 +80,7 @@ static struct source kprobe_source(const struct step *step, const struct facts *
 				 .offset = offset,
 				 .address = symbols_address(&facts->symbols, step->text),
 				 .prog_type = PROG_KPROBE,
+				 .btf = btf_of_function(facts, step->text),
 				 .is_kprobe = true };
 
 	for (size_t i = 0; i < ARRAY_SIZE(syscalls); i++) {
@@ -110,7 +118,8 @@ struct source source_of_definition(const struct step *step, const struct facts *
 /* An ENDBR may come before a function's entry. */
 void source_fetch(const struct source *source, struct fetch *fetch)
 {
-	struct fetch_site site = { .in_kernel = source->is_kprobe,
+	struct fetch_site site = { .btf = source->btf,
+				   .in_kernel = source->is_kprobe,
 				   .on_return = source->on_return,
 				   .at_entry = surely(!source->offset) };
 

@@ -44,6 +44,7 @@ struct source {
 	const struct step *definition; /* of a tracefs probe, or NULL */
 	const char
 		*layout; /* of any other tracing event, as in fields.h; NULL if it is not known */
+	enum fetch_btf btf; /* of a kprobe */
 	bool has_fetch;
 	bool fetches_variable; /* its handler reads the page that breakpoints watch */
 	bool is_hardware; /* it may be multiplexed or fail to be scheduled */
@@ -85,6 +86,9 @@ struct source source_of_multi_link(const struct step *step, const struct facts *
 /* @probes are the MAX_PROBES that tracefs defines now. Resolves @attr's type and config. */
 struct source source_of_event(const struct step *step, struct event_attr *attr,
 			      const struct facts *facts, const struct source *probes);
+
+/* @name is NULL for a kprobe by address. */
+enum fetch_btf btf_of_function(const struct facts *facts, const char *name);
 
 /* The fetch arguments of a source that has a definition. */
 void source_fetch(const struct source *source, struct fetch *fetch);

@@ -46,6 +46,15 @@ static bool may_write(const struct model *model, const struct event *event, uint
 }
 
 /* With no writer that fits, the first is blamed, and the rules say what is wrong. */
+/* BPF output ignores exclude_kernel, but newer kernels then give 0 for an ip in the kernel. */
+static bool hides_ip(const struct model *model, const struct event *event,
+		     const struct record *record)
+{
+	return event->attr.exclude_kernel && record->misc == PERF_RECORD_MISC_KERNEL &&
+	       record->parts[PART_IP] && !record_part(record, PART_IP) &&
+	       kernel_has(model->facts, GUARDS_KERNEL_ADDRESSES) != NO;
+}
+
 static void attribute(const struct model *model, const struct ring *ring, struct record *record)
 {
 	const struct event *first = NULL, *asker = NULL, *match = NULL;
@@ -79,6 +88,8 @@ static void attribute(const struct model *model, const struct ring *ring, struct
 	if (match) {
 		record->event = match->index;
 		decode(record, match);
+		if (hides_ip(model, match, record))
+			record->parts[PART_IP] = 0;
 	}
 }
 

@@ -39,6 +39,12 @@ static bool may_miss_timestamp(const struct model *model, const struct event *ev
 	       event->unknown[EVENT_CGROUP] || event->cgroup > 0;
 }
 
+/* A stale stamp is charged once, and is no older than the machine. */
+static struct range stale_stamp(const struct model *model)
+{
+	return between(0, MIN(model->block.end_ns, UNBOUNDED) + EARLY_BOOT_NS);
+}
+
 /* Follows perf_cgroup_event_time(), as three known defects have it. */
 static void skew_cgroup_time(struct model *model, struct event *event, struct range *time)
 {
@@ -51,9 +57,8 @@ static void skew_cgroup_time(struct model *model, struct event *event, struct ra
 	if (event->past.task_switches && model_imitates(model, TASK_REWINDS_CGROUP_TIME))
 		range_add(time, between(0, event->past.task_switches * age));
 	event->now.time_bound = time->high;
-	/* A stale stamp is charged once, and is no older than the machine. */
-	if (may_miss && model_imitates(model, CGROUP_TIME_INCLUDES_GAP))
-		range_add(time, between(0, MIN(model->block.end_ns, UNBOUNDED) + EARLY_BOOT_NS));
+	if (model_imitates(model, CGROUP_TIME_INCLUDES_GAP))
+		range_add(time, stale_stamp(model));
 }
 
 /* What holds at any speed. An event that has counted has also run for some time. */
@@ -207,6 +212,13 @@ static void spoil_cgroup_time(struct model *model, struct event *event)
 	is_spoiled |= event->past.task_switches && model_imitates(model, TASK_REWINDS_CGROUP_TIME);
 	if (is_spoiled)
 		event_forget(event, EVENT_CLOCK, CAUSE_KNOWN_DEFECT);
+	/* An earlier program may have left the stamp, which is then charged before the event runs.
+	 */
+	if (event->past.opened_at >= model->block.first &&
+	    model_imitates(model, CGROUP_TIME_INCLUDES_GAP)) {
+		range_add(&event->now.enabled, stale_stamp(model));
+		event->past.may_have_waited = true;
+	}
 }
 
 void predict_times(struct model *model)

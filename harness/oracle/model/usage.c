@@ -76,6 +76,15 @@ static uint64_t least_sleep(const struct model *model, const struct wire_usage *
 	return passed - MIN(passed, awake);
 }
 
+static bool may_trap(const struct model *model)
+{
+	for_each_event(event, model) {
+		if (event->attr.sigtrap)
+			return true;
+	}
+	return false;
+}
+
 /* On the executor's CPU, an actor is asleep again by the time that its answer is taken. */
 static bool is_in_lockstep(const struct model *model, int actor)
 {
@@ -97,15 +106,6 @@ struct range task_time(const struct model *model, int actor)
 	if (usage)
 		time.high -= MIN(time.high, least_sleep(model, usage));
 	return by_sched_clock(model, time);
-}
-
-static bool may_trap(const struct model *model)
-{
-	for_each_event(event, model) {
-		if (event->attr.sigtrap)
-			return true;
-	}
-	return false;
 }
 
 /* After its call the actor goes to sleep once. A SIGTRAP may wake it, and its handler fault. */

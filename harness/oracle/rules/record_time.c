@@ -131,26 +131,31 @@ static bool may_be_interrupted(const struct model *model, const struct ring *rin
 	return false;
 }
 
-/* A LOST record takes its time after the record that it precedes. */
+/*
+ * A LOST record takes its time after the record that it precedes, and so does BPF output after the
+ * sample that its program filters.
+ */
 static void check_order(struct judge *judge, int ring)
 {
-	struct stamp stamp = { .judge = judge };
+	struct observation last[2] = { 0 };
 
 	if (skipped(judge, RULE_RECORD,
 		    cause_if(may_be_interrupted(judge->model, &judge->model->rings[ring]),
 			     CAUSE_ASYNCHRONOUS)))
 		return;
 	for_each_sample(sample, judge->model) {
-		struct observation earlier = stamp.seen;
+		struct stamp stamp = { .judge = judge,
+				       .event = &judge->model->events[sample->event] };
+		struct observation *earlier = &last[stamp.event->source.kind == SOURCE_OUTPUT];
 
 		if (sample->ring != ring || !sample->parts[PART_TIME])
 			continue;
-		stamp.event = &judge->model->events[sample->event];
 		stamp.seen = (struct observation){
 			.measure = record_measure(judge, sample, sample->parts[PART_TIME], 8),
 			.value = record_part(sample, PART_TIME)
 		};
-		expect_after(&stamp, &earlier, "samples are out of order", "the sample before it");
+		expect_after(&stamp, earlier, "samples are out of order", "the sample before it");
+		*earlier = stamp.seen;
 	}
 }
 

@@ -166,12 +166,15 @@ static void check_removal(struct judge *judge, const struct event *watcher)
 	for (size_t i = 0; i < judge->poked_count; i++) {
 		const struct poked_byte *byte = &judge->poked[i];
 
-		if (byte->event != watcher->index || !byte->from_arming ||
+		if (byte->event != watcher->index ||
 		    !(byte->in_slot || is_probe_site(model, byte->address)))
 			continue;
+		if (!byte->in_slot && byte->was_jump && !settled)
+			return;
+		if (!byte->from_arming)
+			continue;
 		if (!byte->in_slot &&
-		    (byte->original == OPCODE_JUMP || byte->original == OPCODE_INT3 ||
-		     (byte->was_jump && !settled)))
+		    (byte->original == OPCODE_JUMP || byte->original == OPCODE_INT3))
 			return;
 		followed++;
 		left += byte->in_slot || byte->current != byte->original;
