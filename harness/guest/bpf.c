@@ -36,8 +36,11 @@ static long perform_load(struct call *call)
 
 	memcpy(insns, call_payload(call), call->wire->payload_size);
 	for (size_t i = 0; i < count; i++) {
-		if (insns[i].code == (BPF_LD | BPF_IMM | BPF_DW) && insns[i].src_reg)
-			insns[i].imm = map_descriptor(insns[i].imm);
+		if (insns[i].code != (BPF_LD | BPF_IMM | BPF_DW) || !insns[i].src_reg)
+			continue;
+		insns[i].imm = map_descriptor(insns[i].imm);
+		if (insns[i].imm < 0)
+			return insns[i].imm;
 	}
 	memset(&states[step->prog], 0, sizeof(*states));
 	return bpf_prog_load(step->prog_type, step->multi, step->sleepable ? BPF_F_SLEEPABLE : 0,
@@ -159,8 +162,12 @@ static bool admit_array_put(struct call *call)
 
 static long perform_array_put(struct call *call)
 {
+	int map = map_descriptor(MAP_EVENTS);
+
+	if (map < 0)
+		return map;
 	array_member = call->step.event + 1;
-	return bpf_map_update_elem(map_descriptor(MAP_EVENTS), &call->step.array_slot, &call->fd);
+	return bpf_map_update_elem(map, &call->step.array_slot, &call->fd);
 }
 
 /*

@@ -91,7 +91,7 @@ static bool starts_with_rule(const char *pattern)
 	return false;
 }
 
-/* What an event shows if it gains or misses a hit. */
+/* What shows if an event gains or misses a hit. In a shared ring it may pass for another's. */
 static void excuse_wrong_hits(struct known_entry *entry)
 {
 	static const char *const checks[] = {
@@ -103,9 +103,9 @@ static void excuse_wrong_hits(struct known_entry *entry)
 		"read: wrong id",
 		"read: *time_*",
 		"read: the lock of the control page stands still",
-		"record: wrong *",
-		"record: header.size does not match the contents",
-		"callchain: wrong *",
+		"record: *",
+		"scope: *",
+		"callchain: *",
 		"sideband: no * record",
 		"sideband: * without a cause",
 		"sideband: *SWITCH*",

@@ -46,19 +46,6 @@ static void clear_predictions(struct model *model)
 		prog->now = (struct prog_runs){ 0 };
 }
 
-/* Handling a SIGTRAP may cause the next. With two CPUs the executor does not wait for that to end.
- */
-static bool may_keep_trapping(const struct model *model, int actor)
-{
-	for_each_event(event, model) {
-		if (event->attr.sigtrap && event->past.most_hits &&
-		    event->source.kind == SOURCE_OTHER &&
-		    event->children[actor].most >= STATE_INACTIVE)
-			return model->facts->cpus > 1 && set_has(model->state.alive, actor);
-	}
-	return false;
-}
-
 static void begin_block(struct model *model, const struct block *block)
 {
 	model->block = *block;
@@ -69,14 +56,14 @@ static void begin_block(struct model *model, const struct block *block)
 		/* The executor goes on as soon as it has its answer, if it has a CPU to itself. */
 		task->may_run = set_has(model->state.alive, actor) &&
 				model->state.actors[actor].cpu && (task->runs || task->may_run);
-		task->may_run |= may_keep_trapping(model, actor);
 		task->runs = task->has_moved = false;
 	}
 	for (int i = 0; i < block->count; i++) {
 		const struct step *step = &block->steps[i];
 
 		model->block.changes += step_changes_state(step, &block->seen[i]);
-		model->injected |= injects_failure(model, step);
+		model->injected |=
+			injects_failure(model, step) && block->seen[i].status != STEP_SKIPPED;
 		if (step->actor != EXECUTOR)
 			model->tasks[step->actor].runs = true;
 		/* The tracee runs to its stop, and keeps the slot even if DR7 is refused. */

@@ -117,18 +117,25 @@ static bool read_kind(const struct script *script, const char *kind, struct defi
 	return true;
 }
 
+/* An ENDBR may come before a function's entry, and the next function after its end. */
+static enum maybe is_at_entry(const struct facts *facts, const struct definition *definition)
+{
+	if (!definition->place || definition->offset == ENDBR_SIZE ||
+	    (definition->offset &&
+	     definition->offset >= symbols_size(&facts->symbols, definition->place)))
+		return MAYBE;
+	return surely(!definition->offset);
+}
+
 static bool read_arguments(const struct script *script, struct definition *definition)
 {
-	struct fetch_site site = {
-		.btf = definition->is_kprobe ?
-			       btf_of_function(script->model->facts, definition->place) :
-			       NO_BTF,
-		.in_kernel = definition->is_kprobe,
-		.on_return = definition->on_return,
-		.at_entry = !definition->place || definition->offset == ENDBR_SIZE ?
-				    MAYBE :
-				    surely(!definition->offset)
-	};
+	struct fetch_site site = { .btf = definition->is_kprobe ?
+						  btf_of_function(script->model->facts,
+								  definition->place) :
+						  NO_BTF,
+				   .in_kernel = definition->is_kprobe,
+				   .on_return = definition->on_return,
+				   .at_entry = is_at_entry(script->model->facts, definition) };
 
 	fetch_parse(&definition->fetch, definition->arguments, site);
 	may_fail_if(script->call, definition->fetch.may_be_refused, ENOENT);

@@ -62,8 +62,10 @@ static void probe_filter(struct model *model, struct call *call)
 	const char *text = step->text + strspn(step->text, " ");
 
 	call->expected->is_promised = true;
-	if (!*step->text || (*text == '0' && !text[1 + strspn(text + 1, " ")]))
+	if (*text == '0' && !text[1 + strspn(text + 1, " ")])
 		return;
+	/* process_system_preds() has one error for whatever has failed. */
+	may_fail_if(call, step->subsystem && injects_failure(model, step), EINVAL);
 	if (step->subsystem && model->state.defined != BIT(step->probe)) {
 		may_fail_if(call, true, EINVAL);
 		return;

@@ -122,7 +122,7 @@ struct history {
 	int first_leader;
 	bool had_children, had_fasync, saw_exec, was_disabled, was_reset, period_changed;
 	bool has_counted, may_have_throttled;
-	uint64_t dormant_ns; /* at most so long, it was enabled and its leader was not */
+	bool was_dormant; /* as the sibling of a leader that may have been disabled */
 	bool may_have_waited; /* while enabled, for a CPU or a counter */
 	bool overflows_twice; /* at one hit, by a known defect; the second can be throttled */
 	bool was_tripped; /* a breakpoint's address was touched, whether or not that counted */

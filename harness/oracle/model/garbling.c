@@ -81,12 +81,27 @@ static bool lends_callchain(struct model *model, const struct event *event)
 	return lends;
 }
 
+/* So does a program at a kernel site that lies between taking a chain and writing it. */
+static bool loses_callchain(struct model *model, const struct event *event)
+{
+	if (!(event->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
+		return false;
+	for_each_prog(prog, model) {
+		if (prog->loaded && prog->load->prog_type == PROG_KPROBE &&
+		    prog->load->does & (DOES_STACK | DOES_OUTPUT) &&
+		    prog->now.count.high >= UNBOUNDED)
+			return model_imitates(model, PROG_TAKES_CALLCHAIN);
+	}
+	return false;
+}
+
 bool ring_is_garbled(struct model *model, const struct ring *ring)
 {
 	for_each_event(event, model) {
 		if (ring->now.writers & BIT(event->index) && event->now.samples.high &&
 		    (shares_sample_data(model, event) || overruns_stack_dump(model, event, ring) ||
-		     wraps_size(model, event) || lends_callchain(model, event)))
+		     wraps_size(model, event) || lends_callchain(model, event) ||
+		     loses_callchain(model, event)))
 			return true;
 	}
 	return false;

@@ -181,6 +181,9 @@ static void sync_child_event(struct model *model, struct event *event, int actor
 	} else {
 		return;
 	}
+	if (event->cpu != NONE && model->facts->cpus > 1 &&
+	    model_imitates(model, EXIT_LOSES_WAITING_TIME))
+		event->time_enabled.low = MIN(event->time_enabled.low, event->time_running.low);
 	if (event->now.async)
 		range_add(&event->child_count, any_number(CAUSE_ASYNCHRONOUS));
 	if (event->attr.inherit_stat)

@@ -46,13 +46,19 @@ static bool may_write(const struct model *model, const struct event *event, uint
 }
 
 /* With no writer that fits, the first is blamed, and the rules say what is wrong. */
-/* BPF output ignores exclude_kernel, but newer kernels then give 0 for an ip in the kernel. */
-static bool hides_ip(const struct model *model, const struct event *event,
-		     const struct record *record)
+/* BPF output ignores exclude_kernel, but newer kernels then leave the kernel's registers empty. */
+static void drop_hidden_parts(const struct model *model, const struct event *event,
+			      struct record *record)
 {
-	return event->attr.exclude_kernel && record->misc == PERF_RECORD_MISC_KERNEL &&
-	       record->parts[PART_IP] && !record_part(record, PART_IP) &&
-	       kernel_has(model->facts, GUARDS_KERNEL_ADDRESSES) != NO;
+	static const enum part hidden[] = { PART_IP, PART_REGS_INTR };
+
+	if (!event->attr.exclude_kernel || record->misc != PERF_RECORD_MISC_KERNEL ||
+	    kernel_has(model->facts, GUARDS_KERNEL_ADDRESSES) == NO)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(hidden); i++) {
+		if (!record_part(record, hidden[i]))
+			record->parts[hidden[i]] = 0;
+	}
 }
 
 static void attribute(const struct model *model, const struct ring *ring, struct record *record)
@@ -88,8 +94,7 @@ static void attribute(const struct model *model, const struct ring *ring, struct
 	if (match) {
 		record->event = match->index;
 		decode(record, match);
-		if (hides_ip(model, match, record))
-			record->parts[PART_IP] = 0;
+		drop_hidden_parts(model, match, record);
 	}
 }
 

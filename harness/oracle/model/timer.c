@@ -68,6 +68,9 @@ uint64_t timer_fewest_samples(struct model *model, const struct event *event)
 
 	if (!spin || (event->attr.exclude_kernel && has_rival(model, event)))
 		return 0;
+	if (event_may_be_throttled(model, event) && event->group_leader != event->index &&
+	    model_imitates(model, SIBLING_STAYS_THROTTLED))
+		return 0;
 	if (event_may_be_throttled(model, event))
 		periods = tick && model->facts->is_exact && !event->attr.exclude_kernel ?
 				  spin / MAX(tick, 2 * period + tick / 2) :

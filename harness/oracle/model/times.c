@@ -184,22 +184,22 @@ static void add_times(struct model *model, struct event *event, int ctx)
 }
 
 /*
- * A sibling is not charged for the time that its leader is disabled, unless the leader is closed
- * first: perf_group_detach() does not bring the sibling's times up to date.
+ * A sibling is not charged for the time that its leader is disabled, unless the leader goes first:
+ * perf_group_detach() does not bring the sibling's times up to date.
  */
-static void follow_dormant_time(struct model *model, struct event *event)
+static void follow_dormant_time(const struct model *model, struct event *event)
 {
-	for_each_child(child, event) {
-		int ctx = child_ctx(event, child);
+	const struct event *leader = &model->events[event->group_leader];
+	uint64_t age = MIN(model->block.end_ns - model->start_ns, UNBOUNDED / 16);
 
-		if (child->most >= STATE_INACTIVE && !(event->now.enabled_in & BIT(ctx)))
-			event->past.dormant_ns += context_time(model, event, ctx).high;
+	if (leader != event) {
+		event->past.was_dormant |=
+			child_is_enabled(leader, &leader->children[leader->ctx]) != YES;
+	} else if (event->past.was_dormant) {
+		event->past.was_dormant = false;
+		event->past.may_have_waited = true;
+		range_add(&event->time_enabled, between(0, model->facts->cpus * age));
 	}
-	if (!event->past.dormant_ns || event->group_leader != event->index)
-		return;
-	event->past.may_have_waited = true;
-	range_add(&event->time_enabled, between(0, event->past.dormant_ns));
-	event->past.dormant_ns = 0;
 }
 
 /* No bound but its age holds for an event that one of the defects of cgroup time may have met. */

@@ -64,18 +64,6 @@ static bool switches_are_quiet(const struct model *model)
 	return !model->state.ever_loaded && !model->facts->is_checked;
 }
 
-static uint64_t least_sleep(const struct model *model, const struct wire_usage *usage)
-{
-	uint64_t slack = switches_are_quiet(model) ? QUIET_SWITCH_NS : BUSY_SWITCH_NS;
-	uint64_t passed = span(usage->before.ns, usage->after.ns);
-	uint32_t switches = usage->after.switches - usage->before.switches;
-	uint64_t awake = span(usage->before.run_ns, usage->after.run_ns) + switches * slack;
-
-	if (!switches || !model->facts->is_exact || model->facts->accounts_irq_time)
-		return 0;
-	return passed - MIN(passed, awake);
-}
-
 static bool may_trap(const struct model *model)
 {
 	for_each_event(event, model) {
@@ -83,6 +71,30 @@ static bool may_trap(const struct model *model)
 			return true;
 	}
 	return false;
+}
+
+/* A tracepoint that counts nanoseconds may overflow thousands of times at one switch. */
+static bool switches_may_be_slow(const struct model *model)
+{
+	for_each_event(event, model) {
+		if (event->source.counts_time && is_sampling_event(event))
+			return true;
+	}
+	return false;
+}
+
+/* A SIGTRAP's handler may run between the readings of the two clocks. */
+static uint64_t least_sleep(const struct model *model, const struct wire_usage *usage)
+{
+	uint64_t slack = switches_are_quiet(model) ? QUIET_SWITCH_NS : BUSY_SWITCH_NS;
+	uint64_t passed = span(usage->before.ns, usage->after.ns);
+	uint32_t switches = usage->after.switches - usage->before.switches;
+	uint64_t awake = span(usage->before.run_ns, usage->after.run_ns) + switches * slack;
+
+	if (!switches || !model->facts->is_exact || model->facts->accounts_irq_time ||
+	    may_trap(model) || switches_may_be_slow(model))
+		return 0;
+	return passed - MIN(passed, awake);
 }
 
 /* On the executor's CPU, an actor is asleep again by the time that its answer is taken. */

@@ -62,7 +62,10 @@
 	X(STACK_STARTS_WITH_MARKER, "stack-starts-with-marker") \
 	X(STRAY_EXACT_IP, "stray-exact-ip") \
 	X(LOST_RESETS_STREAM_ID, "lost-resets-stream-id") \
-	X(CLOCK_CHANGES_TYPE, "clock-changes-type")
+	X(CLOCK_CHANGES_TYPE, "clock-changes-type") \
+	X(PROG_TAKES_CALLCHAIN, "prog-takes-callchain") \
+	X(EXIT_LOSES_WAITING_TIME, "exit-loses-waiting-time") \
+	X(SIBLING_STAYS_THROTTLED, "sibling-stays-throttled")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };
