@@ -34,8 +34,11 @@ $(B)/san/%_test: $(B)/san/obj/tests/unit/%_test.o $(TEST_LIBS) | $(SAN_RUNTIME)
 $(B)/san/%_test: $(B)/san/obj/tests/guest/%_test.o $(TEST_LIBS) | $(SAN_RUNTIME)
 	$(CC) $(SANITIZE) $^ $(LIBS) $(CMOCKA) -o $@
 
-.PHONY: check
-check: $(TESTS:%=%.run)
+.PHONY: check check-mutate
+check: $(TESTS:%=%.run) check-mutate
+
+check-mutate:
+	MAKEFLAGS= tests/mutate
 
 # "make build/san/NAME_test.run" runs one test program.
 $(B)/san/%_test.run: $(B)/san/%_test
@@ -57,3 +60,7 @@ include tests/tools/tools.mk
 .PHONY: recordings
 recordings: $(B)/record
 	$< tests/data/recordings
+
+.PHONY: test-cases
+test-cases: all ## real kernel bugs, on the Debian kernels that have them and on those that do not
+	tests/cases $(B)/perfidy $(B)/test-cases

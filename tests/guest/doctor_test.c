@@ -123,6 +123,23 @@ static void a_lacking_kernel_gets_the_option(void **state)
 			"CONFIG_DEVMEM=y and no lockdown");
 }
 
+static void a_setting_is_written_after_the_restore(void **state)
+{
+	const char *program = scratch_file(
+		"deep.prog",
+		"perfidy 1\nopen e0 type=uprobe\n"
+		"open e1 type=uprobe sample_type=PERF_SAMPLE_CALLCHAIN sample_max_stack=9\n");
+
+	(void)state;
+	assert_lacks(PERFIDY("run", program).out, "EOVERFLOW");
+	assert_contains(PERFIDY("run", "--append",
+				"perfidy_write=/proc/sys/kernel/perf_event_max_stack:8", program)
+				.out,
+			"failed: EOVERFLOW");
+	assert_untested(PERFIDY("run", "--append", "perfidy_write=/missing:1", program),
+			"cannot write to /missing");
+}
+
 static void the_guest_binary_refuses_this_host(void **state)
 {
 	AUTO_FREE char *guest = runtime_path("perfidy-guest");
@@ -156,6 +173,7 @@ int main(void)
 		cmocka_unit_test(a_truncated_kernel_is_refused),
 		cmocka_unit_test(a_panic_at_boot_is_quoted),
 		cmocka_unit_test(a_lacking_kernel_gets_the_option),
+		cmocka_unit_test(a_setting_is_written_after_the_restore),
 		cmocka_unit_test(the_guest_binary_refuses_this_host),
 		cmocka_unit_test(a_bare_host_gets_remedies),
 	};

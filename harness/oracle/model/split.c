@@ -52,7 +52,7 @@ static void drop_hidden_parts(const struct model *model, const struct event *eve
 {
 	static const enum part hidden[] = { PART_IP, PART_REGS_INTR };
 
-	if (!event->attr.exclude_kernel || record->misc != PERF_RECORD_MISC_KERNEL ||
+	if (!event->attr.exclude_kernel || !(record->misc & PERF_RECORD_MISC_KERNEL) ||
 	    kernel_has(model->facts, GUARDS_KERNEL_ADDRESSES) == NO)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(hidden); i++) {
