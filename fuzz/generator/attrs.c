@@ -3,6 +3,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "fuzz/generator/novelties.h"
 #include "fuzz/generator/values.h"
 #include "harness/program/attr.h"
 #include "harness/program/features.h"
@@ -34,9 +35,14 @@ static const struct switch_odds {
 	{ "sample_id_all", THEME_SIDEBAND | THEME_RING, 60, 20 },
 	{ "exclude_callchain_kernel", THEME_CALLCHAIN, 20, 2 },
 	{ "exclude_callchain_user", THEME_CALLCHAIN, 15, 2 },
+	{ "defer_callchain", THEME_CALLCHAIN, 40, 1 },
+	{ "defer_output", THEME_CALLCHAIN, 25, 1 },
 	{ "use_clockid", THEME_SAMPLE, 25, 4 },
 	{ "write_backward", THEME_RING, 25, 2 },
 	{ "aux_output", THEME_PMU, 5, 0 },
+	{ "aux_start_paused", THEME_PMU, 3, 0 },
+	{ "aux_pause", THEME_PMU, 3, 0 },
+	{ "aux_resume", THEME_PMU, 3, 0 },
 	{ "context_switch", THEME_SIDEBAND, 15, 1 },
 	{ "task", THEME_SIDEBAND, 35, 2 },
 	{ "comm", THEME_SIDEBAND, 35, 2 },
@@ -125,6 +131,21 @@ static void draw_sample_type(struct builder *builder, struct event_attr *attr)
 		attr->sample_max_stack = PICK(builder, 1, 2, 3, 4, 5, 6, 8, 127);
 }
 
+/* Only a hardware PMU can sample these registers. The kernel checks the fields for every event. */
+static void draw_simd_registers(struct builder *builder, struct event_attr *attr)
+{
+	bool for_user = chance(builder, 50);
+
+	attr->sample_type |= for_user ? PERF_SAMPLE_REGS_USER : PERF_SAMPLE_REGS_INTR;
+	attr->sample_simd_regs_enabled = PICK(builder, 1, 1, 1, 0, 2);
+	attr->sample_simd_vec_reg_qwords = PICK(builder, 0, 2, 2, 4, 8, 3);
+	attr->sample_simd_pred_reg_qwords = PICK(builder, 0, 0, 1, 2);
+	*(for_user ? &attr->sample_simd_vec_reg_user : &attr->sample_simd_vec_reg_intr) =
+		PICK(builder, 0, 1, 0xffff, 0xffff, UINT32_MAX);
+	*(for_user ? &attr->sample_simd_pred_reg_user : &attr->sample_simd_pred_reg_intr) =
+		PICK(builder, 0, 0, 1, 0xff);
+}
+
 static void draw_precision(struct builder *builder, struct step *open)
 {
 	struct event_attr *attr = &open->attr;
@@ -136,6 +157,10 @@ static void draw_precision(struct builder *builder, struct step *open)
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
 		attr->branch_sample_type =
 			draw_flags(builder, step_field(open, "branch_sample_type")->names, 15);
+	if (chance(builder, 10))
+		draw_simd_registers(builder, attr);
+	if (chance(builder, 5))
+		attr->config4 = builder_scale(builder, 1, 255);
 	if (chance(builder, 15))
 		attr->aux_watermark = builder_scale(builder, 1, 16384);
 	if ((attr->sample_type & PERF_SAMPLE_AUX) && chance(builder, 30))
@@ -166,10 +191,13 @@ void draw_attr(struct builder *builder, struct step *open)
 		attr->clockid = draw_name(builder, step_field(open, "clockid")->names);
 	if (attr->build_id && chance(builder, 70))
 		attr->mmap = attr->mmap2 = 1;
+	if (attr->defer_callchain && chance(builder, 70))
+		attr->defer_output = 1;
 	if (attr->enable_on_exec && chance(builder, 85))
 		attr->disabled = 1;
 	if (chance(builder, 8))
 		attr->size = draw_name(builder, step_field(open, "size")->names);
+	draw_declared(builder, open);
 }
 
 static void repair_samples(struct builder *builder, struct step *open)
@@ -201,7 +229,7 @@ static void repair_size(struct event_attr *attr)
 	struct event_attr copied = attr_as_copied(attr);
 
 	if (memcmp(&copied, attr, sizeof(copied))) /* NOLINT: it has no padding */
-		attr->size = attr->config3 ? PERF_ATTR_SIZE_VER8 : PERF_ATTR_SIZE_VER7;
+		attr->size = attr_least_size(attr);
 }
 
 void repair_attr(struct builder *builder, struct step *open)
@@ -209,6 +237,8 @@ void repair_attr(struct builder *builder, struct step *open)
 	struct event_attr *attr = &open->attr;
 
 	repair_samples(builder, open);
+	attr->defer_callchain &= builder->facts->has[FEATURE_DEFERRED];
+	attr->defer_output &= builder->facts->has[FEATURE_DEFERRED];
 	attr->inherit_thread &= attr->inherit;
 	attr->sigtrap &= observed_actor(open) != NONE;
 	attr->remove_on_exec |= attr->sigtrap;
@@ -252,7 +282,7 @@ static void spoil_source(struct builder *builder, struct step *open)
 
 static void spoil_combination(struct builder *builder, struct event_attr *attr)
 {
-	switch (rng_below(builder->rng, 11)) {
+	switch (rng_below(builder->rng, 12)) {
 	case 0:
 		attr->sample_type |= PICK(builder, BIT(63), BIT(63), PERF_SAMPLE_MAX);
 		break;
@@ -277,11 +307,13 @@ static void spoil_combination(struct builder *builder, struct event_attr *attr)
 		attr->inherit = 1;
 		break;
 	case 6:
-		attr->size = PICK(builder, 0, 63, 68, sizeof(*attr), 4096, 4097);
-		attr->beyond = chance(builder, 50);
+		attr->size = PICK(builder, 0, 63, 68, PERF_ATTR_SIZE_VER9, PERF_ATTR_SIZE_VER10,
+				  sizeof(*attr), 4096, 4097);
+		attr->config4 = chance(builder, 40);
+		attr->word176 = chance(builder, 30);
 		break;
 	case 7:
-		attr->aux_action = PICK(builder, 0, 1, 2, 4, 6);
+		attr->aux_action = PICK(builder, 0, 1, 2, 4, 6, 8);
 		attr->aux_sample_size = attr->aux_action && chance(builder, 75) ? 0 : 64;
 		break;
 	case 8:
@@ -291,6 +323,10 @@ static void spoil_combination(struct builder *builder, struct event_attr *attr)
 	case 9:
 		attr->sigtrap = 1;
 		attr->remove_on_exec = attr->enable_on_exec = chance(builder, 50);
+		break;
+	case 10:
+		draw_simd_registers(builder, attr);
+		attr->size = attr_least_size(attr);
 		break;
 	default:
 		attr->use_clockid = 1;
@@ -315,7 +351,7 @@ void spoil_open(struct builder *builder, struct step *open)
 		break;
 	default:
 		change_any_field(builder, open);
-		if (open->attr.config3 || open->attr.beyond)
-			open->attr.size = sizeof(open->attr);
+		if (attr_least_size(&open->attr) > PERF_ATTR_SIZE_VER7)
+			open->attr.size = attr_least_size(&open->attr);
 	}
 }

@@ -7,10 +7,12 @@
 #include "fuzz/generator/sites.h"
 #include "fuzz/generator/steps.h"
 #include "fuzz/generator/values.h"
+#include "harness/program/target.h"
 
 static enum prog_type type_for(const struct step *site)
 {
-	if (site_type(site) == TYPE_UPROBE || site_type(site) == TYPE_KPROBE)
+	if (site_type(site) == TYPE_UPROBE || site_type(site) == TYPE_KPROBE ||
+	    site->op == OP_DEFINE)
 		return PROG_KPROBE;
 	return site_type(site) == PERF_TYPE_TRACEPOINT ? PROG_TRACEPOINT : PROG_PERF_EVENT;
 }
@@ -32,6 +34,14 @@ static bool draw_prog(struct builder *builder, struct step *step)
 		step->does &= ~DOES_SAMPLE_DATA;
 	else if (chance(builder, 25))
 		step->does |= DOES_SAMPLE_DATA;
+	if (!multi_is_session(step->multi) || !builder->facts->has[FEATURE_SESSION_KFUNCS])
+		step->does &= ~DOES_SESSION;
+	else if (chance(builder, 70))
+		step->does |= DOES_SESSION;
+	if (multi_is_session(step->multi) && chance(builder, 50)) /* 0 asks for the return */
+		step->verdict = VERDICT_DROP;
+	if (step->multi && builder->facts->has[FEATURE_PERF_LINK] && chance(builder, 40))
+		step->does |= DOES_COOKIE;
 	return step->prog != NONE;
 }
 
@@ -124,6 +134,22 @@ static bool tune_query(struct builder *builder, struct step *step)
 	return true;
 }
 
+static void draw_more_functions(struct builder *builder, struct step *step)
+{
+	struct step other = *step;
+
+	draw_kprobe_site(builder, &other);
+	if (strcmp(step->text, other.text) != 0 || chance(builder, 5))
+		text_append(step->text, ",%s", other.text);
+}
+
+static void draw_more_targets(struct builder *builder, struct step *step)
+{
+	for (int left = PICK(builder, 1, 1, 2, 3); left; left--)
+		step->also |= draw_name(builder, probed_target_bits);
+	step->also &= ~BIT(step->target) & (chance(builder, 80) ? ~BIT(TARGET_PORT) : ~0ULL);
+}
+
 /* Loads its own program first. Half of the time the link shares its site with an event. */
 static bool tune_link_multi(struct builder *builder, struct step *step)
 {
@@ -133,7 +159,11 @@ static bool tune_link_multi(struct builder *builder, struct step *step)
 
 	if (!(builder->themes & PROBE_THEMES))
 		return false;
-	load.multi = is_kprobe ? MULTI_KPROBE : MULTI_UPROBE;
+	if (builder->facts->has[is_kprobe ? FEATURE_KPROBE_SESSION : FEATURE_UPROBE_SESSION] &&
+	    chance(builder, 45))
+		load.multi = is_kprobe ? SESSION_KPROBE : SESSION_UPROBE;
+	else
+		load.multi = is_kprobe ? MULTI_KPROBE : MULTI_UPROBE;
 	load.sleepable = !is_kprobe && chance(builder, 25);
 	if (!add_load(builder, &load))
 		return false;
@@ -141,6 +171,9 @@ static bool tune_link_multi(struct builder *builder, struct step *step)
 	step->cookie = draw_cookie(builder);
 	if (is_kprobe) {
 		draw_kprobe_site(builder, step);
+		step->retprobe = chance(builder, multi_is_session(load.multi) ? 3 : 40);
+		if (chance(builder, 50))
+			draw_more_functions(builder, step);
 		return true;
 	}
 	draw_uprobe_site(builder, step);
@@ -148,6 +181,10 @@ static bool tune_link_multi(struct builder *builder, struct step *step)
 		step->target = builder->state.events[event]->target;
 		step->semaphore = builder->state.events[event]->semaphore;
 	}
+	step->retprobe &= !multi_is_session(load.multi) || chance(builder, 8);
+	if (!target_is_i386(step->target) && chance(builder, 40))
+		draw_more_targets(builder, step);
+	step->by_fd = chance(builder, 6);
 	if (odds(builder, THEME_INVALID, 15, 0))
 		step->semaphore = SEMAPHORE_ODD;
 	if (builder->state.alive && chance(builder, 60))
@@ -161,7 +198,7 @@ static void follow_link_multi(struct builder *builder, const struct step *step)
 		add_op(builder, OP_LINK_INFO, NONE);
 	if (chance(builder, 40))
 		other_actor(builder, step->task < MAX_ACTORS ? step->task : NONE);
-	for (int hits = PICK(builder, 1, 2); hits; hits--)
+	for (int hits = PICK(builder, 1, 2) + !!step->also; hits; hits--)
 		add_hit_at(builder, step, builder->state.ready);
 	if (step->task < MAX_ACTORS && chance(builder, 30))
 		add_handover(builder, step, step->task);

@@ -1,6 +1,7 @@
 #include "fuzz/generator/equip.h"
 
 #include "fuzz/generator/bpf.h"
+#include "fuzz/generator/novelties.h"
 #include "fuzz/generator/opens.h"
 #include "fuzz/generator/rings.h"
 #include "fuzz/generator/sites.h"
@@ -20,6 +21,10 @@ static void equip(struct builder *builder, const struct step *open)
 		add_op(builder, OP_SET_FILTER, event);
 	if (odds(builder, THEME_NOTIFY, 60, 1))
 		add_op(builder, OP_FASYNC, event);
+	if (odds(builder, THEME_NOTIFY, 25, 0))
+		add_op(builder, OP_EPOLL, event);
+	if (draw_declared_ioctl(builder) && chance(builder, 50))
+		add_op(builder, OP_IOCTL, event);
 	if (odds(builder, THEME_BPF, 75, 0))
 		add_bpf(builder, event);
 	if (odds(builder, THEME_NOTIFY, 25, 1) && !open->attr.inherit)

@@ -5,6 +5,7 @@
 #include "fuzz/generator/attrs.h"
 #include "fuzz/generator/expressions.h"
 #include "fuzz/generator/hits.h"
+#include "fuzz/generator/novelties.h"
 #include "fuzz/generator/opens.h"
 #include "fuzz/generator/sites.h"
 #include "fuzz/generator/steps.h"
@@ -133,12 +134,6 @@ static void follow_close(struct builder *builder, const struct step *step)
 	}
 }
 
-static bool tune_fasync(struct builder *builder, struct step *step)
-{
-	step->off = chance(builder, 8);
-	return true;
-}
-
 const struct plan event_plans[OP_COUNT] = {
 	[OP_OPEN] = { .tune = tune_open },
 	[OP_CLOSE] = { .tune = tune_close, .follow = follow_close },
@@ -151,7 +146,7 @@ const struct plan event_plans[OP_COUNT] = {
 	[OP_SET_FILTER] = { .tune = tune_filter, .follow = follow_filter },
 	[OP_MODIFY] = { .tune = tune_modify, .follow = follow_modify },
 	[OP_PRCTL] = { .tune = tune_prctl },
-	[OP_FASYNC] = { .tune = tune_fasync },
+	[OP_IOCTL] = { .tune = tune_ioctl },
 };
 
 void add_final_reads(struct builder *builder)
@@ -161,7 +156,9 @@ void add_final_reads(struct builder *builder)
 	for_each_member(event, open) {
 		add_plain(builder, OP_READ, event);
 		if ((builder->state.mapped & BIT(event)) && odds(builder, THEME_NOTIFY, 90, 30))
-			add_plain(builder, OP_POLL, event);
+			add_op(builder, OP_POLL, event);
+		if (set_has(builder->state.polled, event))
+			add_plain(builder, OP_EPOLL_WAIT, event);
 	}
 	for_each_member(event, open) {
 		uint32_t type = site_type(site_of(builder, builder->state.events[event]));

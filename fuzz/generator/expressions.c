@@ -137,7 +137,16 @@ static void append_location(struct builder *builder, struct step *define, bool i
 				      PICK_TEXT(builder, "@jiffies", "@linux_banner+1", "$arg1",
 						"$arg2", "$arg*", "$stack2", "@0xffffffff81000000");
 
-	if (chance(builder, 25)) {
+	if (define->probe_type != TYPE_UPROBE && chance(builder, 15)) { /* by BTF */
+		text_append(define->fetch, "%s",
+			    PICK_TEXT(builder, "regs", "regs->si", "regs->si", "regs->di",
+				      "regs->bx", "regs->missing"));
+	} else if (define->probe_type > TYPE_PMU && chance(builder, 95)) { /* it has no registers */
+		text_append(define->fetch, "%s",
+			    PICK_TEXT(builder, "$arg1", "$arg1", "$arg2", "+104($arg1)",
+				      "+112($arg1)", "$stack", "$stack0", "\\42", "@jiffies",
+				      define->retprobe ? "$retval" : "$arg*"));
+	} else if (chance(builder, 25)) {
 		text_append(define->fetch, "%s", special);
 	} else if (in_memory || chance(builder, 35)) {
 		const char *offset =
@@ -173,12 +182,50 @@ static void append_argument(struct builder *builder, struct step *define, int nu
 					  ":symstr", ":b8@8/64"));
 }
 
+/* An eprobe's arguments are fields of the event under it, which it may filter too. */
+static void draw_event_fields(struct builder *builder, struct step *define)
+{
+	AUTO_FREE char *name = xstrdup(define->text);
+	const struct named_source *tracepoint;
+	struct operands operands = { 0 };
+
+	*strchr(name, '.') = ':';
+	tracepoint = source_find(&builder->facts->tracepoints, name);
+	find_operands(tracepoint ? tracepoint->fields : "", &operands);
+	for (int nth = 1, count = PICK(builder, 0, 1, 1, 1, 2, 3); nth <= count && operands.count;
+	     nth++) {
+		const struct operand *field =
+			&operands.list[chance(builder, 60) ?
+					       operands.count - 1 :
+					       rng_below(builder->rng, operands.count)];
+
+		text_append(define->fetch, "f%d=$%.*s%s ", nth, field->length, field->name,
+			    field->is_string ? ":string" :
+					       PICK_TEXT(builder, "", "", ":u8", ":u32", ":u64",
+							 ":s64", ":x64"));
+	}
+	if (chance(builder, 50)) {
+		text_append(define->fetch, "if ");
+		append_expression(builder, &operands, define->fetch, PICK(builder, 1, 1, 2));
+	}
+}
+
 void draw_fetch(struct builder *builder, struct step *define)
 {
 	text_set(define->fetch, "");
+	if (define->probe_type == TYPE_EPROBE) {
+		draw_event_fields(builder, define);
+		return;
+	}
 	for (int left = PICK(builder, 0, 1, 1, 2, 2, 3, 4); left; left--) {
 		append_argument(builder, define, left);
 		text_append(define->fetch, " ");
+	}
+	if (define->probe_type > TYPE_PMU) {
+		text_append(define->fetch, "%s",
+			    PICK_TEXT(builder, "", "arg=+104($arg1):u64",
+				      define->retprobe ? "arg=$retval:s64" : "arg=$arg1"));
+		return;
 	}
 	if (chance(builder, 15) && strlen(define->fetch) < MAX_TEXT / 2)
 		text_append(define->fetch, "%s ",
@@ -239,7 +286,7 @@ void spoil_filter(struct builder *builder, char *filter)
 void spoil_fetch(struct builder *builder, char *fetch)
 {
 	splice(builder, fetch,
-	       PICK_TEXT(builder, "%zz", "$none", "$retval", "$arg0", "$arg99", "$arg*",
+	       PICK_TEXT(builder, "%zz", "$none", "$missing", "$retval", "$arg0", "$arg99", "$arg*",
 			 "$stack9999", "$stackx", "$comm:u8", "+0($comm)", "@", "@0x", "@+1", "@+x",
 			 "@missing", "+0(", "+(%di)", "+0(%di", "\\x", "\\-1", "\\\"x",
 			 "\\1:string", "%di:u7", "%di:u8[2]", "+0(%di):u8[0]", "+0(%di):u8[65]",

@@ -3,12 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fuzz/generator/novelties.h"
 #include "harness/program/encode.h"
 #include "harness/program/features.h"
 #include "harness/program/target.h"
 
 /* A program must finish far sooner than the time after which it counts as hung. */
 #define CALLS_PER_HIT 200
+#define CALLS_PER_EXEC 20
 #define SPINS_PER_HIT 100
 #define SPINS_PER_THROTTLED_HIT 250 /* for ticks to pass, at no more than LOW_RATE */
 #define LOW_RATE 2000
@@ -43,6 +45,8 @@ static void bound_work(struct program *program)
 		step->at = MIN(step->at, longest_sleep * 1000);
 		if (step->op == OP_SLEEP)
 			step->sleep_us = MIN(step->sleep_us, longest_sleep);
+		if (step->op == OP_EXEC)
+			step->calls = MIN(step->calls, CALLS_PER_EXEC);
 		if (step->op == OP_HIT)
 			step->calls = MIN(step->calls, step->target == TARGET_SPIN ?
 							       most_spins :
@@ -71,6 +75,7 @@ void finish_program(struct builder *builder)
 	for (unsigned int i = program->count; i--;) {
 		if (!builder->facts->has[FEATURE_FAIL_NTH])
 			program->steps[i].fail = 0;
+		keep_to_declarations(&program->steps[i]);
 		if (i >= STEP_LIMIT || !step_is_supported(&program->steps[i], builder->facts))
 			program_remove(program, i, 1);
 	}

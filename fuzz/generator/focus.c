@@ -42,9 +42,9 @@ static unsigned int sources_of_step(const struct step *step)
 	case OP_BPF:
 		if (!step->multi)
 			return 0;
-		return step->multi == MULTI_UPROBE ? THEME_UPROBE : THEME_KPROBE;
+		return multi_is_uprobe(step->multi) ? THEME_UPROBE : THEME_KPROBE;
 	case OP_LINK_MULTI:
-		return *step->text ? THEME_KPROBE : THEME_UPROBE;
+		return links_uprobes(step) ? THEME_UPROBE : THEME_KPROBE;
 	case OP_LINK_RAW:
 		return THEME_TRACEPOINT;
 	case OP_DEBUGREG:

@@ -1,11 +1,11 @@
 /*
- * A new program is a scenario or a trial, or has a free form: some setup, some events, hits between
- * other moves, and final reads.
+ * A new program is a scenario, a trial or the life of a probe, or has a free form: some setup, some
+ * events, hits between other moves, and final reads.
  *
- * The files here depend one way. From the top: mutator; generator; scenario and trials; the plans
- * of events and tasks; moves; equip; bpf; opens; sources; tracefs and rings; hits; steps; attrs,
- * expressions, sites and values; builder; guesses, focus and themes. The plans reach steps.c
- * through a table.
+ * The files here depend one way. From the top: mutator; generator; scenario, trials and
+ * probe_lives; the plans of events, notify, tasks and memory; moves; equip; bpf; opens; sources;
+ * tracefs and rings; hits; steps; attrs, expressions and sites; novelties; values; builder;
+ * guesses, focus and themes. The plans reach steps.c through a table.
  */
 #include "fuzz/generator/generator.h"
 
@@ -17,8 +17,11 @@
 #include "fuzz/generator/finish.h"
 #include "fuzz/generator/focus.h"
 #include "fuzz/generator/hits.h"
+#include "fuzz/generator/memory.h"
 #include "fuzz/generator/moves.h"
+#include "fuzz/generator/notify.h"
 #include "fuzz/generator/opens.h"
+#include "fuzz/generator/probe_lives.h"
 #include "fuzz/generator/rings.h"
 #include "fuzz/generator/scenario.h"
 #include "fuzz/generator/steps.h"
@@ -26,7 +29,8 @@
 #include "fuzz/generator/tracefs.h"
 #include "fuzz/generator/trials.h"
 
-#define SCENARIO_PERCENT 48
+#define PROBE_LIFE_PERCENT 14
+#define SCENARIO_PERCENT 48 /* of the rest */
 #define TRIAL_PERCENT 25 /* of the rest */
 
 /* No round starts in a program that is already this long. */
@@ -34,8 +38,9 @@
 
 int generator_open(const struct facts *facts, const char *focus, struct generator **generator)
 {
-	static const struct plan *const subjects[] = { event_plans, ring_plans, bpf_plans,
-						       task_plans, tracefs_plans };
+	static const struct plan *const subjects[] = { event_plans, ring_plans,	   bpf_plans,
+						       task_plans,  tracefs_plans, memory_plans,
+						       notify_plans };
 	struct generator result = { .facts = facts };
 	int error = themes_limit(facts, focus, &result.themes);
 
@@ -149,7 +154,9 @@ static void draw_program(const struct generator *generator, struct rng *rng,
 
 	program->count = 0;
 	builder_seek(&builder, 0);
-	if (scenario_sources(generator) && chance(&builder, SCENARIO_PERCENT))
+	if (!(generator->themes.focus & ~SOURCE_THEMES) && chance(&builder, PROBE_LIFE_PERCENT))
+		add_probe_life(&builder);
+	else if (scenario_sources(generator) && chance(&builder, SCENARIO_PERCENT))
 		add_scenario(&builder, scenario_sources(generator));
 	else if (!(generator->themes.focus & ~SOURCE_THEMES) && chance(&builder, TRIAL_PERCENT))
 		add_trial(&builder);

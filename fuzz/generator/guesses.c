@@ -46,7 +46,7 @@ unsigned int hittable_events(const struct program_state *state)
  */
 static bool expects_effect(const struct program_state *state, const struct step *step)
 {
-	if (step->actor != EXECUTOR && !set_has(state->ready, step->actor))
+	if (!state_has_performer(state, step))
 		return false;
 	switch (step->op) {
 	case OP_FORK:

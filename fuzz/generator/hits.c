@@ -10,6 +10,9 @@ static int draw_count(struct builder *builder, const struct step *site)
 {
 	if (site->attr.sample_stack_user > 256 && odds(builder, THEME_RING, 70, 30))
 		return rng_between(builder->rng, 3, 10);
+	/* The first hit optimizes these. */
+	if (site->target == TARGET_NOP5 || site->target == TARGET_NOP10)
+		return rng_between(builder->rng, 2, 6);
 	if (odds(builder, THEME_RING, 10, 1))
 		return builder_scale(builder, 16, 130);
 	return rng_between(builder->rng, 1, site->attr.sample_period > 1 ? 8 : 4);
@@ -28,6 +31,11 @@ static bool draw_hit_at(struct builder *builder, const struct step *site, unsign
 		if (!draw_step(builder, cause.op, NONE, step))
 			return false;
 		step->actor = actor;
+		if (cause.op == OP_EXEC && cause.target) {
+			step->target = cause.target;
+			step->calls = rng_between(builder->rng, 1, 4);
+			step->arg = rng_below(builder->rng, USUAL_ARGUMENTS);
+		}
 		return true;
 	}
 	*step = step_new(OP_HIT, actor);

@@ -83,7 +83,7 @@ static void vary_twin(struct builder *builder, struct step *open)
 {
 	if (open->attr.type == PERF_TYPE_BREAKPOINT && chance(builder, 50))
 		draw_breakpoint(builder, &open->attr);
-	if (open->attr.type != TYPE_UPROBE && open->attr.type != TYPE_KPROBE)
+	if (open->insn || (open->attr.type != TYPE_UPROBE && open->attr.type != TYPE_KPROBE))
 		return;
 	if (!open->attr.probe_offset && chance(builder, 30))
 		open->retprobe = !open->retprobe;

@@ -27,7 +27,21 @@ static bool choose_among(struct builder *builder, struct step *step, unsigned in
 static bool tune_mapped(struct builder *builder, struct step *step)
 {
 	*(step->op == OP_MUNMAP ? &step->split : &step->grow) = chance(builder, 20);
+	if (step->op == OP_MUNMAP && guest_is_late(builder->facts) &&
+	    odds(builder, THEME_MEMORY, 60, 15))
+		step->over = PICK(builder, OVER_MEMORY, OVER_RING);
 	return choose_among(builder, step, builder->state.mapped);
+}
+
+static bool tune_fork_ring(struct builder *builder, struct step *step)
+{
+	step->dofork = chance(builder, 50);
+	return choose_among(builder, step, builder->state.mapped);
+}
+
+static void follow_fork_ring(struct builder *builder, const struct step *step)
+{
+	add_hit(builder, set_has(builder->state.open, step->event) ? step->event : NONE);
 }
 
 static bool tune_writable(struct builder *builder, struct step *step)
@@ -118,6 +132,7 @@ const struct plan ring_plans[OP_COUNT] = {
 	[OP_MMAP_AUX] = { .tune = tune_aux },
 	[OP_MUNMAP] = { .tune = tune_mapped, .follow = follow_munmap },
 	[OP_MREMAP] = { .tune = tune_mapped },
+	[OP_FORK_RING] = { .tune = tune_fork_ring, .follow = follow_fork_ring },
 	[OP_DRAIN] = { .tune = tune_writable },
 	[OP_CONTROL] = { .tune = tune_control },
 };

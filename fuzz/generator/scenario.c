@@ -47,6 +47,8 @@ static void shape_samples(struct builder *builder, unsigned int traits, struct e
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
 	if (HAS(WITH_CALLCHAIN))
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (HAS(WITH_CALLCHAIN) && chance(builder, 40))
+		attr->defer_callchain = attr->defer_output = 1;
 	if ((HAS(WITH_SIBLING) || HAS(WITH_CHILD)) && chance(builder, 30))
 		attr->sample_type |= PERF_SAMPLE_READ;
 	if (HAS(WITH_BIG_SAMPLES) || (HAS(WITH_OVERWRITE) && chance(builder, 50))) {
@@ -126,6 +128,8 @@ static void equip_main_event(struct builder *builder, unsigned int traits,
 		add_bpf(builder, MAIN_EVENT);
 	if (HAS(WITH_WAKEUPS) && chance(builder, 50))
 		add_op(builder, OP_FASYNC, MAIN_EVENT);
+	if (HAS(WITH_WAKEUPS) && chance(builder, 25))
+		add_op(builder, OP_EPOLL, MAIN_EVENT);
 	if (HAS(WITH_CHILD) && chance(builder, 70))
 		add_anchor(builder);
 	if (HAS(WITH_CHILD))
@@ -197,7 +201,9 @@ static void add_change(struct builder *builder, unsigned int traits, enum op op)
 	if (event != MAIN_EVENT || op == OP_CLOSE || op == OP_SET_OUTPUT)
 		add_hit(builder, NONE);
 	if (HAS(WITH_WAKEUPS))
-		add_op(builder, OP_POLL, MAIN_EVENT);
+		add_op(builder,
+		       set_has(builder->state.polled, MAIN_EVENT) ? OP_EPOLL_WAIT : OP_POLL,
+		       MAIN_EVENT);
 }
 
 static enum op draw_change(struct builder *builder, unsigned int traits)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "harness/program/insn_kinds.h"
+#include "harness/program/insns.h"
 #include "harness/program/target.h"
 
 /* Tables of these end with a NULL name. The model counts the rows of high weight exactly. */
@@ -43,6 +45,7 @@ static const struct named_site functions[] = {
 	{ "kernel_clone", 1, { OP_FORK } },
 	{ "do_exit", 1, { OP_EXIT } },
 	{ "hrtimer_nanosleep", 1, { OP_SLEEP } },
+	{ "__x64_sys_ppoll", 0, { OP_BLOCK } },
 	{ "hrtimer_wakeup", 1, { OP_SLEEP } },
 	{ "perf_output_begin_forward", 1, { OP_HIT, TARGET_GETPPID } },
 	{}
@@ -59,7 +62,8 @@ static const struct named_site *draw_site(struct builder *builder, const struct 
 				      symbols_address(&builder->facts->symbols, site->name) != 0 :
 				      source_find(&builder->facts->tracepoints, site->name) != NULL;
 
-		if (exists && rng_below(builder->rng, total += site->weight) < site->weight)
+		if (exists && site->weight &&
+		    rng_below(builder->rng, total += site->weight) < site->weight)
 			choice = site;
 	}
 	return choice;
@@ -95,18 +99,26 @@ void draw_busy_tracepoint(struct builder *builder, struct step *open)
 
 void draw_uprobe_site(struct builder *builder, struct step *step)
 {
+	const struct facts *facts = builder->facts;
+
 	step->retprobe = chance(builder, 40);
 	if (step->retprobe && chance(builder, 40))
 		step->target = PICK(builder, TARGET_RECURSE, TARGET_RECURSE, TARGET_NEST,
 				    TARGET_INC, TARGET_LONGJMP, TARGET_ESCAPE);
-	else if (chance(builder, 20))
-		step->target = rng_between(builder->rng, TARGET_ILLEGAL, TARGET_BRANCH32);
+	else if (chance(builder, 28))
+		step->target = rng_between(builder->rng, TARGET_ILLEGAL, TARGET_NOP10);
 	else
 		step->target = rng_between(builder->rng, TARGET_PUSH, TARGET_ESCAPE);
 	if (odds(builder, THEME_INVALID, 5, 0))
 		step->target = TARGET_PORT;
 	if (chance(builder, 25))
 		step->semaphore = PICK(builder, SEMAPHORE_0, SEMAPHORE_0, SEMAPHORE_1);
+	if (facts->has[FEATURE_OVERLAY] && odds(builder, THEME_MEMORY, 30, 2)) {
+		text_set(step->text, OVERLAY_PATH);
+	} else if (facts->has[FEATURE_I386] && odds(builder, THEME_EXEC, 25, 3)) {
+		step->target = rng_between(builder->rng, TARGET_I386_PUSH, TARGET_I386_NOP10);
+		step->semaphore = SEMAPHORE_NONE;
+	}
 }
 
 void draw_kprobe_site(struct builder *builder, struct step *step)
@@ -119,6 +131,42 @@ void draw_kprobe_site(struct builder *builder, struct step *step)
 		text_set(step->text, site->name);
 	else if (symbols->count)
 		text_set(step->text, symbols->list[rng_below(builder->rng, symbols->count)].name);
+}
+
+bool draw_insn_site(struct builder *builder, struct step *step)
+{
+	const struct facts *facts = builder->facts;
+	int kind = rng_between(builder->rng, INSN_NONE + 1, INSN_KIND_COUNT - 1);
+	unsigned int seen = 0;
+
+	for (const struct insn_site *site = facts->insns; site < facts->insns + facts->insn_count;
+	     site++) {
+		/* The model counts the hits of the first functions. */
+		if (site->kind != kind || (seen++ && rng_below(builder->rng, 2ULL * seen)))
+			continue;
+		step->insn = kind;
+		text_set(step->text, seen == 1 && chance(builder, 50) ? "" : site->function);
+	}
+	return step->insn;
+}
+
+void draw_event_site(struct builder *builder, struct step *define)
+{
+	bool is_tprobe = define->probe_type == TYPE_TPROBE;
+	/* A tracepoint probe needs a stub of the tracepoint's own, which those of system calls
+	 * lack. */
+	const struct named_site *site =
+		draw_site(builder, tracepoints + is_tprobe * EXACT_TRACEPOINTS);
+	char *colon;
+
+	text_set(define->text, site && chance(builder, 97) ? site->name : "syscalls:missing");
+	colon = strchr(define->text, ':');
+	*colon = '.';
+	if (is_tprobe) {
+		AUTO_FREE char *event = xstrdup(colon + 1);
+
+		text_set(define->text, event);
+	}
 }
 
 /* Arming an ftrace site walks every ftrace record, which costs as much as several programs. */
@@ -161,6 +209,7 @@ void copy_source(struct step *open, const struct step *model)
 	open->retprobe = model->retprobe;
 	open->semaphore = model->semaphore;
 	open->by_address = model->by_address;
+	open->insn = model->insn;
 	text_set(open->text, model->text);
 }
 
@@ -174,12 +223,16 @@ const struct step *site_of(const struct builder *builder, const struct step *ope
 uint32_t site_type(const struct step *site)
 {
 	if (site->op == OP_LINK_MULTI)
-		return *site->text ? TYPE_KPROBE : TYPE_UPROBE;
+		return links_uprobes(site) ? TYPE_UPROBE : TYPE_KPROBE;
 	return site->op == OP_DEFINE ? (uint32_t)site->probe_type : site->attr.type;
 }
 
-static int uprobe_cause(struct builder *builder, int target)
+static int uprobe_cause(struct builder *builder, const struct step *site)
 {
+	int list[MAX_LINK_SITES];
+	unsigned int count = link_targets(site, list);
+	int target = list[rng_below(builder->rng, count)];
+
 	if (target == TARGET_INC && chance(builder, 50))
 		return TARGET_NEST;
 	if (target == TARGET_ESCAPE)
@@ -215,10 +268,20 @@ static struct cause software_cause(struct builder *builder, uint64_t config)
 	}
 }
 
+/* A tracepoint's name without its system. */
+static const char *last_part(const char *name)
+{
+	return strpbrk(name, ":.") ? strpbrk(name, ":.") + 1 : name;
+}
+
+/* @name may start a list. */
 static struct cause named_cause(const struct named_site *table, const char *name)
 {
+	AUTO_FREE char *first = xstrdup(last_part(name));
+
+	*strchrnul(first, ',') = '\0';
 	for (; table->name; table++) {
-		if (!strcmp(table->name, name))
+		if (!strcmp(last_part(table->name), first))
 			return table->cause;
 	}
 	return (struct cause){ OP_HIT, TARGET_FAULT };
@@ -226,11 +289,21 @@ static struct cause named_cause(const struct named_site *table, const char *name
 
 struct cause draw_cause(struct builder *builder, const struct step *site)
 {
+	const struct insn_site *insn = insn_site_of(site, builder->facts);
+
 	switch (site_type(site)) {
 	case TYPE_UPROBE:
-		return (struct cause){ OP_HIT, uprobe_cause(builder, site->target) };
+		if (target_is_i386(site->target))
+			return (struct cause){ OP_EXEC, site->target };
+		return (struct cause){ OP_HIT, uprobe_cause(builder, site) };
 	case TYPE_KPROBE:
-		return named_cause(functions, site->text);
+	case TYPE_FPROBE:
+		return named_cause(functions, insn ? insn->function :
+					      strchr(site->text, ',') && chance(builder, 50) ?
+						     strrchr(site->text, ',') + 1 :
+						     site->text);
+	case TYPE_TPROBE:
+	case TYPE_EPROBE:
 	case PERF_TYPE_TRACEPOINT:
 		return named_cause(tracepoints, site->text);
 	case PERF_TYPE_BREAKPOINT:

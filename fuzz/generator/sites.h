@@ -4,7 +4,7 @@
 
 #include "fuzz/generator/builder.h"
 
-/* An operation that fires an event; @target is for OP_HIT. */
+/* An operation that fires an event; @target is for OP_HIT and OP_EXEC. */
 struct cause {
 	enum op op;
 	int target;
@@ -26,6 +26,8 @@ void draw_busy_tracepoint(struct builder *builder, struct step *open);
 
 void draw_uprobe_site(struct builder *builder, struct step *step);
 void draw_kprobe_site(struct builder *builder, struct step *step);
+bool draw_insn_site(struct builder *builder, struct step *step); /* false if the kernel has none */
+void draw_event_site(struct builder *builder, struct step *define); /* of a tprobe or an eprobe */
 int draw_kprobe_offset(struct builder *builder, const struct step *step);
 
 /* The step that says where the event is: its probe's "define", or the "open" itself. */

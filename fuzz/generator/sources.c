@@ -20,6 +20,8 @@ static void draw_probe(struct builder *builder, struct step *open, uint32_t type
 		draw_uprobe_site(builder, open);
 		return;
 	}
+	if (chance(builder, 25) && draw_insn_site(builder, open))
+		return;
 	draw_kprobe_site(builder, open);
 	open->attr.probe_offset = draw_kprobe_offset(builder, open);
 	open->by_address = chance(builder, 20);

@@ -105,3 +105,10 @@ int other_actor(struct builder *builder, int actor)
 	}
 	return builder_member(builder, others);
 }
+
+void add_own(struct builder *builder, enum op op, int actor)
+{
+	struct step step = step_new(op, actor);
+
+	add_step(builder, &step);
+}

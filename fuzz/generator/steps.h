@@ -10,6 +10,7 @@ bool draw_step(struct builder *builder, enum op op, int event, struct step *step
 /* These add the step and its plan's follow-up, at times after a copy that is meant to fail. */
 const struct step *add_step(struct builder *builder, const struct step *step);
 const struct step *add_op(struct builder *builder, enum op op, int event);
+void add_own(struct builder *builder, enum op op, int actor); /* with no field set */
 
 /* Another ready actor than @actor, forked if need be; or NONE. */
 int other_actor(struct builder *builder, int actor);

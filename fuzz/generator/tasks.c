@@ -1,10 +1,10 @@
 #include "fuzz/generator/tasks.h"
 
-#include "fuzz/generator/equip.h"
 #include "fuzz/generator/hits.h"
 #include "fuzz/generator/moves.h"
 #include "fuzz/generator/steps.h"
 #include "harness/program/debugreg.h"
+#include "harness/program/target.h"
 
 static bool tune_fork(struct builder *builder, struct step *step)
 {
@@ -13,13 +13,6 @@ static bool tune_fork(struct builder *builder, struct step *step)
 	if (odds(builder, THEME_TASK | THEME_EXEC, 30, 5))
 		step->fork_kind = PICK(builder, FORK_VFORK, FORK_NEWPID);
 	return step->task != NONE && !(builder->state.in_namespace & BIT(step->actor));
-}
-
-static void add_own(struct builder *builder, enum op op, int actor)
-{
-	struct step step = step_new(op, actor);
-
-	add_step(builder, &step);
 }
 
 /* A child's life: it causes hits, perhaps runs another program, and often ends. */
@@ -39,6 +32,8 @@ static void follow_fork(struct builder *builder, const struct step *step)
 
 static bool tune_exec(struct builder *builder, struct step *step)
 {
+	if (builder->facts->has[FEATURE_I386] && chance(builder, 10))
+		step->target = rng_between(builder->rng, TARGET_I386_PUSH, TARGET_I386_NOP10);
 	return state_can_exec(&builder->state, step->actor);
 }
 
@@ -58,42 +53,6 @@ static bool tune_comm(struct builder *builder, struct step *step)
 {
 	text_set(step->text, PICK_TEXT(builder, "actor", "a", "seven77", "eight888", "init", "",
 				       "fifteen-letters", "more than sixteen letters"));
-	return true;
-}
-
-static bool tune_map(struct builder *builder, struct step *step)
-{
-	unsigned int copies = builder->state.actors[step->actor].copies;
-
-	step->copy = builder_member(builder,
-				    step->op == OP_MAP ? ~copies & (BIT(MAX_COPIES) - 1) : copies);
-	return step->copy != NONE;
-}
-
-static void follow_map(struct builder *builder, const struct step *step)
-{
-	if (chance(builder, 70))
-		add_hit_by(builder, step->actor);
-	if (odds(builder, THEME_UPROBE, 50, 0))
-		add_own(builder, OP_INSPECT, step->actor);
-}
-
-static void follow_unmap(struct builder *builder, const struct step *unmap)
-{
-	struct step map = step_new(OP_MAP, unmap->actor);
-
-	if (builder->state.actors[unmap->actor].copies)
-		return;
-	if (chance(builder, 40))
-		add_event(builder);
-	map.copy = chance(builder, 30);
-	add_step(builder, &map);
-}
-
-static bool tune_region(struct builder *builder, struct step *step)
-{
-	step->executable = chance(builder, 50);
-	step->of_file = chance(builder, 50);
 	return true;
 }
 
@@ -191,10 +150,21 @@ static bool tune_mux_interval(struct builder *builder, struct step *step)
 	return true;
 }
 
+static void follow_block(struct builder *builder, const struct step *step)
+{
+	if (chance(builder, 70))
+		add_any_move(builder);
+	if (chance(builder, 85))
+		add_own(builder, OP_WAKE, step->actor);
+}
+
+static bool tune_wake(struct builder *builder, struct step *step)
+{
+	step->actor = builder_member(builder, builder->state.blocked);
+	return step->actor != NONE;
+}
+
 const struct plan task_plans[OP_COUNT] = {
-	[OP_MAP] = { .tune = tune_map, .follow = follow_map },
-	[OP_UNMAP] = { .tune = tune_map, .follow = follow_unmap },
-	[OP_REGION] = { .tune = tune_region },
 	[OP_FORK] = { .tune = tune_fork, .follow = follow_fork },
 	[OP_EXEC] = { .tune = tune_exec, .follow = follow_exec },
 	[OP_EXIT] = { .tune = tune_exit },
@@ -202,6 +172,8 @@ const struct plan task_plans[OP_COUNT] = {
 	[OP_MIGRATE] = { .tune = tune_migrate },
 	[OP_DEBUGREG] = { .tune = tune_debugreg, .follow = follow_debugreg },
 	[OP_MUX_INTERVAL] = { .tune = tune_mux_interval },
+	[OP_BLOCK] = { .follow = follow_block },
+	[OP_WAKE] = { .tune = tune_wake },
 	[OP_SLEEP] = { .tune = tune_sleep },
 	[OP_SYSCTL] = { .tune = tune_sysctl, .follow = follow_sysctl },
 	[OP_HOTPLUG] = { .follow = follow_hotplug },

@@ -1,4 +1,4 @@
-/* The plans of operations on tasks, their memory and the whole system. */
+/* The plans of operations on tasks and the whole system. */
 #ifndef PERFIDY_GENERATOR_TASKS_H
 #define PERFIDY_GENERATOR_TASKS_H
 

@@ -39,6 +39,7 @@ static const struct area {
 	{ "scope", THEME_SCOPE, 15 },
 	{ "task", THEME_TASK, 12 },
 	{ "exec", THEME_EXEC, 7 },
+	{ "memory", THEME_MEMORY, 5, FEATURE_UPROBE, THEME_UPROBE },
 	{ "privilege", THEME_PRIVILEGE, 5 },
 	{ "cpu", THEME_CPU, 15 },
 	{ "invalid", THEME_INVALID, 12 },

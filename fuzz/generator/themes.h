@@ -33,4 +33,10 @@ enum theme themes_pick_source(unsigned int themes, struct rng *rng);
 /* The source of an "open" step. */
 enum theme theme_of_source(const struct step *open);
 
+/* A "link_multi" step names either functions or a file. */
+static inline bool links_uprobes(const struct step *link)
+{
+	return !*link->text || *link->text == '/';
+}
+
 #endif

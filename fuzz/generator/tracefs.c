@@ -11,12 +11,19 @@ static bool draw_definition(struct builder *builder, struct step *step)
 	step->probe = builder_new_name(builder, OBJECT_PROBE);
 	if (step->probe_type == TYPE_UPROBE) {
 		draw_uprobe_site(builder, step);
-	} else {
+	} else if (step->probe_type == TYPE_FPROBE) {
+		draw_kprobe_site(builder, step);
+		step->retprobe = chance(builder, 45);
+	} else if (step->probe_type != TYPE_KPROBE) {
+		draw_event_site(builder, step);
+	} else if (chance(builder, 85) || !draw_insn_site(builder, step)) {
 		draw_kprobe_site(builder, step);
 		step->offset = draw_kprobe_offset(builder, step);
+		step->maxactive = step->retprobe ? PICK(builder, 0, 0, 0, 1, 2, 4096, 4097) : 0;
 	}
 	draw_fetch(builder, step);
-	step->decoy = chance(builder, 20);
+	step->decoy =
+		step->probe_type < TYPE_PMU && !target_is_i386(step->target) && chance(builder, 20);
 	return step->probe != NONE;
 }
 
@@ -36,6 +43,8 @@ int define_probe(struct builder *builder, uint32_t type)
 	if (old != NONE && site_type(builder->state.probes[old]) == type && chance(builder, 50))
 		return old;
 	step.probe_type = type;
+	if (type == TYPE_KPROBE && builder->facts->has[FEATURE_FPROBE] && chance(builder, 25))
+		step.probe_type = PICK(builder, TYPE_FPROBE, TYPE_FPROBE, TYPE_TPROBE);
 	return draw_definition(builder, &step) && add_step(builder, &step) ? step.probe : NONE;
 }
 
@@ -57,15 +66,20 @@ static bool tune_trace(struct builder *builder, struct step *step)
 {
 	step->off = chance(builder, 15);
 	return tune_defined(builder, step) &&
-	       site_type(builder->state.probes[step->probe]) == TYPE_KPROBE;
+	       site_type(builder->state.probes[step->probe]) != TYPE_UPROBE;
 }
 
 static void follow_trace(struct builder *builder, const struct step *step)
 {
+	struct step traced = step_new(OP_TRACED, EXECUTOR);
+
 	if (chance(builder, 25))
 		add_op(builder, OP_TRACE_FILTER, NONE);
 	add_hit_at(builder, builder->state.probes[step->probe], builder->state.ready);
-	if (chance(builder, 70))
+	traced.probe = step->probe;
+	if (chance(builder, 80))
+		builder_add(builder, &traced);
+	if (chance(builder, 30))
 		add_show(builder, "kernel/tracing/trace");
 }
 
@@ -173,6 +187,7 @@ static bool tune_command(struct builder *builder, struct step *step)
 const struct plan tracefs_plans[OP_COUNT] = {
 	[OP_DEFINE] = { .tune = tune_define },
 	[OP_TRACE] = { .tune = tune_trace, .follow = follow_trace },
+	[OP_TRACED] = { .tune = tune_defined },
 	[OP_TRACE_FILTER] = { .tune = tune_trace_filter, .follow = follow_trace_filter },
 	[OP_COMMAND] = { .tune = tune_command },
 	[OP_UNDEFINE] = { .tune = tune_defined },

@@ -6,7 +6,7 @@
 
 extern const struct plan tracefs_plans[OP_COUNT];
 
-/* Gives an old or a new probe of TYPE_UPROBE or TYPE_KPROBE, or NONE. */
+/* Gives an old or a new probe of @type, or NONE. An fprobe may stand in for a kprobe. */
 int define_probe(struct builder *builder, uint32_t type);
 
 #endif

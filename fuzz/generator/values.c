@@ -80,7 +80,8 @@ void change_field(struct builder *builder, struct step *step, const struct field
 		value = draw_name(builder, field->names);
 	else if (field->kind == FIELD_NUMBER)
 		value = draw_number(builder, field, value);
-	else if (step->op == OP_BPF || chance(builder, 85)) /* only the kernel can refuse a bit */
+	else if (step->op == OP_BPF || field->only_named ||
+		 chance(builder, 85)) /* only the kernel can refuse a bit */
 		value ^= draw_name(builder, field->names);
 	else
 		value ^= draw_bit(builder, field);
@@ -91,7 +92,7 @@ void change_field(struct builder *builder, struct step *step, const struct field
 static unsigned int field_weight(const struct field *field, const struct step *step)
 {
 	if (!field_applies(field, step) || !strcmp(field->name, "fail") ||
-	    (!strcmp(field->name, "at") && !step->race))
+	    starts_with(field->name, "expect") || (!strcmp(field->name, "at") && !step->race))
 		return 0;
 	return (field_is_set(field, step) ? 3 : 1) * (field->kind == FIELD_FLAGS ? 3 : 1);
 }

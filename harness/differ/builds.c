@@ -8,6 +8,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "harness/program/insns.h"
+
 #include "harness/differ/parts.h"
 
 void program_relocate(struct program *program, const struct facts *from, const struct facts *to)
@@ -99,9 +101,15 @@ static uint64_t site_of(const struct scribe *scribe, const struct step *step)
 {
 	if (step->fail && scribe->facts->has[FEATURE_FAIL_NTH] && scribe->other)
 		return this_build(scribe);
+	if (step->insn) {
+		const struct insn_site *site = insn_site_of(step, scribe->facts);
+
+		return site ? mix(named_functions(scribe, site->function), site->offset) : 0;
+	}
 	if (ops[step->op].has_attr)
 		return event_site(scribe, step);
-	if (step->op == OP_DEFINE && step->probe_type == TYPE_KPROBE)
+	if (step->op == OP_DEFINE &&
+	    (step->probe_type == TYPE_KPROBE || step->probe_type == TYPE_FPROBE))
 		return kprobe_site(scribe, step, step->offset);
 	return step->op == OP_COMMAND || step->op == OP_LINK_MULTI ?
 		       named_functions(scribe, step->text) :
@@ -113,9 +121,10 @@ bool fetch_depends_on_build(const struct scribe *scribe, const struct step *defi
 	const char *fetch = define->fetch;
 
 	/* The first argument is a whole pointer, or a number; a part of a pointer is neither. */
-	return scribe->other && define->probe_type == TYPE_KPROBE &&
+	return scribe->other && define->probe_type != TYPE_UPROBE &&
 	       strcmp(fetch, "arg=%di:u64") != 0 &&
-	       (strpbrk(fetch, "%@") || strstr(fetch, "$stack") || strstr(fetch, "$arg"));
+	       (strpbrk(fetch, "%@") || strstr(fetch, "$stack") || strstr(fetch, "$arg") ||
+		strstr(fetch, "regs"));
 }
 
 static bool filters_by_pointer(const struct scribe *scribe, const struct step *step)
@@ -157,7 +166,8 @@ static bool probes_common_entry(const struct scribe *scribe, const struct step *
 				   step->op == OP_OPEN && step->attr.type == TYPE_KPROBE &&
 					   !step->attr.probe_offset;
 
-	return is_at_entry && !step->fail && symbols_address(&scribe->facts->symbols, step->text) &&
+	return is_at_entry && !step->insn && !step->fail &&
+	       symbols_address(&scribe->facts->symbols, step->text) &&
 	       symbols_address(&scribe->other->symbols, step->text);
 }
 

@@ -122,6 +122,9 @@ static void note_callchain(const struct sample *sample)
 	}
 	note_number(sample->scribe, sample->view,
 		    part(sample, "the callchain's length", PART_CALLCHAIN), NATURE_COUNT);
+	/* The cookie that follows this marker counts the entries to the kernel. */
+	if (user < count && frame_at(sample, user) == PERF_CONTEXT_USER_DEFERRED)
+		count = user + 1;
 	for (size_t i = user; i < count; i++)
 		note_frame(sample, "a user frame", i, i - user);
 }

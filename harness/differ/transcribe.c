@@ -10,6 +10,7 @@
 #define SECOND 1000000000ULL
 #define SHORTEST_HRTIMER 10000 /* perf_swevent_hrtimer() raises a shorter period to this */
 #define LOG_LIMIT 512
+#define DATA_LIMIT 64
 
 #define MEMBER(type, member) #member, offsetof(type, member), sizeof(((type *)0)->member)
 #define STATE(member) ((struct slice){ MEMBER(struct bpf_state, member) })
@@ -64,10 +65,12 @@ static void follow_attachment(struct scribe *scribe, const struct step *step)
 	if (step->event != NONE) {
 		pace = pace_of(scribe, &scribe->events[step->event]);
 	} else if (step->op == OP_LINK_MULTI) {
-		const struct source source = source_of_multi_link(
-			step, scribe->facts, scribe->state.progs[step->prog]->multi);
+		struct source sources[MAX_LINK_SITES];
+		unsigned int count = sources_of_multi_link(
+			step, scribe->facts, scribe->state.progs[step->prog]->multi, sources);
 
-		pace = source_is_async(&source) ? PACE_TASKS : PACE_HITS;
+		for (pace = PACE_HITS; count--;)
+			pace = source_is_async(&sources[count]) ? PACE_TASKS : pace;
 	}
 	prog->pace = MAX(prog->pace, pace);
 }
@@ -109,6 +112,16 @@ static void note_result(struct scribe *scribe, const char *of, int64_t result)
 	claim->low = claim->high = result - RESULT_KILLED(0);
 }
 
+static void note_traced(struct scribe *scribe, const struct step *step, const struct view *view)
+{
+	const struct source *probe = &scribe->probes[step->probe];
+	const struct source source =
+		probe->is_eprobe ? source_under_eprobe(probe->definition, scribe->facts) : *probe;
+
+	if (!source_is_async(&source) && !source_is_async(&scribe->probes[!step->probe]))
+		note_number(scribe, view, word_at("the number of lines", 0), NATURE_COUNT);
+}
+
 static void note_data(struct scribe *scribe, const struct step *step,
 		      const struct observed_step *seen)
 {
@@ -128,8 +141,25 @@ static void note_data(struct scribe *scribe, const struct step *step,
 
 			note_prog_id(scribe, &each, (struct slice){ "an id", 8 + 4 * i, 4 });
 		}
-	} else if (step->op == OP_INSPECT) {
-		for (size_t at = 0; at < view.size; at += 4) {
+	} else if (step->op == OP_SIGWAIT) {
+		for (size_t at = 0; at < view.size; at += 8) {
+			const struct view each = view_nth(&view, at);
+
+			note_number(scribe, &each, word_at("the number of signals", at),
+				    nature_at(scribe, PACE_TASKS));
+		}
+	} else if (step->op == OP_TRACED) {
+		note_traced(scribe, step, &view);
+	} else if (step->op == OP_HIT) {
+		/* A signal's frame may fall on the last words of the red zone. */
+		for (size_t at = 0; at < offsetof(struct wire_damage, red_zone) + 8; at += 8) {
+			const struct view each = view_nth(&view, at);
+
+			note_bytes(scribe, &each, word_at("the damage to the caller", at));
+		}
+	} else if (step->op == OP_INSPECT || step->op == OP_IOCTL || step->op == OP_MUNMAP ||
+		   step->op == OP_FORK_RING) {
+		for (size_t at = 0; at < MIN(view.size, DATA_LIMIT); at += 4) {
 			const struct view each = view_nth(&view, at);
 
 			note_bytes(scribe, &each, (struct slice){ "the data", at, 4 });

@@ -14,6 +14,7 @@
 #include "harness/guest/handlers.h"
 #include "harness/guest/sys.h"
 #include "harness/guest/usage.h"
+#include "harness/program/target.h"
 
 #define TRAP_PERF_CODE 6
 
@@ -47,6 +48,11 @@ static void on_trap(int number, siginfo_t *generic, void *context)
 	}
 }
 
+static void on_wake(int number)
+{
+	(void)number;
+}
+
 void actor_prepare_process(void)
 {
 	struct sigaction trap = { .sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_RESTART };
@@ -59,6 +65,7 @@ void actor_prepare_process(void)
 	sigaddset(&trap.sa_mask, SIGILL); /* its handler must find the target's own context */
 	sigaction(SIGTRAP, &trap, NULL);
 	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = target_on_signal }, NULL);
+	sigaction(WAKE_SIGNAL, &(struct sigaction){ .sa_handler = on_wake }, NULL);
 }
 
 void mailbox_post(struct mailbox *mailbox)
@@ -88,6 +95,15 @@ static void answer(struct mailbox *mailbox)
 		sys(futex, &mailbox->busy, FUTEX_WAKE, 2);
 }
 
+/* The signal is blocked at all other times, so it cannot come too early. */
+static void await_wake(struct mailbox *mailbox)
+{
+	const uint64_t mask = ~BIT(WAKE_SIGNAL - 1);
+
+	sys(ppoll, NULL, 0, NULL, &mask, sizeof(mask));
+	mailbox->blocks = false;
+}
+
 static _Noreturn void serve(struct mailbox *mailbox)
 {
 	answer(mailbox);
@@ -96,6 +112,8 @@ static _Noreturn void serve(struct mailbox *mailbox)
 			sys(futex, &mailbox->busy, FUTEX_WAIT, 0);
 		if (call_perform(&mailbox->call))
 			answer(mailbox);
+		if (mailbox->blocks)
+			await_wake(mailbox);
 	}
 }
 
@@ -109,7 +127,7 @@ static int begin(void *parent)
 	kcov_join();
 	if (!self) {
 		sys(sched_setscheduler, 0, SCHED_FIFO, &priority);
-		target_map(0);
+		target_map(TARGET_PATH, 0);
 	}
 	if (suspended) {
 		suspended->call.result = sys(gettid, 0);
@@ -135,15 +153,17 @@ static void mask_traps(int how)
 	sys(rt_sigprocmask, how, &mask, NULL, sizeof(mask));
 }
 
-long actor_exec(void)
+long actor_exec(const struct step *step)
 {
 	const char index[] = { '0' + actor_self(), '\0' };
-	const char *const argv[] = { "/init", "actor", index, NULL };
+	const char hits[] = { target_offset(step->target) / 16, step->calls, step->arg + 1, '\0' };
+	const char *const chain[] = { I386_PATH, hits, "/init", "actor", index, NULL };
+	const char *const *argv = step->target ? chain : chain + 2;
 	long error;
 
 	/* The new image has no handler at first. */
 	mask_traps(SIG_BLOCK);
-	error = sys(execve, argv[0], argv, &argv[3]);
+	error = sys(execve, argv[0], argv, &chain[5]);
 	mask_traps(SIG_UNBLOCK);
 	return error;
 }
@@ -164,7 +184,7 @@ void actor_resume(char **argv)
 	/* The table is a private copy now, which would keep every event alive. */
 	sys(close_range, 3, ~0U);
 	actor_prepare_process();
-	target_map(0);
+	target_map(TARGET_PATH, 0);
 	getcontext(&context);
 	context.uc_stack.ss_sp = C_STACK(*argv[2] - '0') - STACK_SIZE / 2;
 	context.uc_stack.ss_size = STACK_SIZE / 2;

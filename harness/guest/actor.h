@@ -7,6 +7,9 @@
 /* Actors outrank the executor, so that on its CPU it never runs while one of them can. */
 #define ACTOR_PRIORITY 10
 
+/* It ends a "block". */
+#define WAKE_SIGNAL SIGUSR2
+
 /* Maps the shared memory, and sets up the pages and signal handlers that actors inherit. */
 void actor_prepare_process(void);
 
@@ -14,7 +17,7 @@ void actor_prepare_process(void);
 long actor_spawn(int index, unsigned long flags);
 
 /* Makes the calling actor execute this binary again, which continues in actor_resume(). */
-long actor_exec(void);
+long actor_exec(const struct step *step);
 _Noreturn void actor_resume(char **argv);
 
 void mailbox_post(struct mailbox *mailbox);

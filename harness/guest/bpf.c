@@ -1,4 +1,5 @@
 /* Loading and linking BPF programs. */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -11,8 +12,10 @@
 #include "harness/guest/objects.h"
 #include "harness/guest/reply.h"
 #include "harness/guest/sys.h"
+#include "harness/program/target.h"
 
 static uint64_t runs_seen[MAX_PROGS]; /* at the last look */
+static unsigned int link_sizes[MAX_PROGS]; /* the sites of its multi-probe link */
 static int maps[MAP_COUNT];
 static struct bpf_state *states;
 static int array_member; /* an event that has been in MAP_EVENTS */
@@ -75,44 +78,67 @@ static long perform_link(struct call *call)
 }
 
 /* The headers of Linux 6.1 know nothing of these. */
-static long link_uprobes(const struct call *call)
+static long link_uprobes(const struct call *call, const uint64_t *cookies)
 {
 	const struct step *step = &call->step;
-	const struct {
+	uint64_t offsets[MAX_LINK_SITES], ref_ctr_offsets[MAX_LINK_SITES] = { call->wire->config1 };
+	int list[MAX_LINK_SITES];
+	struct {
 		uint32_t prog, target, attach_type, link_flags;
 		const char *path;
 		const uint64_t *offsets, *ref_ctr_offsets, *cookies;
-		uint32_t count, flags, pid, unused;
+		uint32_t count, flags, pid, path_fd;
 	} attr = {
 		.prog = call->prog_fd,
-		.attach_type = MULTI_UPROBE,
-		.path = *step->text ? step->text : TARGET_PATH,
-		.offsets = &call->wire->config2,
-		.ref_ctr_offsets = &call->wire->config1,
-		.cookies = &step->cookie,
-		.count = 1,
-		.flags = step->retprobe,
+		.attach_type = state.progs[step->prog]->multi,
+		.path = step->by_fd ? NULL : uprobe_path(step),
+		.offsets = offsets,
+		.ref_ctr_offsets = ref_ctr_offsets,
+		.cookies = cookies,
+		.count = link_targets(step, list),
+		.flags = step->retprobe | step->by_fd << 1,
 		.pid = step->task == PID_ALL ? 0 : actor_tgid(step->task),
+		.path_fd = step->by_fd ? sys(open, uprobe_path(step), O_PATH) : 0,
 	};
+	long result;
 
-	return sys(bpf, BPF_LINK_CREATE, &attr, sizeof(attr));
+	for (unsigned int i = 0; i < attr.count; i++)
+		offsets[i] = target_offset(list[i]);
+	link_sizes[step->prog] = attr.count;
+	result = sys(bpf, BPF_LINK_CREATE, &attr, sizeof(attr));
+	if (step->by_fd)
+		sys(close, attr.path_fd);
+	return result;
+}
+
+static long link_kprobes(const struct call *call, const uint64_t *cookies)
+{
+	const struct step *step = &call->step;
+	char names[MAX_TEXT], *rest = memcpy(names, step->text, MAX_TEXT);
+	const char *symbols[MAX_LINK_SITES];
+	unsigned int count = 0;
+	BPF_ATTR(attr);
+
+	while (rest && count < MAX_LINK_SITES)
+		symbols[count++] = strsep(&rest, ",");
+	link_sizes[step->prog] = count;
+	attr.link_create.prog_fd = call->prog_fd;
+	attr.link_create.attach_type = state.progs[step->prog]->multi;
+	attr.link_create.kprobe_multi.flags = step->retprobe;
+	attr.link_create.kprobe_multi.cnt = count;
+	attr.link_create.kprobe_multi.syms = (uintptr_t)symbols;
+	attr.link_create.kprobe_multi.cookies = (uintptr_t)cookies;
+	return sys_bpf(BPF_LINK_CREATE, &attr);
 }
 
 static long perform_link_multi(struct call *call)
 {
-	const struct step *step = &call->step;
-	const char *symbol = step->text;
-	BPF_ATTR(attr);
+	bool is_uprobe = multi_is_uprobe(state.progs[call->step.prog]->multi);
+	uint64_t cookies[MAX_LINK_SITES];
 
-	if (state.progs[step->prog]->multi == MULTI_UPROBE)
-		return link_uprobes(call);
-	attr.link_create.prog_fd = call->prog_fd;
-	attr.link_create.attach_type = BPF_TRACE_KPROBE_MULTI;
-	attr.link_create.kprobe_multi.flags = step->retprobe;
-	attr.link_create.kprobe_multi.cnt = 1;
-	attr.link_create.kprobe_multi.syms = (uintptr_t)&symbol;
-	attr.link_create.kprobe_multi.cookies = (uintptr_t)&step->cookie;
-	return sys_bpf(BPF_LINK_CREATE, &attr);
+	for (int i = 0; i < MAX_LINK_SITES; i++)
+		cookies[i] = call->step.cookie + i;
+	return (is_uprobe ? link_uprobes : link_kprobes)(call, cookies);
 }
 
 static long perform_link_raw(struct call *call)
@@ -133,23 +159,26 @@ static long perform_unlink(struct call *call)
 static long perform_link_info(struct call *call)
 {
 	const struct step *prog = state.progs[call->step.prog];
-	struct wire_link_info *seen = memset(call->data, 0, sizeof(*seen));
+	struct wire_link_info *seen = (void *)call->data;
+	struct wire_link_sites *more = (void *)(seen + 1);
 	uint64_t size = call->step.size, *info = seen->info;
+	uint64_t count = prog->multi ? MAX(link_sizes[call->step.prog], 1) : 1;
 
+	call->data_size = sizeof(*seen) + (count > 1 ? sizeof(*more) : 0);
+	memset(seen, 0, call->data_size);
 	if (size && !prog->multi) {
 		info[prog->prog_type == PROG_RAW_TRACEPOINT ? 2 : 3] = (uintptr_t)seen->name;
 		info[prog->prog_type == PROG_RAW_TRACEPOINT ? 3 : 4] = size;
-	} else if (size && prog->multi == MULTI_UPROBE) {
+	} else if (size && multi_is_uprobe(prog->multi)) {
 		info[2] = (uintptr_t)seen->name;
-		info[3] = (uintptr_t)&seen->site;
-		info[4] = (uintptr_t)&seen->ref_ctr_offset;
-		info[5] = (uintptr_t)&seen->cookie;
-		info[6] = size | 1ULL << 32;
+		info[3] = (uintptr_t)(count > 1 ? more->sites : &seen->site);
+		info[4] = (uintptr_t)(count > 1 ? more->ref_ctr_offsets : &seen->ref_ctr_offset);
+		info[5] = (uintptr_t)(count > 1 ? more->cookies : &seen->cookie);
+		info[6] = size | count << 32;
 	} else if (size) {
-		info[2] = (uintptr_t)&seen->site;
-		info[3] = 1;
+		info[2] = (uintptr_t)(count > 1 ? more->sites : &seen->site);
+		info[3] = count;
 	}
-	call->data_size = sizeof(*seen);
 	return bpf_obj_get_info_by_fd(link_descriptor(call->step.prog), info, sizeof(seen->info));
 }
 
@@ -209,6 +238,7 @@ void bpf_reset(void)
 		empty_array();
 	array_member = maps[MAP_EVENTS] = maps[MAP_STACKS] = 0;
 	memset(runs_seen, 0, sizeof(runs_seen));
+	memset(link_sizes, 0, sizeof(link_sizes));
 }
 
 /*
@@ -231,6 +261,10 @@ static void survey_btf(FILE *facts)
 	if (cast_id && btf_find(btf, "perf_sample_data", BTF_KIND_STRUCT, &data))
 		fprintf(facts, "feature sample_data\nbtf %d %d %d\n", cast_id,
 			btf_member_offset(btf, data, "ip"), btf_member_offset(btf, data, "addr"));
+	if (btf)
+		fprintf(facts, "session_kfuncs %d %d\n",
+			btf_find(btf, "bpf_session_is_return", BTF_KIND_FUNC, NULL),
+			btf_find(btf, "bpf_session_cookie", BTF_KIND_FUNC, NULL));
 	free(btf);
 }
 

@@ -43,8 +43,8 @@ static struct call own_call;
 static const struct handler *handler_of(enum op op)
 {
 	static const struct handler *const subjects[] = {
-		event_handlers,	 ring_handlers,	 bpf_handlers,	  task_handlers,
-		target_handlers, debug_handlers, system_handlers,
+		event_handlers, ring_handlers,	 bpf_handlers,	  task_handlers,  target_handlers,
+		debug_handlers, system_handlers, notify_handlers, block_handlers, tracefs_handlers,
 	};
 	static const struct handler none;
 
@@ -110,6 +110,7 @@ static struct call *admit(const struct block *block, const struct step *step,
 		call->attr.config = wire->config;
 		call->attr.config1 = wire->config1;
 		call->attr.config2 = wire->config2;
+		memcpy((char *)&call->attr + WIRE_ATTR_SIZE, wire + 1, wire->payload_size);
 	}
 	if (call->handler->admit && !call->handler->admit(call))
 		return NULL;
@@ -144,6 +145,8 @@ static void start_calls(struct call **calls, int count)
 		if (count > 1)
 			set_priority(calls[i], calls, count);
 		mailbox_post(&shared->mailboxes[calls[i]->step.actor]);
+		if (calls[i]->handler->alert)
+			calls[i]->handler->alert(calls[i]);
 	}
 	if (own)
 		call_perform(own);
@@ -222,7 +225,7 @@ static bool run_block(const struct step *steps, const struct wire_step *const *w
 			rings_observe();
 			pages_observe();
 			bpf_observe();
-			events_observe();
+			notify_observe();
 			tasks_observe();
 		}
 		reply_commit();
@@ -264,10 +267,13 @@ static void run_steps(const struct wire_request *request)
 static void clean_up(void)
 {
 	tasks_kill();
+	crowd_release();
 	rings_reset();
 	bpf_reset();
 	sys(close_range, FIRST_PROGRAM_FD, LAST_PROGRAM_FD);
 	events_reset();
+	notify_reset();
+	tracefs_reset();
 	system_reset();
 }
 
@@ -317,6 +323,7 @@ void executor_setup(FILE *facts)
 	umask(0);
 	prctl(PR_SET_TIMERSLACK, 1);
 	fprintf(facts, "operations %d\n", OP_COUNT);
+	tracefs_setup();
 	system_setup(facts);
 	survey_kernel(facts);
 	usage_setup(facts);

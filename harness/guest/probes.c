@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "harness/guest/sys.h"
+#include "harness/program/facts.h"
 #include "harness/program/wire.h"
 
 #define IOC_SET_OUTPUT 0x2405
@@ -89,6 +90,32 @@ static bool opens(struct event_attr attr)
 	return fd >= 0;
 }
 
+static uint64_t known_gaps(void)
+{
+	uint64_t known = 0;
+
+	for (uint64_t bit = 1; bit <= GAP_RESERVED_4; bit <<= 1) {
+		struct event_attr attr = dummy;
+
+		attr.aux_action = bit;
+		attr.__reserved_2 = bit == GAP_RESERVED_2;
+		attr.__reserved_4 = bit == GAP_RESERVED_4;
+		known |= passes_checks(attr, 0) ? bit : 0;
+	}
+	return known;
+}
+
+/* Of those that are newer than abi.h. */
+static uint64_t known_software_events(void)
+{
+	struct event_attr attr = dummy;
+	uint64_t known = 0;
+
+	for (attr.config = PERF_COUNT_SW_MAX; attr.config < 64; attr.config++)
+		known |= opens(attr) ? BIT(attr.config) : 0;
+	return known;
+}
+
 static bool counts_cgroup_switches(void)
 {
 	struct event_attr attr = dummy;
@@ -135,6 +162,8 @@ void probe_abi(FILE *facts, const char *release)
 	answer(facts, "attr_flags", known_bits(FLAGS_OFFSET));
 	answer(facts, "sample_type", known_bits(offsetof(struct event_attr, sample_type)));
 	answer(facts, "read_format", known_bits(offsetof(struct event_attr, read_format)));
+	answer(facts, "attr_gaps", known_gaps());
+	answer(facts, "software", known_software_events());
 	answer(facts, "cgroup_switches", counts_cgroup_switches());
 	answer(facts, "inherited_read", allows_inherited_read());
 	/* The refusal mends a warning of 6.18, which this probe would set off and so use up. */

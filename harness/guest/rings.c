@@ -88,12 +88,50 @@ static long unmap(struct ring *ring)
 	return result;
 }
 
-/* With "split", the control page goes first, if the kernel allows that. */
+static long map_over(const struct call *call, size_t size)
+{
+	bool is_ring = call->step.over == OVER_RING;
+
+	return success_or(sys(mmap, ring_of(call)->base, size, PROT_READ,
+			      MAP_FIXED | (is_ring ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS),
+			      is_ring ? call->fd : -1, 0));
+}
+
+/*
+ * With "split", the control page goes first, if the kernel allows that. A MAP_FIXED that fails may
+ * have unmapped the ring, so that goes in any case, and the result of the mmap is the step's data.
+ */
 static long perform_munmap(struct call *call)
 {
 	struct ring *ring = ring_of(call);
 
-	return (call->step.split ? sys(munmap, ring->base, GUEST_PAGE) : 0) ?: unmap(ring);
+	if (!call->step.over)
+		return (call->step.split ? sys(munmap, ring->base, GUEST_PAGE) : 0) ?: unmap(ring);
+	call->data[0] = map_over(call, GUEST_PAGE + (call->step.split ? 0 : ring->size));
+	call->data_size = sizeof(*call->data);
+	return unmap(ring);
+}
+
+/* Its data is the wait status of a child that exits with 1 if it has the ring, and can read it. */
+static long perform_fork_ring(struct call *call)
+{
+	struct ring *ring = ring_of(call);
+	size_t size = GUEST_PAGE + ring->size;
+	int status = 0;
+	long child;
+
+	if (call->step.dofork)
+		sys(madvise, ring->base, size, MADV_DOFORK);
+	child = sys(fork, 0);
+	if (!child)
+		sys(exit, !sys(msync, ring->base, size, MS_ASYNC) && (load_head(ring), 1));
+	sys(madvise, ring->base, size, MADV_DONTFORK);
+	if (child < 0)
+		return child;
+	sys(wait4, child, &status);
+	call->data[0] = status;
+	call->data_size = sizeof(*call->data);
+	return 0;
 }
 
 static long perform_mremap(struct call *call)
@@ -194,7 +232,11 @@ void rings_reset(void)
 }
 
 const struct handler ring_handlers[OP_COUNT] = {
-	[OP_MMAP] = { NULL, perform_mmap },	[OP_MMAP_AUX] = { admit_aux, perform_mmap_aux },
-	[OP_MUNMAP] = { NULL, perform_munmap }, [OP_MREMAP] = { NULL, perform_mremap },
-	[OP_DRAIN] = { NULL, perform_drain },	[OP_CONTROL] = { NULL, perform_control },
+	[OP_MMAP] = { NULL, perform_mmap },
+	[OP_MMAP_AUX] = { admit_aux, perform_mmap_aux },
+	[OP_MUNMAP] = { NULL, perform_munmap },
+	[OP_MREMAP] = { NULL, perform_mremap },
+	[OP_FORK_RING] = { NULL, perform_fork_ring },
+	[OP_DRAIN] = { NULL, perform_drain },
+	[OP_CONTROL] = { NULL, perform_control },
 };

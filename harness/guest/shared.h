@@ -43,6 +43,7 @@ struct handler {
 	bool (*admit)(struct call *call); /* after state_admits(); false skips the step */
 	long (*perform)(struct call *call); /* in place of the row's call */
 	void (*finish)(struct call *call); /* after state_apply(), or a failure */
+	void (*alert)(struct call *call); /* once an actor has been handed the call */
 };
 
 /* A result of perform(): someone else answers the executor. */
@@ -53,6 +54,7 @@ struct mailbox {
 	uint32_t executor_waits;
 	struct wire_trap trap;
 	bool flooded;
+	bool blocks; /* it waits for its next call in ppoll() */
 	struct call call;
 };
 

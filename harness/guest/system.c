@@ -1,4 +1,4 @@
-/* Operations on the whole system: tracefs probes, cgroups, sysctls and CPUs. */
+/* Operations on the whole system: cgroups, sysctls and CPUs. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -12,7 +12,6 @@
 #include "harness/guest/sys.h"
 
 #define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
-#define KPROBES_ENABLED "/sys/kernel/debug/kprobes/enabled"
 #define FAILSLAB "/sys/kernel/debug/failslab/"
 
 static const char *const cgroup_paths[MAX_CGROUPS] = { CGROUPS, CGROUPS "/1", CGROUPS "/1/2",
@@ -32,119 +31,11 @@ static struct sysctl_state {
 	[SYSCTL_MUX_INTERVAL] = { "/sys/devices/software/perf_event_mux_interval_ms" },
 };
 
-static long probe_ids[MAX_PROBES];
-static unsigned int traced; /* the set of probes that "trace" has written to */
 static bool went_offline;
 
 int cgroup_descriptor(int cgroup)
 {
 	return cgroups[cgroup];
-}
-
-long probe_id(int probe)
-{
-	return probe_ids[probe];
-}
-
-static const char *definitions_file(const struct step *step)
-{
-	return step->probe_type == TYPE_UPROBE ? TRACEFS "/uprobe_events" :
-						 TRACEFS "/kprobe_events";
-}
-
-static long perform_define(struct call *call)
-{
-	return write_text(definitions_file(&call->step), call_payload(call));
-}
-
-static long remove_definition(const struct step *define)
-{
-	char line[32];
-
-	snprintf(line, sizeof(line), "-:perfidy/p%d", define->probe);
-	return write_text(definitions_file(define), line);
-}
-
-static void finish_define(struct call *call)
-{
-	const struct step *step = &call->step;
-	char path[64], id[16];
-
-	if (call->result) {
-		if (step->decoy) /* the decoy's line may have been accepted */
-			remove_definition(step);
-		return;
-	}
-	snprintf(path, sizeof(path), TRACEFS "/events/perfidy/p%d/id", step->probe);
-	probe_ids[step->probe] = -1;
-	if (read_text(path, id, sizeof(id)) > 0)
-		call->id = probe_ids[step->probe] = strtol(id, NULL, 10);
-}
-
-static long perform_undefine(struct call *call)
-{
-	return remove_definition(state.probes[call->step.probe]);
-}
-
-static long trace(int probe, bool on)
-{
-	char path[64];
-
-	set_put(&traced, probe, true);
-	snprintf(path, sizeof(path), TRACEFS "/events/perfidy/p%d/enable", probe);
-	return write_text(path, on ? "1" : "0");
-}
-
-static long perform_trace(struct call *call)
-{
-	return trace(call->step.probe, !call->step.off);
-}
-
-/* The filter goes when the probe does. */
-static long perform_trace_filter(struct call *call)
-{
-	const struct step *step = &call->step;
-	char path[64];
-
-	snprintf(path, sizeof(path), TRACEFS "/events/perfidy/p%d/filter", step->probe);
-	return write_text(step->subsystem ? TRACEFS "/events/perfidy/filter" : path, step->text);
-}
-
-static const char *const command_paths[] = { TRACEFS "/kprobe_events", TRACEFS "/uprobe_events",
-					     TRACEFS "/dynamic_events" };
-
-static long perform_command(struct call *call)
-{
-	return write_text(command_paths[call->step.command_file], call_payload(call));
-}
-
-/*
- * Empties the group, and that of the uprobes that the kernel has named. This is not in perform(),
- * where "fail=" could break it.
- */
-static void finish_command(struct call *call)
-{
-	write_text(command_paths[call->step.command_file], "-:" SCRATCH_GROUP);
-	write_text(command_paths[call->step.command_file], "-:uprobes/");
-}
-
-/* Its data is the number of lines. */
-static long perform_show(struct call *call)
-{
-	char text[2048];
-	long length = read_text(call_payload(call), text, sizeof(text));
-
-	call->data[0] = 0;
-	call->data_size = sizeof(call->data[0]);
-	for (long i = 0; i < length; i++)
-		call->data[0] += text[i] == '\n';
-	return success_or(length);
-}
-
-static long perform_rearm(struct call *call)
-{
-	(void)call;
-	return write_text(KPROBES_ENABLED, "0") ?: write_text(KPROBES_ENABLED, "1");
 }
 
 static long perform_cgroup(struct call *call)
@@ -204,14 +95,6 @@ static void finish_hotplug(struct call *call)
 
 void system_reset(void)
 {
-	for (int probe = 0; probe < MAX_PROBES; probe++) {
-		if (set_has(traced, probe))
-			trace(probe, false);
-		if (set_has(state.defined, probe))
-			remove_definition(state.probes[probe]);
-	}
-	traced = 0;
-
 	/* Backwards, as the CPU time limit can lock the rate. BPF objects hold the stack limit. */
 	for (int i = SYSCTL_COUNT - 1; i >= 0; i--) {
 		while (sysctls[i].changed &&
@@ -244,9 +127,6 @@ static void make_cgroups(FILE *facts)
 
 void system_setup(FILE *facts)
 {
-	mount("none", TRACEFS, "tracefs", 0, NULL);
-	mount("none", "/sys/kernel/debug", "debugfs", 0, NULL);
-	write_text(TRACEFS "/buffer_size_kb", "4"); /* or its first user would allocate megabytes */
 	make_cgroups(facts);
 
 	/* The upstream default, which Debian raises. */
@@ -266,16 +146,9 @@ void system_setup(FILE *facts)
 }
 
 const struct handler system_handlers[OP_COUNT] = {
-	[OP_DEFINE] = { NULL, perform_define, finish_define },
-	[OP_TRACE] = { NULL, perform_trace },
-	[OP_TRACE_FILTER] = { NULL, perform_trace_filter },
-	[OP_COMMAND] = { NULL, perform_command, finish_command },
 	[OP_MUX_INTERVAL] = { NULL, perform_mux_interval },
-	[OP_UNDEFINE] = { NULL, perform_undefine },
 	[OP_CGROUP] = { NULL, perform_cgroup },
 	[OP_MKCGROUP] = { NULL, perform_mkcgroup },
-	[OP_SHOW] = { NULL, perform_show },
-	[OP_REARM] = { NULL, perform_rearm },
 	[OP_SYSCTL] = { NULL, perform_sysctl },
 	[OP_HOTPLUG] = { NULL, perform_hotplug, finish_hotplug },
 };

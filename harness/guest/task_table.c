@@ -31,12 +31,12 @@ int task_await(int actor)
 	return 0;
 }
 
-static bool is_zombie_or_gone(int tid)
+char task_state(int tid)
 {
 	char path[32], status[128];
 
 	snprintf(path, sizeof(path), "/proc/%d/stat", tid);
-	return read_text(path, status, sizeof(status)) <= 0 || strrchr(status, ')')[2] == 'Z';
+	return read_text(path, status, sizeof(status)) <= 0 ? 'Z' : strrchr(status, ')')[2];
 }
 
 void task_await_exit(int actor)
@@ -47,7 +47,7 @@ void task_await_exit(int actor)
 	if (!state_has_threads(&state, actor))
 		waitpid(tgid, NULL, 0);
 	else
-		while (!sys(tgkill, tgid, tid, 0) && !is_zombie_or_gone(tid))
+		while (!sys(tgkill, tgid, tid, 0) && task_state(tid) != 'Z')
 			sleep_ns(1000000);
 }
 

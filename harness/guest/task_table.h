@@ -8,6 +8,9 @@ void tasks_start(void);
 /* Waits for the actor to answer. Gives 0, or the signal that killed it. */
 int task_await(int actor);
 
+/* Its letter in /proc, or 'Z' if it is gone. */
+char task_state(int tid);
+
 /* Waits until an actor that is exiting has left perf. Call it before applying the exit. */
 void task_await_exit(int actor);
 

@@ -47,8 +47,7 @@ static void finish_fork(struct call *call)
 
 static long perform_exec(struct call *call)
 {
-	(void)call;
-	return actor_exec();
+	return actor_exec(&call->step);
 }
 
 static long perform_exit(struct call *call)

@@ -71,6 +71,8 @@ static const char *lack_behind_refusal(const struct step *step, const struct fac
 
 	if (ops[step->op].has_attr && kernel_predates(facts, step))
 		return "what the attr asks for";
+	if (step->by_fd && kernel_has(facts, LINKS_BY_PATH_FD) != YES)
+		return "links by descriptor";
 	if (step->op != OP_OPEN)
 		return NULL;
 	if ((type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW) &&
@@ -125,6 +127,8 @@ static const char *missing_feature(const struct step *step, const struct facts *
 		if (step_is_supported(step, &with))
 			return features[i].description;
 	}
+	if (step->insn)
+		return "such an instruction in the functions that are searched";
 	if (step->op == OP_MIGRATE)
 		return "that CPU";
 	return *step->text ? step->text : "what it needs";

@@ -14,12 +14,12 @@ static const struct promise SURVIVES = {
 
 /* When one defect breaks several rules, the most specific one comes first and names it. */
 static void (*const rules[])(struct judge *judge) = {
-	check_contract,	     check_listings,	check_transparent, check_record,
-	check_record_times,  check_bpf,		check_scope,	   check_count,
-	check_sample_fields, check_sample_laws, check_callchain,   check_read,
-	check_ledgers,	     check_twins,	check_throttling,  check_pages,
-	check_sideband,	     check_textpoke,	check_notify,	   check_refresh_counts,
-	check_restore,
+	check_contract,	      check_listings,	 check_transparent, check_record,
+	check_record_times,   check_bpf,	 check_scope,	    check_count,
+	check_sample_fields,  check_sample_laws, check_callchain,   check_read,
+	check_ledgers,	      check_twins,	 check_throttling,  check_pages,
+	check_sideband,	      check_textpoke,	 check_polls,	    check_notify,
+	check_refresh_counts, check_restore,
 };
 
 struct progress {
@@ -39,6 +39,7 @@ static void judge_block(struct progress *progress, const struct block *block)
 	model_follow(model, block);
 	if (progress->pass->trace)
 		trace_block(progress->pass->trace, model);
+	check_statements(judge);
 	if (model->stopped) {
 		/* An actor's death needs no model. */
 		if (was_following)

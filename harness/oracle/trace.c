@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/program/attr.h"
+#include "harness/program/insns.h"
 
 #define INDENT "       "
 #define SHOWN_RECORDS 6
@@ -11,6 +12,7 @@
 
 static void trace_result(FILE *out, const struct step *step, const struct observed_step *seen)
 {
+	static const struct wire_damage no_damage;
 	bool is_errno = seen->result < 0 && seen->result > -4096 && strerrorname_np(-seen->result);
 
 	if (seen->status == STEP_SKIPPED)
@@ -19,12 +21,15 @@ static void trace_result(FILE *out, const struct step *step, const struct observ
 		fprintf(out, INDENT "killed by signal %" PRId64 "\n", seen->result);
 	else if (is_errno)
 		fprintf(out, INDENT "failed: %s\n", strerrorname_np(-seen->result));
-	else if (seen->result < 0 || step->op == OP_POLL)
+	else if (seen->result < 0 || step->op == OP_POLL || step->op == OP_EPOLL_WAIT ||
+		 step->op == OP_GETFD || step->op == OP_IOCTL)
 		fprintf(out, INDENT "result %" PRId64 "\n", seen->result);
 	else if (seen->id)
 		fprintf(out, INDENT "%s %" PRIu64 "\n", step->op == OP_FORK ? "tid" : "id",
 			seen->id);
-	if (!seen->data_size || seen->result < 0)
+	if (!seen->data_size || seen->result < 0 ||
+	    (step->op == OP_HIT &&
+	     !memcmp(seen->data, &no_damage, MIN(seen->data_size, sizeof(no_damage)))))
 		return;
 	fputs(INDENT "got", out);
 	for (size_t i = 0; i < MIN(seen->data_size / 8, SHOWN_WORDS); i++)
@@ -90,9 +95,13 @@ void trace_block(FILE *out, const struct model *model)
 	const struct block *block = &model->block;
 
 	for (int i = 0; i < block->count; i++) {
+		const struct insn_site *site = insn_site_of(&block->steps[i], model->facts);
+
 		fprintf(out, "%4d %s ", block->first + i + 1, block->count > 1 ? "|" : " ");
 		step_print(out, &block->steps[i]);
 		fputc('\n', out);
+		if (site)
+			fprintf(out, INDENT "at %s+%u\n", site->function, site->offset);
 		trace_result(out, &block->steps[i], &block->seen[i]);
 	}
 	if (model->stopped)

@@ -1,5 +1,5 @@
 /*
- * The perf_event ABI of Linux 6.12, stated here so that the age of the build host's headers does
+ * The perf_event ABI of Linux 7.3, stated here so that the age of the build host's headers does
  * not matter. Each list makes both the constants and the names that programs use for them.
  */
 #ifndef PERFIDY_PROGRAM_ABI_H
@@ -63,7 +63,8 @@
 #define PERF_ATTR_SIZES(X) \
 	X(PERF_ATTR_SIZE_VER0, 64) X(PERF_ATTR_SIZE_VER1, 72) X(PERF_ATTR_SIZE_VER2, 80) \
 	X(PERF_ATTR_SIZE_VER3, 96) X(PERF_ATTR_SIZE_VER4, 104) X(PERF_ATTR_SIZE_VER5, 112) \
-	X(PERF_ATTR_SIZE_VER6, 120) X(PERF_ATTR_SIZE_VER7, 128) X(PERF_ATTR_SIZE_VER8, 136)
+	X(PERF_ATTR_SIZE_VER6, 120) X(PERF_ATTR_SIZE_VER7, 128) X(PERF_ATTR_SIZE_VER8, 136) \
+	X(PERF_ATTR_SIZE_VER9, 144) X(PERF_ATTR_SIZE_VER10, 176)
 
 #define BREAKPOINT_TYPES(X) \
 	X(HW_BREAKPOINT_R, 1) X(HW_BREAKPOINT_W, 2) X(HW_BREAKPOINT_RW, 3) X(HW_BREAKPOINT_X, 4)
@@ -76,7 +77,8 @@
 	X(PERF_RECORD_LOST_SAMPLES, 13) X(PERF_RECORD_SWITCH, 14) \
 	X(PERF_RECORD_SWITCH_CPU_WIDE, 15) X(PERF_RECORD_NAMESPACES, 16) \
 	X(PERF_RECORD_KSYMBOL, 17) X(PERF_RECORD_BPF_EVENT, 18) X(PERF_RECORD_CGROUP, 19) \
-	X(PERF_RECORD_TEXT_POKE, 20) X(PERF_RECORD_AUX_OUTPUT_HW_ID, 21)
+	X(PERF_RECORD_TEXT_POKE, 20) X(PERF_RECORD_AUX_OUTPUT_HW_ID, 21) \
+	X(PERF_RECORD_CALLCHAIN_DEFERRED, 22)
 
 #define PERF_REGISTERS(X) \
 	X(PERF_REG_X86_AX, 0) X(PERF_REG_X86_BX, 1) X(PERF_REG_X86_CX, 2) X(PERF_REG_X86_DX, 3) \
@@ -95,7 +97,11 @@
 	X(exclude_callchain_kernel, 1) X(exclude_callchain_user, 1) X(mmap2, 1) X(comm_exec, 1) \
 	X(use_clockid, 1) X(context_switch, 1) X(write_backward, 1) X(namespaces, 1) \
 	X(ksymbol, 1) X(bpf_event, 1) X(aux_output, 1) X(cgroup, 1) X(text_poke, 1) \
-	X(build_id, 1) X(inherit_thread, 1) X(remove_on_exec, 1) X(sigtrap, 1) X(__reserved_1, 26)
+	X(build_id, 1) X(inherit_thread, 1) X(remove_on_exec, 1) X(sigtrap, 1) \
+	X(defer_callchain, 1) X(defer_output, 1)
+
+/* The bits of aux_action, from bit 0 up. */
+#define AUX_ACTIONS(X) X(aux_start_paused, 1) X(aux_pause, 1) X(aux_resume, 1)
 
 #define ABI_CONSTANT(name, value) name = (value),
 enum { PERF_TYPES(ABI_CONSTANT) };
@@ -115,6 +121,8 @@ enum { PERF_REGISTERS(ABI_CONSTANT) PERF_REG_X86_MAX };
 #define PERF_IOC_FLAG_GROUP 1
 #define PERF_CONTEXT_KERNEL ((uint64_t)-128)
 #define PERF_CONTEXT_USER ((uint64_t)-512)
+#define PERF_CONTEXT_USER_DEFERRED ((uint64_t)-640)
+#define PERF_RECORD_USER_TYPE_START 64 /* the kernel leaves the types from here on to tools */
 #define PERF_RECORD_MISC_KERNEL 1
 #define PERF_RECORD_MISC_USER 2
 #define PERF_RECORD_MISC_MMAP_DATA (1 << 13)
@@ -138,7 +146,7 @@ enum control_field {
 
 #define ABI_BITFIELD(name, width) uint64_t name : (width);
 
-/* struct perf_event_attr, and one word more to stand for fields that the kernel does not know. */
+/* struct perf_event_attr, and some words more for members that are newer than this file. */
 struct event_attr {
 	uint32_t type;
 	uint32_t size;
@@ -149,6 +157,7 @@ struct event_attr {
 	uint64_t sample_type;
 	uint64_t read_format;
 	ATTR_FLAGS(ABI_BITFIELD)
+	uint64_t __reserved_1 : 24;
 	union {
 		uint32_t wakeup_events, wakeup_watermark;
 	};
@@ -168,10 +177,25 @@ struct event_attr {
 	uint16_t sample_max_stack;
 	uint16_t __reserved_2;
 	uint32_t aux_sample_size;
-	uint32_t aux_action;
+	union {
+		uint32_t aux_action;
+		struct {
+			uint32_t aux_start_paused : 1, aux_pause : 1, aux_resume : 1;
+			uint32_t __reserved_3 : 29;
+		};
+	};
 	uint64_t sig_data;
 	uint64_t config3;
-	uint64_t beyond;
+	uint64_t config4;
+	uint16_t sample_simd_regs_enabled;
+	uint16_t sample_simd_pred_reg_qwords;
+	uint16_t sample_simd_vec_reg_qwords;
+	uint16_t __reserved_4;
+	uint32_t sample_simd_pred_reg_intr;
+	uint32_t sample_simd_pred_reg_user;
+	uint64_t sample_simd_vec_reg_intr;
+	uint64_t sample_simd_vec_reg_user;
+	uint64_t word176, word184, word192, word200; /* by their offsets */
 };
 
 #endif

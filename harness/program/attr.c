@@ -30,6 +30,7 @@ static const struct name address_names[] = {
 
 #define FLAG_POSITION(name, width) FIRST_##name, LAST_##name = FIRST_##name + (width) - 1,
 enum { ATTR_FLAGS(FLAG_POSITION) };
+enum { AUX_ACTIONS(FLAG_POSITION) };
 /* clang-format on */
 
 #define PREDICATE(name, condition)                           \
@@ -51,12 +52,21 @@ PREDICATE(has_period, !attr->freq)
 PREDICATE(has_watermark, attr->watermark)
 PREDICATE(has_no_watermark, !attr->watermark)
 
+/* For a name that is read, and written as that of the row above it. */
+static bool is_alias(const struct step *step)
+{
+	(void)step;
+	return false;
+}
+
 #define NUMBER(member, ...) { #member, FIELD_NUMBER, STORED_IN(attr.member), __VA_ARGS__ },
 #define FLAGS(member, table) { #member, FIELD_FLAGS, STORED_IN(attr.member), .names = (table) },
-#define FLAG(member, bits)                                                           \
-	{ #member, (bits) == 1 ? FIELD_SWITCH : FIELD_NUMBER,                        \
-	  .bit = 8 * (offsetof(struct step, attr.read_format) + 8) + FIRST_##member, \
+#define FLAGS_BIT (8 * (offsetof(struct step, attr.read_format) + 8))
+#define BITS_FROM(first, member, bits)                                                         \
+	{ #member, (bits) == 1 ? FIELD_SWITCH : FIELD_NUMBER, .bit = (first) + FIRST_##member, \
 	  .width = (bits) },
+#define FLAG(member, bits) BITS_FROM(FLAGS_BIT, member, bits)
+#define AUX_ACTION(member, bits) BITS_FROM(8 * offsetof(struct step, attr.aux_action), member, bits)
 
 /* clang-format off */
 const struct field attr_fields[] = {
@@ -72,11 +82,15 @@ const struct field attr_fields[] = {
 	NUMBER(probe_offset, .applies = is_probe)
 	NUMBER(config2, .applies = has_plain_config2)
 	NUMBER(config3)
+	NUMBER(config4)
+	{ "beyond", FIELD_NUMBER, STORED_IN(attr.config4), .applies = is_alias },
 	NUMBER(sample_period, .applies = has_period)
 	NUMBER(sample_freq, .applies = has_freq)
 	FLAGS(sample_type, sample_names)
 	FLAGS(read_format, format_names)
 	ATTR_FLAGS(FLAG)
+	{ "__reserved_1", FIELD_NUMBER, .bit = FLAGS_BIT + FIRST_RESERVED_FLAG,
+	  .width = 64 - FIRST_RESERVED_FLAG, .named_bits = LAST_defer_output + 1 - FIRST_RESERVED_FLAG },
 	NUMBER(wakeup_events, .applies = has_no_watermark)
 	NUMBER(wakeup_watermark, .applies = has_watermark)
 	FLAGS(branch_sample_type, branch_names)
@@ -88,9 +102,18 @@ const struct field attr_fields[] = {
 	NUMBER(sample_max_stack)
 	NUMBER(__reserved_2)
 	NUMBER(aux_sample_size)
-	NUMBER(aux_action)
+	AUX_ACTIONS(AUX_ACTION)
+	NUMBER(aux_action, .named_bits = LAST_aux_resume + 1)
 	NUMBER(sig_data)
-	NUMBER(beyond)
+	NUMBER(sample_simd_regs_enabled)
+	NUMBER(sample_simd_pred_reg_qwords)
+	NUMBER(sample_simd_vec_reg_qwords)
+	NUMBER(__reserved_4)
+	NUMBER(sample_simd_pred_reg_intr)
+	NUMBER(sample_simd_pred_reg_user)
+	NUMBER(sample_simd_vec_reg_intr)
+	NUMBER(sample_simd_vec_reg_user)
+	NUMBER(word176) NUMBER(word184) NUMBER(word192) NUMBER(word200)
 	{}
 };
 /* clang-format on */
@@ -101,4 +124,23 @@ struct event_attr attr_as_copied(const struct event_attr *attr)
 
 	memcpy(&copy, attr, MIN(MAX(attr->size, PERF_ATTR_SIZE_VER0), sizeof(copy)));
 	return copy;
+}
+
+uint32_t attr_least_size(const struct event_attr *attr)
+{
+	uint32_t size = sizeof(*attr);
+
+	while (size > PERF_ATTR_SIZE_VER7 && !((const char *)attr)[size - 1])
+		size--;
+	return size > PERF_ATTR_SIZE_VER9 ? MAX(roundup(size, 8), PERF_ATTR_SIZE_VER10) :
+					    roundup(size, 8);
+}
+
+uint64_t attr_flag_bits(const struct event_attr *attr)
+{
+	uint64_t flags;
+
+	memcpy(&flags, (const char *)attr + offsetof(struct event_attr, read_format) + 8,
+	       sizeof(flags));
+	return flags;
 }

@@ -13,4 +13,13 @@ extern const struct name sample_names[], format_names[], software_names[], recor
 /* The attr as the kernel reads it: zero past its size. */
 struct event_attr attr_as_copied(const struct event_attr *attr);
 
+/* Its word of flags. */
+uint64_t attr_flag_bits(const struct event_attr *attr);
+
+/* The smallest size, from PERF_ATTR_SIZE_VER7 up, that cuts off no field which is set. */
+uint32_t attr_least_size(const struct event_attr *attr);
+
+/* The flag that bit 0 of "__reserved_1" stands for in a program, whatever has been named since. */
+#define FIRST_RESERVED_FLAG 38
+
 #endif

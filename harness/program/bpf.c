@@ -168,6 +168,26 @@ static void read_sample_data(struct bpf_code *code, const struct facts *facts)
 	keep(code, STATE(data_addr), BPF_REG_0, facts->data_addr_offset);
 }
 
+/* The two kfuncs take the context from Linux 7.0 on, and nothing before. */
+static void use_session(struct bpf_code *code, const struct step *step, const struct facts *facts)
+{
+	explain(code, "is_return = bpf_session_is_return(ctx)");
+	move(code, BPF_REG_1, BPF_REG_6);
+	emit(code, BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, facts->is_return_kfunc);
+	move(code, BPF_REG_9, BPF_REG_0);
+	emit(code, BPF_ALU64 | BPF_AND | BPF_K, BPF_REG_9, 0, 0, 0xff);
+	explain(code, "cookie = bpf_session_cookie(ctx)");
+	move(code, BPF_REG_1, BPF_REG_6);
+	emit(code, BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, facts->cookie_kfunc);
+	explain(code, "state->period = is_return ? *cookie : 0; if (!is_return) *cookie = run + N");
+	load(code, BPF_REG_1, BPF_REG_0, 0);
+	emit(code, BPF_JMP | BPF_JNE | BPF_K, BPF_REG_9, 0, 4, 0);
+	point(code, BPF_REG_1, BPF_REG_8, SESSION_COOKIE(step->prog, 0));
+	store(code, BPF_REG_0, 0, BPF_REG_1);
+	set(code, BPF_REG_1, 0);
+	store(code, BPF_REG_7, STATE(session), BPF_REG_1);
+}
+
 /* Code for an older kernel loads on any, so a backport does no harm and needs no probe. */
 static bool is_older(const struct facts *facts, unsigned int version)
 {
@@ -332,6 +352,8 @@ void bpf_assemble(const struct step *step, const struct facts *facts, struct bpf
 		read_context(code, step->prog_type);
 	if (step->does & DOES_COOKIE)
 		read_cookie(code);
+	if (step->does & DOES_SESSION)
+		use_session(code, step, facts);
 	if (step->does & DOES_STACK)
 		take_stacks(code);
 	if (step->does & DOES_OUTPUT)

@@ -10,6 +10,9 @@
 /* What DOES_OUTPUT writes: this, then the number of the run. */
 #define BPF_OUTPUT_MAGIC 0x7065726669647921ULL
 
+/* What DOES_SESSION leaves at an entry, for the return. */
+#define SESSION_COOKIE(prog, run) (1000000 * ((prog) + 1) + (run))
+
 /* In a wide load of a map or a map's value, imm is an enum wire_map. */
 /* The helper calls whose result is the same wherever they run. A program checks them itself. */
 enum helper_check {

@@ -9,8 +9,11 @@
 /* Whether this kernel and its guest have what the step needs. If not, the step is skipped. */
 bool step_is_supported(const struct step *step, const struct facts *facts);
 
-/* The text for uprobe_events or kprobe_events that a "define" step writes. The caller frees it. */
-char *probe_definition(const struct step *step, const char *target_path);
+/* What a "define" step writes to tracefs, with the guest's own files under @root. Free it. */
+char *probe_definition(const struct step *step, const char *root);
+
+/* The code page of the target file, as this guest gets it. */
+const uint8_t *code_page_of(const struct facts *facts);
 
 /* A struct wire_request and its steps. The caller frees it. */
 struct wire_request *program_encode(const struct program *program, const struct facts *facts,

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/program/attr.h"
+#include "harness/program/insn_kinds.h"
 #include "harness/program/wire.h"
 
 const struct feature_info features[FEATURE_COUNT] = {
@@ -31,13 +33,31 @@ const struct feature_info features[FEATURE_COUNT] = {
 	[FEATURE_PERF_LINK] = { .name = "perf_link",
 				.description = "BPF links to events, with cookies",
 				.remedy = "Linux 5.15 or later" },
+	[FEATURE_DEFERRED] = { "deferred", "deferred callchains", "Linux 6.19 or later" },
+	[FEATURE_OPTIMIZED_UPROBE] = { "uprobe_opt", "optimized uprobes", "Linux 6.18 or later" },
+	[FEATURE_KPROBE_SESSION] = { "ksession", "kprobe sessions",
+				     "Linux 6.10 or later with CONFIG_FPROBE" },
+	[FEATURE_UPROBE_SESSION] = { "usession", "uprobe sessions", "Linux 6.13 or later" },
+	[FEATURE_SESSION_KFUNCS] = { "session_data", "the cookies of sessions",
+				     "Linux 6.10 or later with CONFIG_DEBUG_INFO_BTF" },
+	[FEATURE_FPROBE] = { "fprobe", "fprobes and tracepoint probes", "CONFIG_FPROBE_EVENTS" },
+	[FEATURE_EPROBE] = { "eprobe", "event probes",
+			     "Linux 5.15 or later, CONFIG_EPROBE_EVENTS" },
+	[FEATURE_I386] = { "i386", "32-bit processes", "CONFIG_IA32_EMULATION" },
+	[FEATURE_OVERLAY] = { "overlay", "overlayfs", "CONFIG_OVERLAY_FS, built in" },
 };
 
 static const char *const probe_names[PROBE_COUNT] = {
-	[PROBE_OPEN_FLAGS] = "open_flags",	   [PROBE_ATTR_WORDS] = "attr_words",
-	[PROBE_ATTR_FLAGS] = "attr_flags",	   [PROBE_SAMPLE_TYPE] = "sample_type",
-	[PROBE_READ_FORMAT] = "read_format",	   [PROBE_CGROUP_SWITCHES] = "cgroup_switches",
-	[PROBE_INHERITED_READ] = "inherited_read", [PROBE_OUTPUT_IS_BUSY] = "output_is_busy",
+	[PROBE_OPEN_FLAGS] = "open_flags",
+	[PROBE_ATTR_WORDS] = "attr_words",
+	[PROBE_ATTR_FLAGS] = "attr_flags",
+	[PROBE_SAMPLE_TYPE] = "sample_type",
+	[PROBE_READ_FORMAT] = "read_format",
+	[PROBE_ATTR_GAPS] = "attr_gaps",
+	[PROBE_SOFTWARE] = "software",
+	[PROBE_CGROUP_SWITCHES] = "cgroup_switches",
+	[PROBE_INHERITED_READ] = "inherited_read",
+	[PROBE_OUTPUT_IS_BUSY] = "output_is_busy",
 };
 
 static int compare_sources(const void *a, const void *b)
@@ -60,6 +80,17 @@ const struct named_source *source_with_id(const struct source_list *list, uint64
 	for (size_t i = 0; i < list->count; i++) {
 		if (list->items[i].id == id)
 			return &list->items[i];
+	}
+	return NULL;
+}
+
+const struct named_source *tracepoint_called(const struct facts *facts, const char *event)
+{
+	for (size_t i = 0; i < facts->tracepoints.count; i++) {
+		const char *colon = strchr(facts->tracepoints.items[i].name, ':');
+
+		if (colon && !strcmp(colon + 1, event))
+			return &facts->tracepoints.items[i];
 	}
 	return NULL;
 }
@@ -110,6 +141,19 @@ static char *take_numbers(char *text, uint64_t *numbers, size_t count)
 	return text;
 }
 
+/* "KIND OFFSET IS_STRAIGHT FUNCTION" */
+static void add_insn(struct facts *facts, char *rest)
+{
+	uint64_t numbers[3];
+
+	rest = take_numbers(rest, numbers, ARRAY_SIZE(numbers));
+	*ARRAY_APPEND(facts->insns, facts->insn_count) =
+		(struct insn_site){ .function = rest + strspn(rest, " "),
+				    .kind = numbers[0] % INSN_KIND_COUNT,
+				    .offset = numbers[1] % GUEST_PAGE,
+				    .is_straight = numbers[2] };
+}
+
 static void parse_line(struct facts *facts, const char *key, char *rest)
 {
 	if (!strcmp(key, "release")) {
@@ -130,6 +174,13 @@ static void parse_line(struct facts *facts, const char *key, char *rest)
 		facts->bpf_insns = MIN(strtoul(rest, NULL, 10), UINT16_MAX);
 	} else if (!strcmp(key, "target")) {
 		take_numbers(rest, facts->target_inode, ARRAY_SIZE(facts->target_inode));
+	} else if (!strcmp(key, "overlay")) {
+		take_numbers(rest, facts->overlay_inode, ARRAY_SIZE(facts->overlay_inode));
+	} else if (!strcmp(key, "session_kfuncs")) {
+		facts->is_return_kfunc = strtoul(rest, &rest, 10);
+		facts->cookie_kfunc = strtoul(rest, &rest, 10);
+	} else if (!strcmp(key, "insn")) {
+		add_insn(facts, rest);
 	} else if (!strcmp(key, "namespaces")) {
 		for (int i = 0; i < NR_NAMESPACES; i++)
 			rest = take_numbers(rest, facts->namespaces[i], 2);
@@ -152,6 +203,33 @@ static void sort_sources(struct source_list *list)
 {
 	if (list->count)
 		qsort(list->items, list->count, sizeof(*list->items), compare_sources);
+}
+
+static bool has_function(const struct facts *facts, const char *name)
+{
+	return symbols_address(&facts->symbols, name);
+}
+
+/* These need a late guest too. */
+static void find_late_features(struct facts *facts)
+{
+	const struct event_attr deferred = { .defer_callchain = 1 };
+	bool *has = facts->has;
+
+	has[FEATURE_DEFERRED] =
+		facts->answers[PROBE_ATTR_FLAGS].value & attr_flag_bits(&deferred) &&
+		has_function(facts, "unwind_deferred_request");
+	has[FEATURE_OPTIMIZED_UPROBE] =
+		has_function(facts, "__x64_sys_uprobe") && has[FEATURE_UPROBE];
+	has[FEATURE_KPROBE_SESSION] =
+		has[FEATURE_KPROBE_MULTI] && facts->version >= KERNEL_VERSION(6, 10);
+	has[FEATURE_UPROBE_SESSION] =
+		has[FEATURE_UPROBE_MULTI] && facts->version >= KERNEL_VERSION(6, 13);
+	has[FEATURE_SESSION_KFUNCS] = facts->cookie_kfunc;
+	has[FEATURE_FPROBE] = has_function(facts, "fentry_dispatcher");
+	has[FEATURE_EPROBE] = has_function(facts, "eprobe_register");
+	has[FEATURE_I386] = has_function(facts, "__ia32_compat_sys_execve");
+	has[FEATURE_OVERLAY] = facts->overlay_inode[2];
 }
 
 struct facts *facts_parse(const char *text, const char *kallsyms)
@@ -190,6 +268,8 @@ struct facts *facts_parse(const char *text, const char *kallsyms)
 	facts->has[FEATURE_TRACEPOINT] = facts->tracepoints.count;
 	facts->has[FEATURE_SYSCALLS] =
 		source_find(&facts->tracepoints, "syscalls:sys_enter_getpriority");
+	if (guest_is_late(facts))
+		find_late_features(facts);
 	return facts;
 }
 
@@ -201,6 +281,7 @@ void facts_free(struct facts *facts)
 	free(facts->pmus.items);
 	free(facts->tracepoints.items);
 	free(facts->layouts.items);
+	free(facts->insns);
 	free(facts->storage);
 	free(facts);
 }

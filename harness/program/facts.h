@@ -26,6 +26,15 @@ enum feature {
 	FEATURE_HOTPLUG,
 	FEATURE_HARDWARE,
 	FEATURE_PERF_LINK,
+	FEATURE_DEFERRED,
+	FEATURE_OPTIMIZED_UPROBE,
+	FEATURE_KPROBE_SESSION,
+	FEATURE_UPROBE_SESSION,
+	FEATURE_SESSION_KFUNCS,
+	FEATURE_FPROBE,
+	FEATURE_EPROBE,
+	FEATURE_I386,
+	FEATURE_OVERLAY,
 	FEATURE_COUNT
 };
 
@@ -46,12 +55,17 @@ enum probe {
 	PROBE_ATTR_FLAGS,
 	PROBE_SAMPLE_TYPE,
 	PROBE_READ_FORMAT,
+	PROBE_ATTR_GAPS, /* aux_action, and above it the two below */
+	PROBE_SOFTWARE, /* bit N: config N */
 	/* 1 or 0. */
 	PROBE_CGROUP_SWITCHES,
 	PROBE_INHERITED_READ,
 	PROBE_OUTPUT_IS_BUSY,
 	PROBE_COUNT
 };
+
+#define GAP_RESERVED_2 BIT(32)
+#define GAP_RESERVED_4 BIT(33)
 
 struct probe_answer {
 	bool given; /* silence is not "no": a finding keeps its guest, which may predate the probe
@@ -69,6 +83,14 @@ struct named_source {
 struct source_list {
 	struct named_source *items; /* by name */
 	size_t count;
+};
+
+/* The first instruction of one kind in a function. */
+struct insn_site {
+	const char *function;
+	int kind; /* enum insn_kind */
+	unsigned int offset;
+	bool is_straight; /* every call of the function gets there */
 };
 
 #define KERNEL_VERSION(major, minor) ((major)*1000 + (minor))
@@ -100,10 +122,13 @@ struct facts {
 	/* Each of these is 0 if the guest is too old to say. */
 	uint64_t tick_ns;
 	unsigned int bpf_insns; /* the most that it loads */
-	uint64_t target_inode[3]; /* major, minor and number */
+	uint64_t target_inode[3], overlay_inode[3]; /* major, minor and number */
 	uint64_t namespaces[NR_NAMESPACES][2]; /* the first ones: device and inode */
 	uint64_t build_id[BUILD_ID_WORDS]; /* of the guest's executable, 32 bits in each */
 	uint32_t cast_kfunc, data_ip_offset, data_addr_offset; /* for FEATURE_SAMPLE_DATA */
+	uint32_t is_return_kfunc, cookie_kfunc; /* for FEATURE_SESSION_KFUNCS */
+	struct insn_site *insns;
+	size_t insn_count;
 	struct source_list pmus, tracepoints;
 	/* The tracepoints again, with "OFFSET:SIZE:KIND:NAME" for fields; see fields.h. */
 	struct source_list layouts;
@@ -115,9 +140,17 @@ struct facts {
 struct facts *facts_parse(const char *text, const char *kallsyms);
 void facts_free(struct facts *facts);
 
+/* Whether the guest has the fields and targets that came with its operations from "ioctl" on. */
+static inline bool guest_is_late(const struct facts *facts)
+{
+	return facts->op_count > OP_IOCTL;
+}
+
 /* NULL if there is none of that name. */
 const struct named_source *source_find(const struct source_list *list, const char *name);
 const struct named_source *source_with_id(const struct source_list *list, uint64_t id);
+/* By the part of its name after the colon. */
+const struct named_source *tracepoint_called(const struct facts *facts, const char *event);
 bool tracepoint_has_id(const struct facts *facts, const char *tracepoint, uint64_t id);
 
 #endif

@@ -37,6 +37,7 @@ static const char *const source_fields[] = { "type", "config", "bp_type", "bp_ad
 static const char *const implications[][2] = {
 	{ "uretprobe", "uprobe" },
 	{ "kretprobe", "kprobe" },
+	{ "return fprobe", "fprobe" },
 };
 
 static void add(struct words *words, enum group group, const char *prefix, const char *name)
@@ -59,6 +60,12 @@ static const char *source_word(const struct step *step, uint32_t type)
 		return step->retprobe ? "uretprobe" : "uprobe";
 	case TYPE_KPROBE:
 		return step->retprobe ? "kretprobe" : "kprobe";
+	case TYPE_FPROBE:
+		return step->retprobe ? "return fprobe" : "fprobe";
+	case TYPE_TPROBE:
+		return "tracepoint probe";
+	case TYPE_EPROBE:
+		return "eprobe";
 	case PERF_TYPE_TRACEPOINT:
 		return "tracepoint";
 	case PERF_TYPE_BREAKPOINT:
@@ -118,6 +125,14 @@ static void add_field(struct words *words, const struct field *field, const stru
 		add_task(words, step);
 	else if (!strcmp(field->name, "target"))
 		add(words, GROUP_ATTR, "at ", targets[value].name);
+	else if (!strcmp(field->name, "insn"))
+		add(words, GROUP_ATTR, "at a kernel ", name_of(field->names, value));
+	else if (!strcmp(field->name, "via"))
+		add(words, group, "", "32-bit");
+	else if (!strcmp(field->name, "also"))
+		add(words, group, "", "several sites");
+	else if (!strcmp(field->name, "over"))
+		add(words, group, "", "MAP_FIXED");
 	else if (!strcmp(field->name, "as"))
 		add(words, group, "", name_of(field->names, value));
 	else if (!strcmp(field->name, "fail"))
@@ -138,11 +153,18 @@ static void add_step(struct words *words, const struct step *step)
 	else if (step->op == OP_DEFINE)
 		add(words, GROUP_SOURCE, "", source_word(step, step->probe_type));
 	else if (step->op == OP_BPF && step->multi)
-		add(words, GROUP_SOURCE, "", step->multi == MULTI_UPROBE ? "uprobe" : "kprobe");
+		add(words, GROUP_SOURCE, "", multi_is_uprobe(step->multi) ? "uprobe" : "kprobe");
 	else if (step->op == OP_LINK_MULTI && step->retprobe)
 		add(words, GROUP_ATTR, "", "return link");
 
-	if (op->title)
+	if (multi_is_session(step->multi))
+		add(words, GROUP_ATTR, "", "session");
+	if (!strcmp(step->text, OVERLAY_PATH))
+		add(words, GROUP_ACTION, "", "overlay");
+	if (step->op == OP_MADVISE)
+		add(words, GROUP_ACTION, "",
+		    name_of(step_field(step, "advice")->names, step->advice));
+	else if (op->title)
 		add(words, GROUP_ACTION, "", op->title);
 	else if (op_ioctl(step->op))
 		add(words, GROUP_ACTION, "", op_ioctl(step->op)->name + strlen("PERF_EVENT_"));

@@ -32,6 +32,11 @@ struct field {
 	unsigned int wire; /* of an operation's own field: its offset in struct wire_step */
 	enum object object; /* what its values name, if anything */
 	bool untitled; /* it only says how much or where, so a finding's title leaves it out */
+	bool is_hexadecimal;
+	bool only_named; /* of FIELD_FLAGS: no other bit may be set */
+	bool is_late; /* the guests of the first releases lack it; see guest_is_late() */
+	/* Its lowest bits that have rows of their own too. It can set them, but reads them as 0. */
+	unsigned int named_bits;
 };
 
 /* For a row's initializer: the member of struct step that holds it. */
@@ -48,6 +53,9 @@ bool field_accepts(const struct field *field, int64_t value);
 /* It applies, and differs from its fallback. */
 bool field_is_set(const struct field *field, const struct step *step);
 void field_clear(const struct field *field, struct step *step);
+
+/* The bits of all of @names. */
+uint64_t names_mask(const struct name *names);
 
 /* NULL if @value has no name. */
 const char *name_of(const struct name *names, int64_t value);

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 
 #include "harness/program/debugreg.h"
+#include "harness/program/insn_kinds.h"
 #include "harness/program/target.h"
 #include "harness/program/wire.h"
 
@@ -49,6 +50,12 @@ const struct name command_files[] = {
 #define NAME(name, value) { #name, value },
 static const struct name open_flag_names[] = { PERF_OPEN_FLAGS(NAME) {} };
 
+#define POLL_EVENTS(prefix) \
+	{ prefix "IN", 1 }, { prefix "PRI", 2 }, { prefix "OUT", 4 }, { prefix "RDNORM", 0x40 }, \
+	{ prefix "RDBAND", 0x80 }, { prefix "WRNORM", 0x100 }, { prefix "RDHUP", 0x2000 }
+
+static const struct name insn_names[] = { { "none", INSN_NONE }, INSN_KINDS(INSN_NAME) {} };
+
 /* A field: its label in the text, its member of struct step, its place on the wire, and more. */
 #define FIELD(how, label, member, ...) \
 	&(const struct field){ .name = (label), .kind = (how), STORED_IN(member), __VA_ARGS__ }
@@ -64,6 +71,7 @@ static const struct name open_flag_names[] = { PERF_OPEN_FLAGS(NAME) {} };
 #define NAMES(...) .names = (const struct name[]){ __VA_ARGS__, {} }
 #define RANGE(low, high) .min = (low), .max = (high)
 #define UNTITLED .untitled = true
+#define LATE .is_late = true
 
 /* Fields that several operations have. */
 #define ACTOR(label) SUBJECT(label, task, OWN(task), .names = actor_names, .object = OBJECT_ACTOR)
@@ -77,6 +85,7 @@ static const struct name open_flag_names[] = { PERF_OPEN_FLAGS(NAME) {} };
 #define OFF SWITCH("off", off, WORD(10))
 #define COOKIE NUMBER("cookie", cookie, QUAD(1))
 #define COPY NUMBER("copy", copy, WORD(3), RANGE(0, MAX_COPIES - 1))
+#define INSN CHOICE("insn", insn, WORD(6), .names = insn_names, LATE)
 #define GROUP_FLAG \
 	FLAGS("flags", ioctl_flags, QUAD(0), NAMES({ "PERF_IOC_FLAG_GROUP", PERF_IOC_FLAG_GROUP }))
 #define RING_SHAPE \

@@ -6,7 +6,7 @@
 #include "harness/program/field.h"
 #include "harness/program/theme.h"
 
-#define MAX_OP_FIELDS 12
+#define MAX_OP_FIELDS 13
 #define MAX_CALL_ARGS 6
 
 enum performer {
@@ -91,7 +91,7 @@ extern const struct op_info ops[OP_COUNT];
 extern const struct name actor_names[], event_names[], prog_names[], tracefs_names[];
 extern const struct name raw_tracepoints[], command_files[], shown_files[];
 
-/* An operation's own fields: not those of the attr, "fail" or "at". */
+/* An operation's own fields: not those of the attr, or those that every step has. */
 #define for_each_own_field(each, op)                                                      \
 	for (const struct field *const *each##_slot = ops[op].fields, *each; /* NOLINT */ \
 	     ((each) = *each##_slot); each##_slot++)

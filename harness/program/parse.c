@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "harness/base/log.h"
+#include "harness/program/declared.h"
 #include "harness/program/lexer.h"
 #include "harness/program/typed.h"
 
@@ -74,6 +75,7 @@ static bool parse_term(struct lexer *lexer, const struct step *step, const struc
 		       int64_t *value)
 {
 	const struct name *name = name_find(field->names, lexer->token.text);
+	const struct declaration *own = declaration_named(lexer->token.text);
 	const struct field *twin;
 
 	/* "config" has a row, with its own names, for each kind of event. */
@@ -83,6 +85,8 @@ static bool parse_term(struct lexer *lexer, const struct step *step, const struc
 	}
 	if (name)
 		*value = name->value;
+	else if (own && own->kind == DECLARES_VALUE && !strcmp(own->field->name, field->name))
+		*value = own->value;
 	else if (field->kind == FIELD_CHOICE || !parse_number(lexer->token.text, value) ||
 		 !field_accepts(field, *value))
 		return expected_value(lexer, field);
@@ -115,6 +119,8 @@ static bool parse_value(struct lexer *lexer, struct step *step, const struct fie
 /* @given has all bits set in the fields that this line has named so far. */
 static bool parse_named_field(struct lexer *lexer, struct step *step, struct step *given)
 {
+	const struct declaration *own =
+		ops[step->op].has_attr ? declaration_named(lexer->token.text) : NULL;
 	struct token name = lexer->token;
 	const struct field *field;
 
@@ -122,6 +128,12 @@ static bool parse_named_field(struct lexer *lexer, struct step *step, struct ste
 		if (!field->positional && at_word(lexer, field->name))
 			break;
 	}
+	if (!field && own && own->kind == DECLARES_FLAG) {
+		field_set(own->field, step, field_get(own->field, step) | own->value);
+		return lexer_next(lexer);
+	}
+	if (!field && own && own->kind == DECLARES_WORD)
+		field = own->field;
 	if (!field) {
 		AUTO_FREE char *what = xasprintf("a field of \"%s\"", ops[step->op].name);
 
@@ -130,7 +142,7 @@ static bool parse_named_field(struct lexer *lexer, struct step *step, struct ste
 	if (field_get(field, given))
 		return lexer_fail(lexer, &name, "%s is given twice, perhaps under another name",
 				  field->name);
-	field_set(field, given, -1);
+	field_set(field, given, -BIT(field->named_bits));
 	if (!lexer_next(lexer))
 		return false;
 	if (lexer->token.kind == TOKEN_EQUALS)

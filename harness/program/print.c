@@ -5,7 +5,7 @@
 
 static void print_number(FILE *out, const struct field *field, int64_t value)
 {
-	if (field->min < 0 || (value >= 0 && value <= 10000000))
+	if (field->min < 0 || (value >= 0 && value <= 10000000 && !field->is_hexadecimal))
 		fprintf(out, "%" PRId64, value);
 	else
 		fprintf(out, "%#" PRIx64, value);

@@ -1,5 +1,7 @@
 #include "harness/program/state.h"
 
+#include <string.h>
+
 void state_init(struct program_state *state)
 {
 	*state = (struct program_state){ .started = 1, .alive = 1, .ready = 1, .memory_count = 1 };
@@ -98,7 +100,17 @@ static bool admits_special(const struct program_state *state, const struct step 
 		return state->progs[step->prog]->multi &&
 		       (step->task == PID_ALL || set_has(state->alive, step->task));
 	case OP_TRACE: /* the kernel lets ftrace and perf share a kprobe, but not a uprobe */
-		return state->probes[step->probe]->probe_type == TYPE_KPROBE;
+		return state->probes[step->probe]->probe_type != TYPE_UPROBE;
+	case OP_EPOLL:
+		return !step->off || set_has(state->polled, step->event);
+	case OP_EPOLL_WAIT:
+		return set_has(state->polled, step->event);
+	case OP_SETOWN:
+		return set_has(state->alive, step->task);
+	case OP_MUNMAP:
+		return step->over != OVER_RING || set_has(state->open, step->event);
+	case OP_REMAP:
+		return !set_has(state->actors[step->actor].copies, !step->copy);
 	case OP_MAP:
 	case OP_UNMAP: /* a racing thread may be running that code */
 		return !step->race || !shares_memory(state, step->actor);
@@ -113,9 +125,15 @@ static bool admits_special(const struct program_state *state, const struct step 
 	}
 }
 
+bool state_has_performer(const struct program_state *state, const struct step *step)
+{
+	return step->actor == EXECUTOR ||
+	       set_has(step->op == OP_WAKE ? state->blocked : state->ready, step->actor);
+}
+
 bool state_admits(const struct program_state *state, const struct step *step)
 {
-	return (step->actor == EXECUTOR || set_has(state->ready, step->actor)) &&
+	return state_has_performer(state, step) &&
 	       (step->other < 0 || set_has(state->open, step->other)) &&
 	       !(ops[step->op].needs & ~needs_met(state, step)) && has_room(state, step) &&
 	       admits_special(state, step);
@@ -146,12 +164,27 @@ static void release_vfork_parent(struct program_state *state, int actor)
 	state->actors[actor].vfork_parent = NONE;
 }
 
-static void put_copy(struct program_state *state, const struct step *step, bool mapped)
+/* In every actor that shares the performer's memory. @mapping is NULL for none. */
+static void put_copy(struct program_state *state, const struct step *step, int copy,
+		     const struct copy_state *mapping)
 {
 	for_each_member(actor, state->started) {
-		if (state->actors[actor].memory == state->actors[step->actor].memory)
-			set_put(&state->actors[actor].copies, step->copy, mapped);
+		if (state->actors[actor].memory != state->actors[step->actor].memory)
+			continue;
+		set_put(&state->actors[actor].copies, copy, mapping);
+		state->actors[actor].mappings[copy] = mapping ? *mapping : (struct copy_state){ 0 };
 	}
+}
+
+static void change_copy(struct program_state *state, const struct step *step)
+{
+	struct copy_state mapping = state->actors[step->actor].mappings[step->copy];
+
+	if (step->op == OP_MPROTECT)
+		mapping.is_writable = step->writable;
+	else
+		put_copy(state, step, step->copy, NULL);
+	put_copy(state, step, step->copy ^ (step->op == OP_REMAP), &mapping);
 }
 
 static void make_object(struct program_state *state, const struct step *step)
@@ -188,7 +221,8 @@ static void make_object(struct program_state *state, const struct step *step)
 		set_put(&state->linked, step->prog, true);
 		break;
 	case OBJECT_COPY:
-		put_copy(state, step, true);
+		put_copy(state, step, step->copy,
+			 &(struct copy_state){ .is_overlaid = step->overlay });
 		break;
 	case OBJECT_NONE:
 		break;
@@ -221,7 +255,7 @@ static void destroy_object(struct program_state *state, const struct step *step)
 		set_put(&state->linked, step->prog, false);
 		break;
 	case OBJECT_COPY:
-		put_copy(state, step, false);
+		put_copy(state, step, step->copy, NULL);
 		break;
 	case OBJECT_EVENT: /* only the model knows when the kernel frees one */
 	case OBJECT_NONE:
@@ -229,14 +263,30 @@ static void destroy_object(struct program_state *state, const struct step *step)
 	}
 }
 
-static void change_actors(struct program_state *state, const struct step *step)
+static void change_rest(struct program_state *state, const struct step *step)
 {
 	switch (step->op) {
 	case OP_EXEC:
 		set_put(&state->detached, step->actor, true);
 		state->actors[step->actor].memory = state->memory_count++;
 		state->actors[step->actor].copies = 1;
+		memset(state->actors[step->actor].mappings, 0, sizeof(state->actors->mappings));
 		release_vfork_parent(state, step->actor);
+		break;
+	case OP_MPROTECT:
+	case OP_REMAP:
+		change_copy(state, step);
+		break;
+	case OP_BLOCK:
+	case OP_WAKE:
+		set_put(&state->blocked, step->actor, step->op == OP_BLOCK);
+		set_put(&state->ready, step->actor, step->op == OP_WAKE);
+		break;
+	case OP_CROWD:
+		state->crowd = step->crowd;
+		break;
+	case OP_EPOLL:
+		set_put(&state->polled, step->event, !step->off);
 		break;
 	case OP_MIGRATE:
 		state->actors[step->actor].cpu = step->cpu;
@@ -258,5 +308,5 @@ void state_apply(struct program_state *state, const struct step *step)
 {
 	make_object(state, step);
 	destroy_object(state, step);
-	change_actors(state, step);
+	change_rest(state, step);
 }

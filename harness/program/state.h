@@ -17,20 +17,26 @@ struct actor_state {
 	int vfork_parent; /* that waits for it, or NONE */
 	int cpu, cgroup;
 	unsigned int copies; /* the set of the target file's mappings in its memory */
+	struct copy_state {
+		bool is_writable, is_overlaid;
+	} mappings[MAX_COPIES];
 };
 
 /* Each unsigned int is a set, with a bit for each actor, event, BPF program or probe. */
 struct program_state {
 	unsigned int started, alive;
-	unsigned int ready; /* alive, and not suspended by a vfork */
+	unsigned int ready; /* alive, and neither blocked nor suspended by a vfork */
+	unsigned int blocked;
 	unsigned int detached; /* an exec has taken it out of the shared descriptor table */
 	unsigned int unprivileged;
 	unsigned int in_namespace; /* it is the init of a PID namespace */
 	struct actor_state actors[MAX_ACTORS];
 	int memory_count;
+	int crowd;
 
 	unsigned int ever_opened, open, duplicated; /* the last have two descriptors */
 	unsigned int mapped, writable;
+	unsigned int polled; /* by an epoll instance */
 	unsigned int ever_loaded, loaded, linked;
 	unsigned int ever_defined, defined;
 
@@ -56,6 +62,9 @@ static inline void set_put(unsigned int *set, int member, bool included)
 
 /* a0 runs, with the first copy of the target file. */
 void state_init(struct program_state *state);
+
+/* Whether the performer of @step is in a state to take it. */
+bool state_has_performer(const struct program_state *state, const struct step *step);
 
 /* Whether @step can run: what it names exists, and no name that it makes has been used. */
 bool state_admits(const struct program_state *state, const struct step *step);

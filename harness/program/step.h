@@ -2,6 +2,8 @@
 #ifndef PERFIDY_PROGRAM_STEP_H
 #define PERFIDY_PROGRAM_STEP_H
 
+#include <stdbool.h>
+
 #include "harness/program/abi.h"
 
 #define MAX_STEPS 128
@@ -14,6 +16,8 @@
 #define MAX_COPIES 2 /* mappings of the target file in one process */
 #define MAX_READ_SIZE 1024
 #define MAX_TEXT 128
+#define MAX_LINK_SITES 4
+#define MAX_CROWD 16
 
 #define NONE (-1) /* no event, program or probe */
 #define EXECUTOR (-1) /* in place of an actor: the process that directs and observes them */
@@ -52,6 +56,17 @@ enum {
 	TYPE_PMU
 };
 
+/* The kinds of probe that only tracefs can make. */
+enum {
+	TYPE_FPROBE = TYPE_PMU + 1,
+	TYPE_TPROBE,
+	TYPE_EPROBE
+};
+
+/* Values of step.expect besides a number and a negative errno. */
+#define EXPECT_NOTHING INT64_MIN
+#define EXPECT_SUCCESS (INT64_MIN + 1)
+
 /* Values of step.task besides the actors. */
 enum {
 	PID_SELF = MAX_ACTORS,
@@ -84,12 +99,35 @@ enum prog_type {
 enum prog_multi {
 	MULTI_NONE = 0,
 	MULTI_KPROBE = 42,
-	MULTI_UPROBE = 48
+	MULTI_UPROBE = 48,
+	SESSION_KPROBE = 56,
+	SESSION_UPROBE = 57
 };
+
+static inline bool multi_is_uprobe(enum prog_multi multi)
+{
+	return multi == MULTI_UPROBE || multi == SESSION_UPROBE;
+}
+
+static inline bool multi_is_kprobe(enum prog_multi multi)
+{
+	return multi == MULTI_KPROBE || multi == SESSION_KPROBE;
+}
+
+static inline bool multi_is_session(enum prog_multi multi)
+{
+	return multi == SESSION_KPROBE || multi == SESSION_UPROBE;
+}
 enum prog_verdict {
 	VERDICT_DROP,
 	VERDICT_KEEP,
 	VERDICT_ODD /* keep the 1st run, the 3rd... */
+};
+/* What "munmap" first maps over the ring, with MAP_FIXED. */
+enum over {
+	OVER_NOTHING,
+	OVER_MEMORY,
+	OVER_RING
 };
 enum array_slot {
 	SLOT_OUTPUT,
@@ -117,6 +155,7 @@ enum prog_action {
 	DOES_HELPERS = 64,
 	DOES_READ = 128,
 	DOES_MISTAKES = 256,
+	DOES_SESSION = 512,
 };
 
 #define MEMBERS(...) __VA_ARGS__
@@ -146,6 +185,11 @@ struct step {
 	int32_t target;
 	int32_t semaphore;
 	int32_t retprobe;
+	int32_t insn; /* an enum insn_kind, which places a kprobe */
+
+	/* The right answer, where the program states it. The guest does not see these. */
+	int32_t expect_word;
+	int64_t expect;
 
 	struct event_attr attr;
 	char text[MAX_TEXT];

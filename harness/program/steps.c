@@ -1,13 +1,38 @@
 #include "harness/program/steps.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "harness/program/attr.h"
+#include "harness/program/target.h"
 #include "harness/program/wire.h"
+
+/* clang-format off */
+#define ERROR(name) { #name, -(name) }
+static const struct name answer_names[] = {
+	{ "nothing", EXPECT_NOTHING }, { "success", EXPECT_SUCCESS },
+	ERROR(E2BIG), ERROR(EACCES), ERROR(EADDRNOTAVAIL), ERROR(EAGAIN), ERROR(EBADF), ERROR(EBUSY),
+	ERROR(ECHILD), ERROR(EEXIST), ERROR(EFAULT), ERROR(EILSEQ), ERROR(EINTR), ERROR(EINVAL),
+	ERROR(EIO), ERROR(EMFILE), ERROR(ENAMETOOLONG), ERROR(ENODATA), ERROR(ENODEV), ERROR(ENOENT),
+	ERROR(ENOMEM), ERROR(ENOSPC), ERROR(ENOSYS), ERROR(ENOTDIR), ERROR(ENOTTY), ERROR(EOPNOTSUPP),
+	ERROR(EOVERFLOW), ERROR(EPERM), ERROR(EPROTO), ERROR(ERANGE), ERROR(ESRCH), {}
+};
+/* clang-format on */
 
 static const struct field common_fields[] = {
 	{ .name = "fail", .kind = FIELD_NUMBER, STORED_IN(fail), .max = 100 },
 	{ .name = "at", .kind = FIELD_NUMBER, STORED_IN(at), .max = 100000000, .untitled = true },
+	{ .name = "expect",
+	  .kind = FIELD_NUMBER,
+	  STORED_IN(expect),
+	  .names = answer_names,
+	  .fallback = EXPECT_NOTHING,
+	  .untitled = true },
+	{ .name = "expect_word",
+	  .kind = FIELD_NUMBER,
+	  STORED_IN(expect_word),
+	  .max = MAX_READ_SIZE / 8 - 1,
+	  .untitled = true },
 };
 
 const struct field *op_field(enum op op, unsigned int index)
@@ -72,6 +97,32 @@ static const char *attr_problem(const struct step *step)
 	return NULL;
 }
 
+bool step_gives_words(const struct step *step)
+{
+	return step->op == OP_READ || step->op == OP_ID || step->op == OP_TRACED ||
+	       (step->op == OP_IOCTL && step->by_pointer);
+}
+
+static const char *site_problem(const struct step *step)
+{
+	uint32_t type = step->op == OP_DEFINE ? (uint32_t)step->probe_type : step->attr.type;
+
+	if (step->insn && (type != TYPE_KPROBE || step->offset || step->attr.probe_offset ||
+			   step->retprobe || step->by_address))
+		return "insn= places a kprobe by itself: leave out the offset, retprobe and "
+		       "by_address";
+	if (step->maxactive && (type != TYPE_KPROBE || !step->retprobe))
+		return "maxactive= is for a kprobe with retprobe";
+	if (step->op == OP_DEFINE && type > TYPE_PMU &&
+	    (step->offset || step->decoy || (step->retprobe && type != TYPE_FPROBE)))
+		return "this kind of probe has no offset or decoy, and only an fprobe has retprobe";
+	if (target_is_i386(step->target) && (step->semaphore || step->also || step->decoy))
+		return "a target of the 32-bit program takes no semaphore, decoy or further sites";
+	if (__builtin_popcountll(step->also) >= MAX_LINK_SITES || step->also & BIT(step->target))
+		return "also= takes up to three targets besides the first";
+	return NULL;
+}
+
 const char *step_problem(const struct step *step)
 {
 	for_each_own_field(field, step->op) {
@@ -88,7 +139,11 @@ const char *step_problem(const struct step *step)
 		return "fail= does not apply to this operation";
 	if (step->race && step->op == OP_FORK && step->fork_kind == FORK_VFORK)
 		return "a vfork cannot be part of a race block";
-	return ops[step->op].has_attr ? attr_problem(step) : NULL;
+	if (step->expect_word && !step_gives_words(step))
+		return "expect_word= is for read, id, traced and an ioctl with by_pointer";
+	if (step->op == OP_EXEC && !step->target && (step->calls != 1 || step->arg))
+		return "count= and arg= belong with via=";
+	return site_problem(step) ?: ops[step->op].has_attr ? attr_problem(step) : NULL;
 }
 
 const struct name *object_names(enum object kind)

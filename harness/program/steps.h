@@ -4,7 +4,7 @@
 
 #include "harness/program/ops.h"
 
-/* The fields of an operation by number: its own, those of the attr, "fail", "at", then NULL. */
+/* The fields of an operation by number: its own, those of the attr, those of every step, NULL. */
 const struct field *op_field(enum op op, unsigned int index);
 
 /* The row of this name that applies to @step, or NULL. */
@@ -12,6 +12,9 @@ const struct field *step_field(const struct step *step, const char *name);
 
 /* A step with each field at its fallback. */
 struct step step_new(enum op op, int actor);
+
+/* Whether a number in its expect= is one of the words that it fills in, and not its result. */
+bool step_gives_words(const struct step *step);
 
 /* Why the language forbids this step, or NULL. */
 const char *step_problem(const struct step *step);

@@ -1,88 +1,76 @@
-#include "harness/program/target.h"
+#include <string.h>
+
+#include "harness/program/target_code.h"
 
 /* clang-format off */
-#define RETURN "lea 1(%rdi), %rax\nret\n"
-#define FRAME "push %rbp\nmov %rsp, %rbp\n"
+#define ROW(id, name, ...) [TARGET_##id] = { #name, __VA_ARGS__ },
+#define NAME(id, name, ...) { #name, TARGET_##id },
+#define NAME_BIT(id, name, ...) { #name, 1ULL << TARGET_##id },
 
-/* In the order of enum target: constant, name, offset of the sampled ip, and code. */
-#define FRAMES(X) \
-	X(ENTER, enter, 0, \
-	  "push %rbp\npush %rbx\npush %r12\n" \
-	  "mov %rsp, -16(%rdx)\nlea -16(%rdx), %rsp\n" \
-	  "movabs $0x1111222233334444, %rbx\nmovabs $0x5555666677778888, %r12\n" \
-	  "mov %rbx, 8(%rsp)\nlea 1(%rdi), %rax\nlea 1f(%rip), %r8\nxor %ebp, %ebp\n" \
-	  ".org target_enter + 59, 0x90\ncall target_middle\n" \
-	  "pop %rsp\npop %r12\npop %rbx\npop %rbp\nret\n" \
-	  "1: " RETURN) \
-	X(MIDDLE, middle, 0, FRAME "call target_lower\npop %rbp\nret\n") \
-	X(LOWER, lower, 0, FRAME "test $1, %dil\ncall *%rsi\npop %rbp\nret\n")
+const struct target_code targets[TARGET_COUNT] = {
+	FRAMES(ROW, KEEP) PROBED(ROW) ONLY_PROBED(ROW) WATCHED(ROW) CAUSES(ROW) MORE_PROBED(ROW)
+	LATE_PROBED(ROW) I386_PROBED(ROW)
+};
+const struct name probed_target_names[] = {
+	PROBED(NAME) MORE_PROBED(NAME) LATE_PROBED(NAME) ONLY_PROBED(NAME) I386_PROBED(NAME) {}
+};
+const struct name probed_target_bits[] = {
+	PROBED(NAME_BIT) MORE_PROBED(NAME_BIT) LATE_PROBED(NAME_BIT) ONLY_PROBED(NAME_BIT) {}
+};
+const struct name hit_target_names[] = {
+	PROBED(NAME) MORE_PROBED(NAME) LATE_PROBED(NAME) WATCHED(NAME) CAUSES(NAME) {}
+};
+const struct name i386_target_names[] = { { "none", 0 }, I386_PROBED(NAME) {} };
 
-/* The kernel emulates some of these first instructions and single-steps a copy of the others. */
-#define PROBED(X) \
-	X(PUSH, push, 0, "push %rbp\npop %rbp\n" RETURN) \
-	X(NOP, nop, 0, "nop\n" RETURN) \
-	X(NOP5, nop5, 0, ".byte 0x0f, 0x1f, 0x44, 0, 0\n" RETURN) \
-	X(INC, inc, 0, "inc %rdi\nmov %rdi, %rax\nret\n") \
-	X(RIPREL, riprel, 0, "add 1f(%rip), %rdi\nmov %rdi, %rax\nret\n1: .quad 1\n") \
-	X(JUMP, jump, 0, "jmp 1f\nud2\n1: " RETURN) \
-	X(BRANCH, branch, 0, "jz 1f\nor $1, %rdi\n" RETURN "1: or $1, %rdi\nmov %rdi, %rax\nret\n") \
-	X(CALL, call, 0, "call 1f\nmov %rdi, %rax\nret\n1: inc %rdi\nret\n") \
-	X(ICALL, icall, 0, "call *%r8\nret\n") \
-	X(IJUMP, ijump, 0, "jmp *%r8\nud2\n") \
-	X(RET, ret, 0, "ret\nud2\n") \
-	X(RECURSE, recurse, 0, \
-	  "test %rcx, %rcx\njz 1f\ndec %rcx\ncall target_recurse\nret\n1: " RETURN) \
-	X(NEST, nest, 0, FRAME "call target_inc\npop %rbp\nret\n") \
-	X(LONGJMP, longjmp, 0, FRAME "call target_escape\nud2\n")
+CODE_PAGE(target_code_page, KEEP);
 
-/* No hit can name these: "escape" returns past its caller, and "port" would fault. */
-#define ONLY_PROBED(X) \
-	X(ESCAPE, escape, 0, "mov %rbp, %rsp\npop %rbp\n" RETURN) \
-	X(PORT, port, 0, "in %dx, %al\nret\n")
+#define I386_SLOT(id, name, code, ...) ".balign 32, 0xcc\n" code
+#define I386_ASSEMBLY \
+	".byte 0x7f, 0x45, 0x4c, 0x46, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0 # Elf32_Ehdr\n" \
+	".short 2, 3\n.long 1, 0x8000080, 52, 0, 0\n.short 52, 32, 1, 0, 0, 0\n" \
+	".long 1, 0, 0x8000000, 0x8000000, 512, 512, 5, 4096 # Elf32_Phdr\n" \
+	".code32\n.org i386_program + 0x80\n" \
+	"mov 8(%esp), %eax # argv[1]\n" \
+	"movzbl (%eax), %esi\nshl $4, %esi\nadd $0x8000000, %esi\n" \
+	"movzbl 1(%eax), %ebx\nmovzbl 2(%eax), %edi\ndec %edi\nxor %ebp, %ebp\n" \
+	"2: push %edi\nlea 1(%edi), %eax\n.org i386_program + 0xab, 0x90\ncall 4f\n" \
+	"pop %edi\ninc %edi\ncmp %edi, %eax\njne 3f\ndec %ebx\njnz 2b\n" \
+	"mov 12(%esp), %ebx\nlea 12(%esp), %ecx\nmov (%esp), %eax\nlea 8(%esp, %eax, 4), %edx\n" \
+	"mov $11, %eax # execve\nint $0x80\n3: ud2\n" \
+	".org i386_program + 0x100, 0xcc\n4: push %ebp\nmov %esp, %ebp\ncall 5f\npop %ebp\nret\n" \
+	".org i386_program + 0x110, 0xcc\n5: push %ebp\nmov %esp, %ebp\ncall *%esi\npop %ebp\nret\n" \
+	".org i386_program + 0x180, 0xcc\n" I386_PROBED(I386_SLOT) \
+	".org i386_program + 512, 0xcc\n.code64\n"
 
-#define CAUSES(X) \
-	X(WATCHED, watched, 0, RETURN) \
-	X(STORE0, store0, 8, "mov %rdi, 0x30000000\n" RETURN) \
-	X(STORE1, store1, 8, "mov %rdi, 0x30000040\n" RETURN) \
-	X(LOAD0, load0, 8, "mov 0x30000000, %rax\n" RETURN) \
-	X(KSTORE0, kstore0, 17, \
-	  "mov %rdi, %r9\nmov $0x30000000, %edi\nxor %esi, %esi\nmov $309, %eax # getcpu\n" \
-	  "syscall\nlea 1(%r9, %rax), %rax\nret\n") \
-	X(GETPRIORITY, getpriority, 15, \
-	  "mov %rdi, %rsi\nmov $7, %edi # no such class: EINVAL\nmov $140, %eax # getpriority\n" \
-	  "syscall\nlea 23(%rsi, %rax), %rax\nret\n") \
-	X(GETPPID, getppid, 7, "mov $110, %eax # getppid\nsyscall\n" RETURN) \
-	X(FAULT, fault, 8, \
-	  "mov %edi, %eax\nand $63, %eax\nshl $12, %eax\nmovb $1, 0x40000000(%rax)\n" RETURN) \
-	X(SPIN, spin, 0, "mov $25000, %ecx\n1: dec %ecx\njnz 1b\n" RETURN)
-
-/* The caller's SIGILL handler skips the ud2, whose single step the kernel has to abort. */
-#define MORE_PROBED(X) \
-	X(ILLEGAL, illegal, 0, "ud2\n" RETURN) \
-	X(RIPSI, ripsi, 0, "mov 1f(%rip), %rsi\nlea (%rdi, %rsi), %rax\nret\n1: .quad 1\n") \
-	X(PUSH12, push12, 0, \
-	  "push %r12\npop %rax\nsub %r12, %rax\nlea 1(%rdi, %rax), %rax\nret\n") \
-	X(BRANCH32, branch32, 0, \
-	  ".byte 0x0f, 0x8f, 8, 0, 0, 0 # jg 1f\nor $1, %rdi\nmov %rdi, %rax\nret\n" \
-	  "1: or $1, %rdi\n" RETURN)
-
-#define ALL_TARGETS(X) FRAMES(X) PROBED(X) ONLY_PROBED(X) CAUSES(X) MORE_PROBED(X)
-
-#define ROW(id, name, ip, code) [TARGET_##id] = { #name, code, ip },
-#define NAME(id, name, ip, code) { #name, TARGET_##id },
-#define SLOT(id, name, ip, code) ".balign 128, 0xcc\ntarget_" #name ":\n" code
-
-const struct target_code targets[TARGET_COUNT] = { ALL_TARGETS(ROW) };
-const struct name probed_target_names[] = { PROBED(NAME) MORE_PROBED(NAME) ONLY_PROBED(NAME) {} };
-const struct name hit_target_names[] = { PROBED(NAME) MORE_PROBED(NAME) CAUSES(NAME) {} };
-
-/* Data to the host, which never runs it. */
-__asm__(".pushsection .rodata\n"
-	".balign 128\n"
-	".globl target_code_page\n"
-	".hidden target_code_page\n"
-	"target_code_page:\n"
-	ALL_TARGETS(SLOT)
-	".org target_code_page + 4096, 0xcc\n"
-	".popsection\n");
+DATA(i386_program, I386_ASSEMBLY);
+const char i386_assembly[] = I386_ASSEMBLY;
 /* clang-format on */
+
+uint64_t target_return_address(int target, int copy, enum target frame)
+{
+	static const unsigned int in_slot[] = { 64, 9, 10 }, in_i386[] = { 0xb0, 0x108, 0x115 };
+
+	return target_is_i386(target) ? I386_BASE + in_i386[frame] :
+					target_address(frame, copy) + in_slot[frame];
+}
+
+const char *uprobe_path(const struct step *step)
+{
+	return *step->text ? step->text : target_is_i386(step->target) ? I386_PATH : TARGET_PATH;
+}
+
+bool is_guest_file(const char *path)
+{
+	return !strcmp(path, TARGET_PATH) || !strcmp(path, OVERLAY_PATH) ||
+	       !strcmp(path, I386_PATH);
+}
+
+unsigned int link_targets(const struct step *step, int list[MAX_LINK_SITES])
+{
+	unsigned int count = 0;
+
+	list[count++] = step->target;
+	for (uint64_t rest = step->also; rest && count < MAX_LINK_SITES; rest &= rest - 1)
+		list[count++] = __builtin_ctzll(rest);
+	return count;
+}

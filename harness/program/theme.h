@@ -33,6 +33,7 @@ enum theme {
 	THEME_CPU = 1 << 24,
 	THEME_INVALID = 1 << 25,
 	THEME_SCOPE = 1 << 26,
+	THEME_MEMORY = 1 << 27,
 };
 
 #endif

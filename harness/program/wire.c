@@ -5,7 +5,6 @@
 #include "harness/program/ops.h"
 
 _Static_assert(sizeof(struct wire_step) == 544, "stored guests know this layout");
-_Static_assert(sizeof(struct event_attr) == WIRE_ATTR_SIZE, "send the attr's tail as a payload");
 
 /* What both forms hold under the same names, whatever the operation. */
 #define HEAD_OF(from)                                                                     \

@@ -14,7 +14,7 @@
 
 /* The operations of a guest that does not say how many it has. */
 #define WIRE_FIRST_OP_COUNT 61
-#define WIRE_ATTR_SIZE 144
+#define WIRE_ATTR_SIZE 144 /* the rest is a payload, if any of it is set */
 
 #define GUEST_PAGE 4096
 
@@ -23,6 +23,9 @@
  * address that a hit touches is fixed, so that the model and C reproducers know it.
  */
 #define TARGET_PATH "/target"
+#define OVERLAY_PATH "/overlay/target" /* the same file, through overlayfs */
+#define I386_PATH "/i386/init" /* a 32-bit program, named so that a task keeps its name in it */
+#define I386_BASE 0x8000000UL
 #define TARGET_SLOT 128
 #define TARGET_SLOTS (GUEST_PAGE / TARGET_SLOT)
 #define TARGET_SIZE (2 * GUEST_PAGE)
@@ -104,8 +107,11 @@ enum wire_map {
 /* Where one BPF program keeps what it saw last; element 0 of MAP_STATE has one for each. */
 struct bpf_state {
 	uint64_t runs;
-	uint64_t ip, addr,
-		period; /* DOES_CONTEXT; addr is the argument for probes and tracepoints */
+	uint64_t ip, addr; /* DOES_CONTEXT; addr is the argument for probes and tracepoints */
+	union {
+		uint64_t period; /* likewise */
+		uint64_t session; /* DOES_SESSION: at a return, what the entry has left; else 0 */
+	};
 	uint64_t cookie;
 	int64_t stack_size; /* DOES_STACK: what bpf_get_stack() returned */
 	uint64_t stack_top;
@@ -129,6 +135,24 @@ struct wire_link_info {
 	uint64_t info[8];
 	char name[64];
 	uint64_t site, ref_ctr_offset, cookie; /* of a multi-probe link */
+};
+
+/* It follows that, for a multi-probe link with several sites, and takes its last members' place. */
+struct wire_link_sites {
+	uint64_t sites[MAX_LINK_SITES], ref_ctr_offsets[MAX_LINK_SITES], cookies[MAX_LINK_SITES];
+};
+
+/* The data of a hit: what its calls have changed, and should not have. */
+struct wire_damage {
+	uint32_t registers, vectors; /* as bits, by their numbers */
+	uint64_t flags; /* that differ */
+	uint8_t red_zone[16]; /* 1 for each word that was written, from the stack pointer down */
+};
+
+/* The data of a traced step. */
+struct wire_traced {
+	uint64_t lines;
+	uint64_t value; /* of the first argument in the last one */
 };
 
 struct wire_reply {

@@ -1,12 +1,15 @@
 /* The one real boot behind a snapshot, and what to say when it fails. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "harness/base/file.h"
 #include "harness/base/log.h"
+#include "harness/program/insns.h"
 #include "harness/vm/snapshot.h"
 
 #define REPORT_LIMIT (128 << 20)
+#define START_KERNEL_MAP 0xffffffff80000000
 #define CONSOLE_TAIL_LINES 15
 
 #define CONFIG_REMEDY "check it against kernel/required.config"
@@ -79,6 +82,32 @@ static int take_reports(struct qemu *qemu, struct blob *kallsyms, struct blob *f
 	}
 }
 
+/* The boot arguments keep the kernel where it was linked, so its text lies at a known place in RAM.
+ */
+static void add_instructions(const struct qemu *qemu, const struct blob *kallsyms,
+			     struct blob *facts)
+{
+	AUTO_FREE char *names = xmemdup(kallsyms->data, kallsyms->size);
+	AUTO_FREE void *before = facts->data;
+	size_t size = facts->size;
+	FILE *out = open_memstream((char **)&facts->data, &facts->size);
+	struct symbols symbols;
+
+	fwrite(before, 1, size, out);
+	symbols_parse(&symbols, names);
+	for (const char *const *function = insn_functions; *function; function++) {
+		uint8_t code[INSN_REACH];
+		ssize_t length = pread(qemu->ram_fd, code,
+				       MIN(symbols_size(&symbols, *function), sizeof(code)),
+				       symbols_address(&symbols, *function) - START_KERNEL_MAP);
+
+		if (length > 0)
+			insns_survey(out, *function, code, length);
+	}
+	symbols_free(&symbols);
+	fclose(out);
+}
+
 static int save_report(const char *folder, const char *name, const struct blob *report)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
@@ -102,6 +131,8 @@ int boot_guest(struct qemu *qemu, const char *folder)
 	error = error ?: qemu_connect(qemu);
 	error = error ?: qemu_continue(qemu);
 	error = error ?: take_reports(qemu, &kallsyms, &facts);
+	if (!error && kallsyms.size)
+		add_instructions(qemu, &kallsyms, &facts);
 	error = error ?: save_report(folder, "kallsyms", &kallsyms);
 	error = error ?: save_report(folder, "facts", &facts);
 	arguments_free(&extra);

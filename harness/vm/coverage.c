@@ -20,6 +20,7 @@ static const char *const watched_names[] = {
 	"rb_free_aux", "x86_pmu_*", "intel_pmu_*",
 	/* probes */
 	"*uprobe*", "*uretprobe*", "*xol_*", "*kprobe*", "*kretprobe*", "*rethook_*", "*optprobe*",
+	"*fprobe*", "*eprobe*", "fentry_*_func", "fexit_*_func", "int3_update*",
 	"synthesize_rel*", "*_optimized_instructions", "setup_detour_execution",
 	"trace_probe_*", "traceprobe_*", "print_type_*",
 	/* event filters */

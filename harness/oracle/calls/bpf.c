@@ -3,6 +3,7 @@
 #include "harness/oracle/model/lifetime.h"
 #include "harness/oracle/model/prog.h"
 #include "harness/oracle/model/sideband.h"
+#include "harness/oracle/model/versions.h"
 
 #define BPF_EVENT_PROG_LOAD 1
 #define BPF_EVENT_PROG_UNLOAD 2
@@ -27,10 +28,11 @@ static bool may_be_refused(const struct model *model, const struct step *load)
 {
 	uint64_t does = load->does;
 
-	if (load->sleepable && (load->multi == MULTI_KPROBE ||
+	if (load->sleepable && (multi_is_kprobe(load->multi) ||
 				does & (DOES_STACK | DOES_OUTPUT | DOES_READ | DOES_READ_VALUE)))
 		return true;
 	return (load->prog_type != PROG_KPROBE && (load->sleepable || load->multi)) ||
+	       (does & DOES_SESSION && !multi_is_session(load->multi)) ||
 	       (load->prog_type != PROG_PERF_EVENT && does & DOES_SAMPLE_DATA) ||
 	       (load->prog_type == PROG_RAW_TRACEPOINT && does & DOES_COOKIE) ||
 	       (does & DOES_STACK && model->sysctl.max_stack != 127);
@@ -156,59 +158,88 @@ static void link_event(struct model *model, struct call *call)
 	call->event->links++;
 }
 
-/* The guest asks for a kprobe link unless the program was loaded for uprobes. */
-static void check_multi(const struct model *model, struct call *call, const struct step *load)
+static void check_kprobe_site(struct call *call, const struct source *sources, unsigned int nth)
 {
 	static const int refusals[] = { EINVAL, ENOENT, ESRCH, EADDRNOTAVAIL };
+	bool is_plain = sources[nth].kind == SOURCE_KPROBE;
+
+	fails_if(call, !sources[nth].address, ESRCH, "a kprobe on no function");
+	for (unsigned int i = 0; i < nth; i++)
+		is_plain &= sources[i].address != sources[nth].address;
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
+		may_fail_if(call, !is_plain, refusals[i]);
+}
+
+/* The guest asks for a kprobe link unless the program was loaded for uprobes. */
+static void check_multi(const struct model *model, struct call *call, const struct step *load,
+			const struct source *sources, unsigned int count)
+{
 	const struct step *step = call->step;
-	struct source source = source_of_multi_link(step, model->facts, load->multi);
 
 	call->expected->is_promised = true;
 	fails_if(call, !load->multi || load->prog_type != PROG_KPROBE, EINVAL,
 		 "a program of the wrong type");
 	may_fail_if(call, !model->facts->has[FEATURE_KPROBE_MULTI], EOPNOTSUPP);
-	if (load->multi == MULTI_UPROBE) {
-		unspecified_if(call, source.kind != SOURCE_UPROBE, CAUSE_UNMODELLED_SOURCE);
-		may_fail_if(call, step->task != PID_ALL && !set_has(model->state.alive, step->task),
-			    ESRCH);
-		if (source.kind == SOURCE_UPROBE)
-			check_uprobe(model, call, &source);
+	if (!multi_is_uprobe(load->multi)) {
+		fails_if(call, load->sleepable, EINVAL, "a sleepable kprobe program");
+		for (unsigned int i = 0; i < count; i++)
+			check_kprobe_site(call, sources, i);
 		return;
 	}
-	fails_if(call, load->sleepable, EINVAL, "a sleepable kprobe program");
-	fails_if(call, !source.address, ESRCH, "a kprobe on no function");
-	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
-		may_fail_if(call, source.kind != SOURCE_KPROBE, refusals[i]);
+	if (step->by_fd)
+		fails_unless(call, kernel_has(model->facts, LINKS_BY_PATH_FD), EINVAL,
+			     "an unknown flag");
+	may_fail_if(call, step->by_fd && injects_failure(model, step), EBADF);
+	may_fail_if(call, step->task != PID_ALL && !set_has(model->state.alive, step->task), ESRCH);
+	for (unsigned int i = 0; i < count; i++) {
+		unspecified_if(call, sources[i].kind != SOURCE_UPROBE, CAUSE_UNMODELLED_SOURCE);
+		if (sources[i].kind == SOURCE_UPROBE)
+			check_uprobe(model, call, &sources[i]);
+	}
 }
 
-/* Follows bpf_uprobe_multi_link_attach() and bpf_kprobe_multi_link_attach(). */
+/*
+ * Follows bpf_uprobe_multi_link_attach() and bpf_kprobe_multi_link_attach(). With the flag for a
+ * return probe, a session has no entry, and is a plain return link.
+ */
 static void link_multi(struct model *model, struct call *call)
 {
 	const struct step *step = call->step;
 	struct prog *prog = &model->progs[step->prog];
+	struct direct_link *link = &prog->link;
+	struct source sources[MAX_LINK_SITES];
+	unsigned int count = sources_of_multi_link(step, model->facts, prog->load->multi, sources);
 
-	check_multi(model, call, prog->load);
+	check_multi(model, call, prog->load, sources, count);
 	if (call_failed(call))
 		return;
 	prog->ever_attached = true;
-	prog->link = (struct direct_link){
+	*link = (struct direct_link){
 		.attached = true,
-		.source = source_of_multi_link(step, model->facts, prog->load->multi),
+		.is_session = multi_is_session(prog->load->multi) && !step->retprobe,
+		.may_miss = has_writable_text(model),
 		.task = step->task,
-		.cookie = step->cookie,
+		.step = step,
 	};
+	for (unsigned int i = 0; i < count; i++) {
+		struct linked_site site = { .source = sources[i], .cookie = step->cookie + i };
+
+		link->sites[link->site_count++] = site;
+		site.source.on_return = true;
+		if (link->is_session)
+			link->sites[link->site_count++] = site;
+		if (source_is_uprobe(&site.source))
+			model->link_semaphores |= BIT(site.source.semaphore);
+	}
 }
 
 /* Follows bpf_raw_tp_link_attach(). */
 static void link_raw(struct model *model, struct call *call)
 {
 	struct prog *prog = &model->progs[call->step->prog];
-	AUTO_FREE char *ending =
-		xasprintf(":%s", name_of(raw_tracepoints, call->step->raw_tracepoint));
-	bool exists = false;
+	bool exists = tracepoint_called(model->facts,
+					name_of(raw_tracepoints, call->step->raw_tracepoint));
 
-	for (size_t i = 0; i < model->facts->tracepoints.count; i++)
-		exists |= ends_with(model->facts->tracepoints.items[i].name, ending);
 	call->expected->is_promised = true;
 	fails_if(call, prog->load->prog_type != PROG_RAW_TRACEPOINT, EINVAL,
 		 "a program of the wrong type");
@@ -218,7 +249,8 @@ static void link_raw(struct model *model, struct call *call)
 	prog->ever_attached = true;
 	prog->link = (struct direct_link){
 		.attached = true,
-		.source = { .kind = SOURCE_OTHER, .name = "raw tracepoint" },
+		.site_count = 1,
+		.sites = { { .source = { .kind = SOURCE_OTHER, .name = "raw tracepoint" } } },
 		.task = PID_ALL,
 	};
 }

@@ -45,7 +45,7 @@ struct call_table {
 	}
 
 extern const struct call_table open_calls, file_calls, ioctl_calls, mmap_calls, bpf_calls,
-	task_calls, system_calls, tracefs_calls;
+	task_calls, system_calls, tracefs_calls, blocking_calls, memory_calls;
 
 /* The call must fail if @condition holds. @fault goes into titles, so its wording stays. */
 void fails_if(struct call *call, bool condition, int error, const char *fault);

@@ -22,15 +22,19 @@ static void check_known_bits(const struct facts *facts, struct call *call,
 		     "an unknown field");
 	fails_unless(call, kernel_knows(facts, PROBE_ATTR_FLAGS, attr_flag_bits(attr)), EINVAL,
 		     "a reserved bit");
-	fails_if(call,
-		 (attr->__reserved_2 || attr->aux_action > AUX_ACTION_ALL) &&
-			 facts->version <= NEWEST_VERSION_READ,
-		 EINVAL, "a reserved bit");
+	fails_unless(call, kernel_knows(facts, PROBE_ATTR_GAPS, attr_gap_bits(attr)), EINVAL,
+		     "a reserved bit");
 	fails_if(call, attr->sample_type & BIT(63), EINVAL, "sample_type bit 63");
 	fails_unless(call, kernel_knows(facts, PROBE_SAMPLE_TYPE, attr->sample_type), EINVAL,
 		     "an unknown sample_type");
 	fails_unless(call, kernel_knows(facts, PROBE_READ_FORMAT, attr->read_format), EINVAL,
 		     "an unknown read_format");
+}
+
+bool asks_for_simd(const struct event_attr *attr)
+{
+	return attr->sample_simd_regs_enabled &&
+	       attr->sample_type & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR);
 }
 
 void check_copy_attr(const struct model *model, struct call *call)
@@ -42,7 +46,7 @@ void check_copy_attr(const struct model *model, struct call *call)
 	fails_if(call, size && (size < PERF_ATTR_SIZE_VER0 || size > GUEST_PAGE), E2BIG,
 		 "a bad size");
 	check_known_bits(model->facts, call, &attr);
-	may_fail_if(call, attr.aux_action || type & PERF_SAMPLE_BRANCH_STACK, EINVAL);
+	may_fail_if(call, type & PERF_SAMPLE_BRANCH_STACK || asks_for_simd(&attr), EINVAL);
 	may_fail_if(call, type & PERF_SAMPLE_BRANCH_STACK && caller_is_unprivileged(model, call),
 		    EACCES);
 	check_registers(call, type & PERF_SAMPLE_REGS_USER, attr.sample_regs_user);

@@ -18,4 +18,7 @@ bool same_clock(const struct event *a, const struct event *b);
 /* Follows create_filter(), on the step's text. */
 void check_filter(const struct model *model, struct call *call, const struct source *source);
 
+/* Follows event_has_simd_regs(). */
+bool asks_for_simd(const struct event_attr *attr);
+
 #endif

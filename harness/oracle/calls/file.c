@@ -1,4 +1,7 @@
 /* The calls on an event's descriptor, but for ioctl and mmap: perf_fops. */
+#include <fcntl.h>
+#include <poll.h>
+
 #include "harness/oracle/calls/call.h"
 #include "harness/oracle/model/lifetime.h"
 
@@ -26,10 +29,9 @@ static void event_read(struct model *model, struct call *call)
 }
 
 /* Follows perf_poll(), which takes the ring's flag. The "notify" rule judges the result. */
-static void event_poll(struct model *model, struct call *call)
+static void take_flag(struct model *model, const struct event *event, enum maybe is_polled)
 {
-	const struct event *event = call->event;
-	enum maybe takes = event_is_attached(event);
+	enum maybe takes = MIN(is_polled, event_is_attached(event));
 
 	if (event->unknown[EVENT_RING])
 		takes = MIN(takes, MAYBE);
@@ -43,6 +45,60 @@ static void event_poll(struct model *model, struct call *call)
 	}
 }
 
+/* Follows ep_insert(), which polls the event and so takes the flag, though it reports nothing. */
+static void epoll_add(struct model *model, struct call *call)
+{
+	if (call->step->off)
+		return;
+	call->event->epoll = (struct epoll_item){ .events = call->step->poll_events };
+	take_flag(model, call->event, YES);
+}
+
+static void epoll_may_fail(struct model *model, struct call *call)
+{
+	if (call_failed(call))
+		take_flag(model, call->event, MAYBE);
+}
+
+/*
+ * Follows ep_send_events(), which polls the items that were woken. Whatever sets the flag wakes
+ * them, but for a move from no ring to one whose flag is set, which a level-triggered item
+ * survives.
+ */
+static void epoll_wait(struct model *model, struct call *call)
+{
+	struct epoll_item *item = &call->event->epoll;
+
+	if (!(item->events & EPOLLONESHOT && item->has_reported))
+		take_flag(model, call->event,
+			  item->events & EPOLLET && item->has_reported_hangup ? MAYBE : YES);
+	item->has_reported |= call->seen->result;
+	item->has_reported_hangup |= call->seen->result & POLLHUP;
+}
+
+static void event_poll(struct model *model, struct call *call)
+{
+	take_flag(model, call->event, YES);
+}
+
+/* A descriptor from dup() has no FD_CLOEXEC. */
+static void event_dup(struct model *model, struct call *call)
+{
+	(void)model;
+	if (!call_failed(call))
+		call->event->closes_on_exec = false;
+}
+
+/* Follows f_setown_ex(). */
+static void event_setown(struct model *model, struct call *call)
+{
+	(void)model;
+	if (call_failed(call))
+		return;
+	call->event->overflow.owner = call->step->task;
+	call->event->overflow.to_thread = call->step->owner_type == F_OWNER_TID;
+}
+
 /* Follows perf_fasync(). */
 static void event_fasync(struct model *model, struct call *call)
 {
@@ -50,6 +106,7 @@ static void event_fasync(struct model *model, struct call *call)
 	if (call_failed(call))
 		return;
 	call->event->overflow.fasync = !call->step->off;
+	call->event->overflow.owner = EXECUTOR;
 	call->event->overflow.signal = ASYNC_SIGNAL(call->event->index);
 	call->event->past.had_fasync = true;
 }
@@ -70,6 +127,10 @@ static const struct call_model calls[] = {
 	{ .op = OP_CLOSE, .follow = event_close, .order = ENDS_OBJECT },
 	{ .op = OP_READ, .follow = event_read },
 	{ .op = OP_POLL, .commit = event_poll },
+	{ .op = OP_EPOLL, .follow = epoll_may_fail, .commit = epoll_add },
+	{ .op = OP_EPOLL_WAIT, .commit = epoll_wait },
+	{ .op = OP_DUP, .follow = event_dup },
+	{ .op = OP_SETOWN, .follow = event_setown },
 	{ .op = OP_FASYNC, .follow = event_fasync },
 	{ .op = OP_SETSIG, .follow = event_setsig },
 };

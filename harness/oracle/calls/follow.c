@@ -18,10 +18,10 @@
 
 static const struct call_model *model_of(enum op op)
 {
-	static const struct call_table *const tables[] = { &open_calls,	  &file_calls,
-							   &ioctl_calls,  &mmap_calls,
-							   &bpf_calls,	  &task_calls,
-							   &system_calls, &tracefs_calls };
+	static const struct call_table *const tables[] = {
+		&open_calls, &file_calls,   &ioctl_calls,   &mmap_calls,     &bpf_calls,
+		&task_calls, &system_calls, &tracefs_calls, &blocking_calls, &memory_calls
+	};
 	static const struct call_model no_effect;
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
@@ -153,7 +153,10 @@ static void follow_calls(struct model *model, enum call_order order)
 
 static bool is_hit(const struct block *block, int nth)
 {
-	return block->steps[nth].op == OP_HIT && block->seen[nth].status == STEP_DONE;
+	const struct step *step = &block->steps[nth];
+
+	return step->op == OP_HIT ? block->seen[nth].status == STEP_DONE :
+				    step_hits(step) && step_succeeded(&block->seen[nth]);
 }
 
 static void follow_hits(struct model *model)

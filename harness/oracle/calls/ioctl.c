@@ -254,6 +254,17 @@ static void ioctl_modify_attributes(struct model *model, struct call *call)
 		modify_breakpoint(model, event, &attr, source);
 }
 
+/* Requests are numbered from 0 up, so no kernel has one from the upper half. */
+static void ioctl_raw(struct model *model, struct call *call)
+{
+	bool is_unknown = (call->step->request & 0xff80) == ('$' << 8 | 0x80);
+
+	fails_if(call, is_unknown, ENOTTY, "an unknown request");
+	call->expected->unknown = cause_if(!is_unknown, CAUSE_RAW_IOCTL);
+	if (!is_unknown && call->seen->result != -ENOTTY)
+		model->stopped = CAUSE_RAW_IOCTL;
+}
+
 /* Follows perf_event_task_enable() and perf_event_task_disable(). */
 static void task_prctl(struct model *model, struct call *call)
 {
@@ -282,6 +293,7 @@ static const struct call_model calls[] = {
 	{ .op = OP_SET_FILTER, .follow = ioctl_set_filter },
 	{ .op = OP_PAUSE_OUTPUT, .follow = ioctl_pause_output },
 	{ .op = OP_MODIFY, .follow = ioctl_modify_attributes },
+	{ .op = OP_IOCTL, .follow = ioctl_raw },
 	{ .op = OP_PRCTL, .follow = task_prctl },
 };
 

@@ -67,7 +67,7 @@ static void event_unmap(struct model *model, struct call *call)
 {
 	struct event *event = call->event;
 
-	may_fail_if(call, call->step->split, EINVAL);
+	may_fail_if(call, call->step->split && !call->step->over, EINVAL);
 	if (call_failed(call))
 		return;
 	rings_redirected(model, event_rings(event));
@@ -88,6 +88,12 @@ static void event_remap(struct model *model, struct call *call)
 {
 	(void)model;
 	fails_if(call, call->step->grow, EFAULT, "growing a ring");
+}
+
+static void fork_with_ring(struct model *model, struct call *call)
+{
+	(void)call;
+	model->had_strangers = true;
 }
 
 static void write_control_page(struct model *model, struct call *call)
@@ -116,6 +122,7 @@ static const struct call_model calls[] = {
 	{ .op = OP_MMAP_AUX, .follow = event_map_aux },
 	{ .op = OP_MUNMAP, .follow = event_unmap, .order = ENDS_OBJECT },
 	{ .op = OP_MREMAP, .follow = event_remap },
+	{ .op = OP_FORK_RING, .follow = fork_with_ring },
 	{ .op = OP_CONTROL, .follow = write_control_page },
 	{ .op = OP_DRAIN, .commit = drain },
 };

@@ -233,15 +233,19 @@ static void fail_to_start(struct model *model, struct event *event)
 	    model_imitates(model, CPU_CONTEXT_STAYS_OFF))
 		event_forget(event, EVENT_SCHEDULING, CAUSE_KNOWN_DEFECT);
 	overbook_slots(model);
-	if (event->source.kind != SOURCE_UPROBE || is_cpu_event(event))
+	if (event->source.kind != SOURCE_UPROBE)
 		return;
-	if (event->attr.enable_on_exec && model_imitates(model, UPROBE_WAITS_FOR_EXEC))
+	if (has_writable_text(model))
+		event_forget(event, EVENT_ARMED, CAUSE_WRITABLE_TEXT);
+	if (event->attr.enable_on_exec && !is_cpu_event(event) &&
+	    model_imitates(model, UPROBE_WAITS_FOR_EXEC))
 		event_forget(event, EVENT_ARMED, CAUSE_KNOWN_DEFECT);
 	/* trace_uprobe_filter_add() takes another event's breakpoint to be in place. */
 	for_each_event(sharer, model) {
 		if (sharer->alive && sources_share_call(&sharer->source, &event->source) &&
-		    sharer->unknown[EVENT_ARMED])
-			event_forget(event, EVENT_ARMED, CAUSE_KNOWN_DEFECT);
+		    sharer->unknown[EVENT_ARMED] &&
+		    (!is_cpu_event(event) || model->text_was_changed))
+			event_forget(event, EVENT_ARMED, sharer->unknown[EVENT_ARMED]);
 	}
 }
 

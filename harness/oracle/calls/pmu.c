@@ -4,15 +4,14 @@
 
 #include "harness/oracle/calls/checks.h"
 #include "harness/program/debugreg.h"
+#include "harness/program/insns.h"
 
 /* Follows perf_swevent_init(). */
 static void check_software(const struct model *model, struct call *call, uint64_t config)
 {
-	fails_if(call,
-		 config > 255 || (config >= PERF_COUNT_SW_MAX &&
-				  model->facts->version <= NEWEST_VERSION_READ),
-		 ENOENT, "an unknown software event");
-	may_fail_if(call, config >= PERF_COUNT_SW_MAX, ENOENT);
+	if (config >= PERF_COUNT_SW_MAX)
+		fails_unless(call, kernel_knows(model->facts, PROBE_SOFTWARE, BIT(MIN(config, 63))),
+			     ENOENT, "an unknown software event");
 	if (config == PERF_COUNT_SW_CGROUP_SWITCHES)
 		fails_unless(call, kernel_has(model->facts, COUNTS_CGROUP_SWITCHES), ENOENT,
 			     "an unknown software event");
@@ -57,10 +56,7 @@ void check_uprobe(const struct model *model, struct call *call, const struct sou
 		/* A pending return keeps a closed probe, and its ref_ctr_offset, around. */
 		may_fail_if(call, source_is_uprobe(&other->source), EINVAL);
 	}
-	for_each_prog(prog, model)
-		may_fail_if(call,
-			    prog->ever_attached && prog->link.source.semaphore != source->semaphore,
-			    EINVAL);
+	may_fail_if(call, model->link_semaphores & ~BIT(source->semaphore), EINVAL);
 }
 
 void check_kprobe(const struct model *model, struct call *call, const char *function,
@@ -106,18 +102,24 @@ static void check_tracepoint(const struct model *model, struct call *call,
 static void check_extras(struct call *call, const struct event_attr *attr)
 {
 	static const char fault[] = "branches or AUX data from a software event";
+	static const char no_tracer[] = "pausing or resuming without a tracer";
+	static const char no_simd[] = "SIMD registers from a software event";
 	bool needs_hardware = attr->aux_output || attr->aux_sample_size ||
 			      attr->sample_type & PERF_SAMPLE_BRANCH_STACK;
 
 	fails_if(call, needs_hardware, EOPNOTSUPP, fault);
 	fails_if(call, needs_hardware, EINVAL, fault);
-	may_fail_if(call, attr->aux_action, EOPNOTSUPP);
+	fails_if(call, attr->aux_start_paused, EOPNOTSUPP, no_tracer);
+	fails_if(call, attr->aux_pause || attr->aux_resume, EINVAL, no_tracer);
+	/* Which it is depends on whether the architecture has such registers at all. */
+	fails_if(call, asks_for_simd(attr), EINVAL, no_simd);
+	fails_if(call, asks_for_simd(attr), EOPNOTSUPP, no_simd);
 }
 
 static void check_local_probe(const struct model *model, struct call *call,
 			      const struct event *event)
 {
-	const struct step *step = call->step;
+	const struct step placed = step_placed(call->step, model->facts), *step = &placed;
 	const struct source *source = &event->source;
 	bool is_as_written = !event->attr.config1 && !step->attr.config &&
 			     event->attr.size >= PERF_ATTR_SIZE_VER1;

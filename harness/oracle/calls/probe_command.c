@@ -61,7 +61,7 @@ static bool read_uprobe(const struct script *script, char *site, struct definiti
 	*offset++ = '\0';
 	if (!strcmp(site, "/missing") || !strcmp(site, "/proc"))
 		return refuse(script, site[1] == 'm' ? ENOENT : EINVAL, fault);
-	if (strcmp(site, TARGET_PATH) != 0)
+	if (!is_guest_file(site))
 		return give_up(script);
 	counter = offset;
 	strsep(&counter, "(");
@@ -70,7 +70,7 @@ static bool read_uprobe(const struct script *script, char *site, struct definiti
 	    !take_return_suffix(offset, definition) ||
 	    kstrto(offset, strlen(offset), false, &definition->offset))
 		return refuse(script, EINVAL, fault);
-	definition->place = site;
+	definition->place = strcmp(site, OVERLAY_PATH) ? site : TARGET_PATH;
 	return true;
 }
 
@@ -192,8 +192,9 @@ static bool fits_defined_uprobes(const struct script *script, const struct defin
 	     probe < script->model->probes + MAX_PROBES; probe++) {
 		if (!probe->key || probe->kind != SOURCE_UPROBE || new->is_kprobe)
 			continue;
-		if ((uint64_t)probe->target * TARGET_SLOT ==
-		    new->offset &&semaphore_offset(probe->semaphore) != new->ref_ctr_offset)
+		if (target_offset(probe->target) == new->offset &&
+		    target_is_i386(probe->target) == !strcmp(new->place, I386_PATH) &&
+		    semaphore_offset(probe->semaphore) != new->ref_ctr_offset)
 			return refuse(script, EINVAL,
 				      "a second ref_ctr_offset for one instruction");
 	}

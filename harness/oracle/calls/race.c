@@ -1,5 +1,6 @@
 #include "harness/oracle/calls/race.h"
 
+#include "harness/oracle/model/ftrace.h"
 #include "harness/oracle/model/output.h"
 #include "harness/oracle/model/prog.h"
 #include "harness/oracle/model/swevent.h"
@@ -134,8 +135,12 @@ void settle_race(struct model *model)
 		if (event->attr.inherit)
 			range_add(&event->child_count, any_number(CAUSE_RACE));
 	}
+	if (block->changes) {
+		ftrace_forget(model, CAUSE_RACE);
+		ftrace_may_be_cleared(model);
+	}
 	for_each_prog(prog, model) {
-		if (block->changes && prog->link.source.name)
+		if (block->changes && prog->link.site_count)
 			progs_may_run(model, BIT(prog - model->progs), CAUSE_RACE);
 	}
 }

@@ -150,7 +150,9 @@ static void task_exec(struct model *model, struct call *call)
 	comm.misc = PERF_RECORD_MISC_COMM_EXEC;
 	comm.name = strcpy(model->tasks[actor].comm, GUEST_COMM);
 	iterate_sb(model, actor, comm);
-	event_mmap_target(model, actor, 0, YES);
+	if (call->step->target) /* the 32-bit program executes in its turn */
+		iterate_sb(model, actor, comm);
+	event_mmap_target(model, actor, 0, TARGET_PATH, YES);
 }
 
 /* Follows perf_event_comm(). */
@@ -187,28 +189,6 @@ static void task_migrate(struct model *model, struct call *call)
 		call->before->actors[actor].cpu != model->state.actors[actor].cpu;
 }
 
-/* Of its two mappings, the first may be made although the second fails. */
-static void task_map(struct model *model, struct call *call)
-{
-	model->remappings++;
-	event_mmap_target(model, call->step->actor, call->step->copy,
-			  call_failed(call) ? MAYBE : YES);
-}
-
-static void task_unmap(struct model *model, struct call *call)
-{
-	(void)call;
-	model->remappings++;
-}
-
-static void task_region(struct model *model, struct call *call)
-{
-	const struct step *step = call->step;
-
-	event_mmap(model, step->actor, REGION_BASE, step->of_file ? GUEST_PAGE : REGION_BASE,
-		   PROT_READ | (step->executable ? PROT_EXEC : 0), call_failed(call) ? MAYBE : YES);
-}
-
 static const struct call_model calls[] = {
 	{ .op = OP_FORK, .follow = task_fork },
 	{ .op = OP_EXEC, .follow = task_exec },
@@ -216,9 +196,6 @@ static const struct call_model calls[] = {
 	{ .op = OP_COMM, .follow = task_comm },
 	{ .op = OP_UNSHARE, .follow = task_unshare },
 	{ .op = OP_MIGRATE, .follow = task_migrate },
-	{ .op = OP_MAP, .follow = task_map },
-	{ .op = OP_UNMAP, .follow = task_unmap },
-	{ .op = OP_REGION, .follow = task_region },
 };
 
 const struct call_table task_calls = CALL_TABLE(calls);

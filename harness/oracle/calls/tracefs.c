@@ -2,19 +2,32 @@
 #include <string.h>
 
 #include "harness/oracle/calls/checks.h"
+#include "harness/oracle/calls/dynamic_event.h"
 #include "harness/oracle/calls/probe_command.h"
+#include "harness/oracle/model/ftrace.h"
 #include "harness/program/encode.h"
+#include "harness/program/insns.h"
 
 static void probe_define(struct model *model, struct call *call)
 {
-	const struct step *step = call->step;
-	AUTO_FREE char *lines = probe_definition(step, TARGET_PATH);
+	const struct step *step = call->step, placed = step_placed(step, model->facts);
+	struct source source = source_of_definition(step, model->facts, call->seen->id);
+	AUTO_FREE char *lines = probe_definition(&placed, "");
 
-	check_commands(model, call, step->probe_type == TYPE_UPROBE ? UPROBE_EVENTS : KPROBE_EVENTS,
-		       lines);
-	if (!call_failed(call))
-		model->probes[step->probe] =
-			source_of_definition(step, model->facts, call->seen->id);
+	if (source.is_eprobe)
+		check_eprobe(model, call);
+	else if (source.is_fprobe)
+		check_fprobe(model, call, &source);
+	else
+		check_commands(model, call, source.is_kprobe ? KPROBE_EVENTS : UPROBE_EVENTS,
+			       lines);
+	if (call_failed(call)) {
+		ftrace_may_be_cleared(model);
+		return;
+	}
+	model->probes[step->probe] = source;
+	model->ftrace[step->probe].source =
+		source.is_eprobe ? source_under_eprobe(step, model->facts) : source;
 }
 
 static void write_commands(struct model *model, struct call *call)
@@ -22,6 +35,7 @@ static void write_commands(struct model *model, struct call *call)
 	AUTO_FREE char *lines = scratch_commands(call->step);
 
 	check_commands(model, call, call->step->command_file, lines);
+	ftrace_may_be_cleared(model);
 }
 
 /* Follows unregister_trace_kprobe() and unregister_trace_uprobe(). */
@@ -41,6 +55,7 @@ static void probe_undefine(struct model *model, struct call *call)
 	}
 	if (!call_failed(call))
 		model->probes[probe] = (struct source){ 0 };
+	ftrace_may_be_cleared(model);
 }
 
 /* A uprobe serves either ftrace or perf. */
@@ -49,7 +64,7 @@ static void probe_trace(struct model *model, struct call *call)
 	const struct step *step = call->step;
 
 	call->expected->is_promised = true;
-	unspecified_if(call, model->probes[step->probe].kind != SOURCE_KPROBE,
+	unspecified_if(call, source_is_async(&model->ftrace[step->probe].source),
 		       CAUSE_UNMODELLED_SOURCE);
 	if (!call_failed(call))
 		set_put(&model->traced, step->probe, !step->off);
@@ -62,6 +77,8 @@ static void probe_filter(struct model *model, struct call *call)
 	const char *text = step->text + strspn(step->text, " ");
 
 	call->expected->is_promised = true;
+	for (int probe = 0; probe < MAX_PROBES; probe++)
+		model->ftrace[probe].has_filter |= probe == step->probe || step->subsystem;
 	if (*text == '0' && !text[1 + strspn(text + 1, " ")])
 		return;
 	/* process_system_preds() has one error for whatever has failed. */
@@ -71,6 +88,12 @@ static void probe_filter(struct model *model, struct call *call)
 		return;
 	}
 	check_filter(model, call, &model->probes[step->probe]);
+}
+
+static void read_trace(struct model *model, struct call *call)
+{
+	(void)model;
+	call->expected->is_promised = true;
 }
 
 static void show(struct model *model, struct call *call)
@@ -86,6 +109,7 @@ static const struct call_model calls[] = {
 	{ .op = OP_UNDEFINE, .follow = probe_undefine, .order = ENDS_OBJECT },
 	{ .op = OP_TRACE, .follow = probe_trace },
 	{ .op = OP_TRACE_FILTER, .follow = probe_filter },
+	{ .op = OP_TRACED, .follow = read_trace },
 	{ .op = OP_SHOW, .follow = show },
 };
 

@@ -26,6 +26,10 @@ static bool faults_may_fail(const struct model *model)
 		if (model->probes[i].has_fetch)
 			return true;
 	}
+	for_each_event(event, model) {
+		if (event->attr.defer_callchain)
+			return true;
+	}
 	return model->state.ever_loaded || model->injected;
 }
 

@@ -2,6 +2,8 @@
 
 #include "harness/oracle/model/accounted.h"
 #include "harness/oracle/model/disturbance.h"
+#include "harness/oracle/model/ftrace.h"
+#include "harness/oracle/model/links.h"
 #include "harness/oracle/model/prog.h"
 #include "harness/oracle/model/sched.h"
 #include "harness/oracle/model/swevent.h"
@@ -94,10 +96,11 @@ static void note_event(struct model *model, struct event *event)
 
 void note_running_events(struct model *model)
 {
+	ftrace_runs(model);
 	for_each_event(event, model)
 		note_event(model, event);
 	for_each_prog(prog, model) {
-		if (prog->link.attached && source_is_async(&prog->link.source))
+		if (prog->link.attached && link_is_async(&prog->link))
 			progs_may_run(model, BIT(prog - model->progs), CAUSE_ASYNCHRONOUS);
 	}
 }
@@ -120,7 +123,7 @@ static uint64_t most_hits(const struct block *block)
 	uint64_t most = 0;
 
 	for (const struct step *step = block->steps; step < block->steps + block->count; step++) {
-		if (step->op == OP_HIT)
+		if (step_hits(step))
 			most += (uint64_t)step->calls * (step->depth + 1);
 	}
 	return most;
@@ -129,7 +132,7 @@ static uint64_t most_hits(const struct block *block)
 /* The hits that the block's steps give an event on a site. */
 static uint64_t caused_hits(const struct block *block, const struct event *event)
 {
-	uint64_t hits = 0;
+	uint64_t hits = event->now.passes.low;
 
 	for (int i = 0; i < block->count; i++)
 		hits += site_passes(event->source.site, &block->steps[i]);
@@ -155,7 +158,7 @@ static uint64_t fewest_hits(struct model *model, const struct event *event)
 	if (event->source.kind == SOURCE_CLOCK)
 		return clock_count(model, event).low;
 	if (in_race(model) || !step_succeeded(model->block.seen) || event->now.disturbed ||
-	    event->source.on_return || step->op == OP_CGROUP ||
+	    (event->source.on_return && !event->now.passes.low) || step->op == OP_CGROUP ||
 	    (step->op == OP_EXEC && (leader->attr.enable_on_exec || event->attr.enable_on_exec)) ||
 	    may_be_filtered(model, event))
 		return 0;
@@ -185,6 +188,8 @@ static struct range possible_hits(struct model *model, const struct event *event
 		return up_to(clock_count(model, event));
 	if ((source->is_kprobe || counts_switches(event)) && event->attr.exclude_kernel)
 		return exactly(0);
+	if (source->site && source->site->is_blocking)
+		return up_to(event->now.passes);
 	if (accounted.high < UNBOUNDED)
 		return up_to(accounted);
 	/* A task wakes no more often than it is switched, whatever the state of its event. */

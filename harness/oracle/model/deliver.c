@@ -1,6 +1,8 @@
 #include "harness/oracle/model/deliver.h"
 
 #include "harness/oracle/model/disturbance.h"
+#include "harness/oracle/model/ftrace.h"
+#include "harness/oracle/model/links.h"
 #include "harness/oracle/model/prog.h"
 #include "harness/oracle/model/sched.h"
 #include "harness/oracle/model/swevent.h"
@@ -70,6 +72,7 @@ static enum maybe run_tracing_prog(struct model *model, const struct event *even
 			   .runs = source_matches(&event->source, hit),
 			   .hit = hit,
 			   .event = event,
+			   .source = &event->source,
 			   .cookie = event->bpf.cookie };
 	enum maybe is_free, applies, verdict;
 
@@ -107,24 +110,6 @@ static void trace_call_bpf(struct model *model, const struct hit *hit, enum mayb
 			if (sources_share_call(&sharer->source, &event->source))
 				passes[sharer->index] = MIN(passes[sharer->index], verdict);
 		}
-	}
-}
-
-/* Follows uprobe_prog_run() and kprobe_multi_link_prog_run(). */
-static void run_links(struct model *model, const struct hit *hit)
-{
-	/* The link may be made after the hit. */
-	enum maybe is_there = races_with(model, OP_LINK_MULTI) ? MAYBE : YES;
-
-	for_each_prog(prog, model) {
-		enum maybe matches = MIN(source_matches(&prog->link.source, hit), is_there);
-
-		if (prog->link.attached)
-			prog_run(model, (struct run){ .prog = prog - model->progs,
-						      .runs = MIN(matches, link_covers(model, prog,
-										       hit->actor)),
-						      .hit = hit,
-						      .cookie = prog->link.cookie });
 	}
 }
 
@@ -186,6 +171,7 @@ static void deliver_hit(void *context, const struct hit *hit)
 		passes[i] = YES;
 	trace_call_bpf(model, hit, passes);
 	run_links(model, hit);
+	ftrace_hit(model, hit);
 	/* Leaders first: one that spends its REFRESH count may stop its siblings. */
 	for (int leaders = 1; leaders >= 0; leaders--) {
 		for_each_event(event, model) {

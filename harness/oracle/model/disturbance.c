@@ -1,5 +1,6 @@
 #include "harness/oracle/model/disturbance.h"
 
+#include "harness/oracle/model/ftrace.h"
 #include "harness/oracle/model/prog.h"
 #include "harness/oracle/model/swevent.h"
 
@@ -92,8 +93,11 @@ static void disturb_by_failure(void *context, const struct hit *hit)
 		progs_may_run(model, tracing_progs(event), CAUSE_INJECTED_FAILURE);
 	}
 	for_each_prog(prog, model) {
-		if (prog->link.attached && source_matches(&prog->link.source, hit) != NO)
-			progs_may_run(model, BIT(prog - model->progs), CAUSE_INJECTED_FAILURE);
+		for_each_site(site, &prog->link) {
+			if (prog->link.attached && source_matches(&site->source, hit) != NO)
+				progs_may_run(model, BIT(prog - model->progs),
+					      CAUSE_INJECTED_FAILURE);
+		}
 	}
 }
 
@@ -105,6 +109,8 @@ void find_disturbances(struct model *model, const struct step *step)
 		has_breakpoints |= event->alive && is_breakpoint(event);
 	if (has_breakpoints)
 		hits_enumerate(step, disturb_breakpoints, model);
-	if (injects_failure(model, step))
-		hits_enumerate(step, disturb_by_failure, model);
+	if (!injects_failure(model, step))
+		return;
+	hits_enumerate(step, disturb_by_failure, model);
+	ftrace_forget(model, CAUSE_INJECTED_FAILURE);
 }

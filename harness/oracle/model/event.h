@@ -95,6 +95,7 @@ struct prediction {
 
 	struct range count_before; /* whatever the block resets */
 	struct range hits, samples, lost;
+	struct range passes; /* of the function that tasks block in, if it is there */
 	struct range signals; /* overflows that send one */
 	struct range hangups, wakeups;
 	struct range traps[MAX_ACTORS];
@@ -139,6 +140,8 @@ struct overflow {
 	int64_t event_limit; /* overflows left until REFRESH disables it; 0 for no limit */
 	bool fasync;
 	int signal; /* f_owner.signum; 0 for a plain SIGIO, which names no event */
+	int owner; /* f_owner.pid: an actor, or the EXECUTOR */
+	bool to_thread; /* and not to its whole process */
 	bool pending_kill; /* a signal may be waiting for the next wake-up */
 	bool due; /* the next hit may overflow, whatever is left of the period */
 };
@@ -147,6 +150,15 @@ struct attachment {
 	int prog; /* or NONE */
 	uint64_t cookie;
 	enum maybe detached; /* from its tracepoint, by a known defect */
+};
+
+#define EPOLLONESHOT (1U << 30)
+#define EPOLLET (1U << 31)
+
+/* Its item in an epoll instance. */
+struct epoll_item {
+	uint32_t events;
+	bool has_reported, has_reported_hangup;
 };
 
 struct event {
@@ -167,6 +179,8 @@ struct event {
 	struct attachment bpf;
 	int links; /* like its descriptors and its mapping, these keep it alive */
 	struct overflow overflow;
+	struct epoll_item epoll;
+	bool closes_on_exec; /* its newer descriptor */
 
 	struct range period;
 	struct range count; /* with its children's, before this block */

@@ -98,6 +98,26 @@ static int parse_immediate(struct fetch_arg *arg, const char *text)
 	return ends_with(text + 1, "\"") ? 0 : EINVAL;
 }
 
+/* Follows parse_btf_arg(), for the one prototype that the model knows. "cs" and "ss" are narrow. */
+static int parse_parameter(struct fetch_arg *arg, const char *text, struct fetch_site site)
+{
+	if (site.btf != BTF_TAKES_REGS || site.at_entry != YES)
+		return UNSURE;
+	if (is_good_name(text, strlen(text)) && strcmp(text, "regs") != 0)
+		return ENOENT;
+	if (!strcmp(text, "regs->missing"))
+		return ENOENT;
+	if (starts_with(text, "regs->") && text[strlen(text) - 1] != 's' &&
+	    !parse_register(arg, text + strlen("regs->")))
+		arg->offsets[arg->deref_count++] = arg->operand;
+	else if (strcmp(text, "regs") != 0)
+		return UNSURE;
+	arg->op = FETCH_OP_ARG;
+	arg->operand = 0;
+	arg->by_name = true;
+	return 0;
+}
+
 static int parse_source(struct fetch_arg *arg, char *text, struct fetch_site site);
 
 static int parse_deref(struct fetch_arg *arg, char *text, struct fetch_site site)
@@ -134,7 +154,7 @@ static int parse_source(struct fetch_arg *arg, char *text, struct fetch_site sit
 	case '$':
 		return parse_variable(arg, text + 1, site);
 	case '%':
-		return parse_register(arg, text + 1);
+		return site.is_fprobe ? EINVAL : parse_register(arg, text + 1);
 	case '@':
 		return parse_address(arg, text + 1, site);
 	case '+':
@@ -143,8 +163,9 @@ static int parse_source(struct fetch_arg *arg, char *text, struct fetch_site sit
 	case '\\':
 		return parse_immediate(arg, text + 1);
 	default:
-		/* A parameter by its name, or a cast. */
-		return site.in_kernel && (is_good_name(text, 1) || *text == '(') ? UNSURE : EINVAL;
+		if (!site.in_kernel || !is_good_name(text, 1))
+			return site.in_kernel && *text == '(' ? UNSURE : EINVAL; /* a cast */
+		return parse_parameter(arg, text, site);
 	}
 }
 
@@ -247,9 +268,23 @@ static int parse_name(struct fetch *fetch, struct fetch_arg *arg, const char *wo
 	return 0;
 }
 
+static bool knows_parameters(struct fetch_site site)
+{
+	return site.btf == BTF_TAKES_REGS && site.at_entry == YES;
+}
+
+/* Follows traceprobe_expand_meta_args(): "$arg*" and "$arg1" stand for the parameter, name and all.
+ */
+static char *expand(const char *text, size_t length, struct fetch_site site)
+{
+	bool is_first = length == 5 && (starts_with(text, "$arg*") || starts_with(text, "$arg1"));
+
+	return is_first && knows_parameters(site) ? xstrdup("regs=regs") : xmemdup(text, length);
+}
+
 static int parse_arg(struct fetch *fetch, const char *text, size_t length, struct fetch_site site)
 {
-	AUTO_FREE char *word = xmemdup(text, length);
+	AUTO_FREE char *word = expand(text, length, site);
 	struct fetch_arg *arg = &fetch->args[fetch->count];
 	size_t name_length = strcspn(word, "=");
 	char *body = word[name_length] ? word + name_length + 1 : word;
@@ -258,17 +293,23 @@ static int parse_arg(struct fetch *fetch, const char *text, size_t length, struc
 
 	*arg = (struct fetch_arg){ .data = text + (body - word) + strlen("\\\"") };
 	error = parse_name(fetch, arg, word, name_length);
+	/* Without a name of its own, a parameter goes by its text. */
+	if (!error && body == word && site.in_kernel && is_good_name(word, 1))
+		error = UNSURE;
 	if (!error && (!*body || strlen(body) > MAX_ARGSTR_LEN))
 		error = *body ? E2BIG : EINVAL;
 	error = error ?: parse_type(arg, body, site);
 	error = error ?: parse_source(arg, body, site);
 	/* With BTF, a function's return value has the function's type, if it has one. */
 	if (site.btf != NO_BTF && arg->op == FETCH_OP_RETVAL && !error) {
-		fetch->may_be_refused |= site.btf != BTF_RETURNS_LONG;
-		error = has_type || site.btf == BTF_RETURNS_LONG ? 0 : UNSURE;
+		fetch->may_be_refused |= site.btf == BTF_UNKNOWN;
+		error = has_type || site.btf != BTF_UNKNOWN ? 0 : UNSURE;
 		if (!has_type && !arg->deref_count)
 			arg->kind = TRACED_SIGNED;
 	}
+	/* The kernel holds a string or an array against the parameter's type. */
+	if (arg->by_name && !error && (arg->kind == TRACED_DATA_LOC || arg->count || *body != 'r'))
+		error = UNSURE;
 	if (arg->op == FETCH_OP_SYMBOL && !error) {
 		const char *symbol = strchr(body, '@') + 1;
 
@@ -278,13 +319,21 @@ static int parse_arg(struct fetch *fetch, const char *text, size_t length, struc
 	return error ?: check_combination(arg);
 }
 
-/* Follows traceprobe_expand_meta_args() and traceprobe_expand_dentry_args(), which come first. */
+/* Whether the kernel first rewrites it in a way that expand() does not. */
 static bool is_expanded(const char *text, struct fetch_site site)
 {
 	if (!site.in_kernel)
 		return false;
-	return strstr(text, ":%p") || strstr(text, "$arg*") ||
-	       (site.btf != NO_BTF && (starts_with(text, "$arg") || strstr(text, " $arg")));
+	for (const char *at = text; (at = strstr(at, "$arg")); at++) {
+		bool is_word = at == text || at[-1] == ' ';
+		bool is_first = is_word && at[4] && strchr("*1", at[4]) && (!at[5] || at[5] == ' ');
+
+		if (is_first && knows_parameters(site) ?
+			    strstr(at + 1, "$arg*") != NULL :
+			    at[4] == '*' || (is_word && site.btf != NO_BTF))
+			return true;
+	}
+	return strstr(text, ":%p");
 }
 
 void fetch_parse(struct fetch *fetch, const char *text, struct fetch_site site)

@@ -34,6 +34,7 @@ struct fetch_arg {
 	bool reads_user; /* any of them is, or its type is "ustring" */
 
 	char kind; /* see fields.h */
+	bool by_name; /* of a parameter, in the kernel's BTF */
 	bool is_symstr;
 	unsigned int size, count; /* of one element; 0 elements for no array */
 	unsigned int bit_width, bit_offset;
@@ -43,12 +44,14 @@ struct fetch_arg {
 enum fetch_btf {
 	NO_BTF,
 	BTF_RETURNS_LONG,
+	BTF_TAKES_REGS, /* long f(const struct pt_regs *regs) */
 	BTF_UNKNOWN
 };
 
 struct fetch_site {
 	enum fetch_btf btf;
 	bool in_kernel, on_return;
+	bool is_fprobe; /* it has arguments, and no registers */
 	enum maybe at_entry; /* of a function */
 };
 

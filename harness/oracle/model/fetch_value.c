@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "harness/program/encode.h"
 #include "harness/program/fields.h"
 
 /* Stands for the address of the struct pt_regs that a system call's function is given. */
@@ -44,7 +45,7 @@ static bool code_is_intact(const struct model *model, uint64_t offset)
 		if (event->source.kind == SOURCE_OTHER && source_is_uprobe(&event->source))
 			return false;
 	}
-	return offset / TARGET_SLOT < TARGET_PUSH || offset % TARGET_SLOT >= PROBED_BYTES;
+	return offset / TARGET_SLOT < TARGET_PUSH || offset % (TARGET_SLOT / 2) >= PROBED_BYTES;
 }
 
 static bool load_byte(const struct fetcher *fetcher, uint64_t address, uint8_t *byte)
@@ -52,8 +53,10 @@ static bool load_byte(const struct fetcher *fetcher, uint64_t address, uint8_t *
 	const struct hit *hit = fetcher->hit;
 	uint64_t in_code = address - TARGET_BASE(hit->copy), word;
 
+	if (target_is_i386(hit->target))
+		return false;
 	if (in_code < GUEST_PAGE) {
-		*byte = target_code_page[in_code];
+		*byte = code_page_of(fetcher->model->facts)[in_code];
 		return code_is_intact(fetcher->model, in_code);
 	}
 	if (!user_register_at(hit, address - PT_REGS, &word) &&
@@ -103,7 +106,8 @@ static bool user_value(const struct fetcher *fetcher, const struct fetch_arg *ar
 	case FETCH_OP_STACK:
 		return load(fetcher, hit->user_sp + 8 * (uint64_t)(uint32_t)arg->operand, 8, value);
 	case FETCH_OP_FOFFS:
-		*value = TARGET_BASE(hit->copy) + arg->operand;
+		*value = target_address(hit->target, hit->copy) - target_offset(hit->target) +
+			 arg->operand;
 		return true;
 	default:
 		return false;

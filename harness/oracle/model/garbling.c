@@ -19,8 +19,8 @@ static bool shares_sample_data(struct model *model, const struct event *event)
 
 static bool may_sample_exiting_task(const struct model *model, const struct event *event)
 {
-	return (model->state.started & ~model->state.alive) && is_cpu_event(event) &&
-	       event->now.async;
+	return (model->state.started & ~model->state.alive || model->had_strangers) &&
+	       is_cpu_event(event) && event->now.async;
 }
 
 /* A record that interrupts another is written before the end of that one. */

@@ -5,6 +5,7 @@
 #define SURE_RETURN_DEPTH 60
 
 #define USER_CS 0x33
+#define USER32_CS 0x23
 #define USER_SS 0x2b
 #define NO_SUCH_CLASS 7 /* the first argument of getpriority() */
 
@@ -75,7 +76,7 @@ static void call_probed(const struct walk *walk, int depth)
 	} else if (target == TARGET_LONGJMP) {
 		enter(walk, TARGET_ESCAPE, 16);
 	}
-	leave(walk, target, 0, address(walk, TARGET_LOWER, RETURN_IN_LOWER));
+	leave(walk, target, 0, target_return_address(target, walk->base.copy, TARGET_LOWER));
 }
 
 static void call(const struct walk *walk, int depth)
@@ -134,29 +135,42 @@ bool hit_register(const struct hit *hit, int number, uint64_t *value)
 	/* At these moments the target has changed none of its caller's registers. */
 	bool is_fresh = hit->moment == AT_ENTRY || hit->moment == AT_EXECUTE;
 	bool is_getpriority = hit->target == TARGET_GETPRIORITY;
+	bool is_64 = !target_is_i386(hit->target); /* the 32-bit program runs on its first stack */
 	const struct {
 		bool is_known;
 		uint64_t value;
 	} registers[PERF_REG_X86_MAX] = {
 		[PERF_REG_X86_AX] = { is_fresh || hit->moment == AT_RETURN, hit->arg + 1 },
-		[PERF_REG_X86_BX] = { true, TARGET_RBX },
-		[PERF_REG_X86_DX] = { is_fresh, STACK_TOP(hit->actor) },
+		[PERF_REG_X86_BX] = { is_64, TARGET_RBX },
+		[PERF_REG_X86_DX] = { is_fresh && is_64, STACK_TOP(hit->actor) },
 		[PERF_REG_X86_SI] = { is_getpriority || (is_fresh && !hit->nested),
 				      is_getpriority ? hit->arg :
 						       target_address(hit->target, hit->copy) },
 		[PERF_REG_X86_DI] = { hit->moment != AT_RETURN && hit->target != TARGET_KSTORE0,
 				      is_getpriority ? NO_SUCH_CLASS : hit->arg },
-		[PERF_REG_X86_BP] = { !hit->nested,
+		[PERF_REG_X86_BP] = { !hit->nested && is_64,
 				      STACK_TOP(hit->actor) - TARGET_STACK_DEPTH + 8 },
-		[PERF_REG_X86_SP] = { true, hit->user_sp },
+		[PERF_REG_X86_SP] = { is_64, hit->user_sp },
 		[PERF_REG_X86_IP] = { true, hit->user_ip },
-		[PERF_REG_X86_CS] = { true, USER_CS },
+		[PERF_REG_X86_CS] = { true, is_64 ? USER_CS : USER32_CS },
 		[PERF_REG_X86_SS] = { true, USER_SS },
-		[PERF_REG_X86_R12] = { true, TARGET_R12 },
+		[PERF_REG_X86_R12] = { is_64, TARGET_R12 },
 	};
 
 	*value = registers[number].value;
 	return registers[number].is_known;
+}
+
+uint64_t hit_return_address(const struct hit *hit, int frame)
+{
+	return target_return_address(hit->target, hit->copy, frame);
+}
+
+unsigned int hit_level(const struct hit *hit)
+{
+	return (STACK_TOP(hit->actor) - TARGET_STACK_DEPTH + (hit->moment == AT_RETURN ? 8 : 0) -
+		hit->user_sp) /
+	       8;
 }
 
 /* enter() saves its own stack pointer below the top word, and a return probe hijacks the lowest. */
@@ -166,14 +180,14 @@ bool hit_stack_word(const struct hit *hit, uint64_t address, uint64_t *value)
 	const uint64_t words[TARGET_STACK_DEPTH / 8] = {
 		TARGET_RBX,
 		0,
-		target_address(TARGET_ENTER, hit->copy) + RETURN_IN_ENTER,
+		hit_return_address(hit, TARGET_ENTER),
 		0,
-		target_address(TARGET_MIDDLE, hit->copy) + RETURN_IN_MIDDLE,
+		hit_return_address(hit, TARGET_MIDDLE),
 		top - 32,
-		target_address(TARGET_LOWER, hit->copy) + RETURN_IN_LOWER,
+		hit_return_address(hit, TARGET_LOWER),
 	};
 
-	if (index >= ARRAY_SIZE(words) || index == 1)
+	if (index >= ARRAY_SIZE(words) || index == 1 || target_is_i386(hit->target))
 		return false;
 	*value = words[index];
 	return index + 1 < ARRAY_SIZE(words) ||

@@ -40,6 +40,12 @@ void hits_enumerate(const struct step *step, void (*visit)(void *context, const 
 /* The user's register with this PERF_REG_X86_* number, if it is known. */
 bool hit_register(const struct hit *hit, int number, uint64_t *value);
 
+/* In @frame, which is TARGET_ENTER, TARGET_MIDDLE or TARGET_LOWER. */
+uint64_t hit_return_address(const struct hit *hit, int frame);
+
+/* How many words of stack its callers among the targets have taken. */
+unsigned int hit_level(const struct hit *hit);
+
 /* The word of the user's stack at @address, a multiple of 8, if it is known. */
 bool hit_stack_word(const struct hit *hit, uint64_t address, uint64_t *value);
 

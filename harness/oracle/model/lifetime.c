@@ -32,6 +32,8 @@ void event_alloc(const struct model *model, const struct step *open, struct even
 	memset(event, 0, offsetof(struct event, now.list));
 	event->index = event->group_leader = open->event;
 	event->owner = open->actor;
+	event->overflow.owner = EXECUTOR;
+	event->closes_on_exec = open->open_flags & PERF_FLAG_FD_CLOEXEC;
 	event->ns = has_namespace ? open->actor : NONE;
 	event->rb = event->bpf.prog = event->past.enabled_at = NONE;
 	find_context(open, event);

@@ -52,6 +52,17 @@ bool races_with(const struct model *model, enum op op)
 	return false;
 }
 
+bool has_writable_text(const struct model *model)
+{
+	for_each_member(actor, model->state.alive) {
+		const struct copy_state *mappings = model->state.actors[actor].mappings;
+
+		if (mappings[0].is_writable || mappings[1].is_writable)
+			return true;
+	}
+	return false;
+}
+
 bool injects_failure(const struct model *model, const struct step *step)
 {
 	return step->fail && model->facts->has[FEATURE_FAIL_NTH];

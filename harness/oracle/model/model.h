@@ -27,6 +27,7 @@ struct task {
 	bool may_run; /* it may be finishing an earlier block, on the other CPU */
 	char comm[16];
 	struct wire_stamp stamp; /* after its last call */
+	int blocked_at; /* the step */
 	bool has_moved; /* to the other CPU, in this block */
 	unsigned int unshared; /* its own namespaces, as bits by their place in a record */
 };
@@ -38,13 +39,43 @@ struct context {
 	int cgroup; /* of the task that is running */
 };
 
-/* A link that runs a program with no event: kprobe_multi, uprobe_multi or a raw tracepoint. */
+/* One place of a link. A session has two for each: its entry, and then its return. */
+struct linked_site {
+	struct source source;
+	uint64_t cookie;
+};
+
+/* A link that runs a program with no event: a multi-probe link, a session or a raw tracepoint. */
 struct direct_link {
 	bool attached;
-	struct source source;
+	bool is_session;
+	bool may_miss; /* its breakpoints may not be everywhere that it covers */
 	int task; /* or PID_ALL */
-	uint64_t cookie;
-	bool lost_leader; /* by a known defect, it may not find its process */
+	const struct step *step; /* that made it */
+	unsigned int site_count; /* it stays when the link has gone */
+	struct linked_site sites[2 * MAX_LINK_SITES];
+};
+
+/* What the entry of a session has decided, for each level of a hit's stack. */
+#define SESSION_LEVELS 64
+struct session {
+	enum maybe returns;
+	uint64_t run; /* its number, or 0 if that is unknown */
+};
+
+/* The instances of one return probe on the function that tasks block in. */
+struct return_pool {
+	enum maybe held[MAX_ACTORS];
+	struct range held_by_crowd;
+};
+
+/* What ftrace has recorded of one probe. */
+struct traced_probe {
+	struct source source; /* of its hits: its own, or the event that an eprobe is on */
+	bool has_filter;
+	struct range lines;
+	bool value_is_known;
+	uint64_t value; /* of an eprobe's first argument, at the last hit */
 };
 
 /* What the current block does to a program. */
@@ -55,6 +86,8 @@ struct prog_runs {
 	int event; /* or NONE */
 	uint64_t cookie;
 	bool cookie_may_be_lost; /* by a known defect */
+	const struct source *source;
+	struct range session; /* what DOES_SESSION finds */
 	enum maybe output_is_active; /* the event in SLOT_OUTPUT, on this CPU */
 	struct range counter; /* of the event in SLOT_COUNTER */
 };
@@ -65,6 +98,7 @@ struct prog {
 	uint32_t id;
 	int linked_event; /* or NONE */
 	struct direct_link link;
+	struct session sessions[SESSION_LEVELS];
 	uint64_t runs; /* before this block */
 	struct prog_runs now;
 };
@@ -102,6 +136,11 @@ struct model {
 	bool injected; /* an allocation may have failed without a word */
 	bool flooded; /* signals can no longer be counted */
 	bool cpu1_offline, had_hotplug;
+	bool had_strangers; /* the executor has started tasks that are no actors */
+	bool text_was_changed; /* by mprotect or madvise */
+	unsigned int text_drops; /* by MADV_DONTNEED */
+	unsigned int
+		link_semaphores; /* as bits: those of any multi-uprobe link so far, and "none" */
 	struct sysctls sysctl;
 	unsigned int debug_registers; /* that ptrace may have given a breakpoint, as bits */
 	unsigned int remappings; /* how often the target file was mapped or unmapped */
@@ -110,6 +149,8 @@ struct model {
 	int array[SLOT_COUNT]; /* the BPF_MAP_TYPE_PERF_EVENT_ARRAY */
 	struct source probes[MAX_PROBES];
 	unsigned int traced; /* as bits: the probes that ftrace has enabled */
+	struct traced_probe ftrace[MAX_PROBES];
+	struct return_pool pools[MAX_PROBES + MAX_EVENTS]; /* of tracefs, then of the kprobe PMU */
 	struct program_state state; /* with the current step applied, if it succeeded */
 	struct task tasks[MAX_ACTORS];
 	struct context contexts[NR_CONTEXTS];
@@ -130,6 +171,15 @@ struct model {
 	for (__typeof__(&(model)->progs[0]) prog = (model)->progs; /* NOLINT */ \
 	     (prog) < (model)->progs + MAX_PROGS; (prog)++)                     \
 		if ((prog)->loaded)
+
+#define for_each_site(site, link)                                         \
+	for (const struct linked_site *site = (link)->sites; /* NOLINT */ \
+	     (site) < (link)->sites + (link)->site_count; (site)++)
+
+/* Of each program's last link, even if that has gone. */
+#define for_each_linked_site(site, model) \
+	for_each_prog(site##_prog, model) \
+		for_each_site(site, &site##_prog->link)
 
 #define for_each_record(each, model)                                    \
 	for (const struct record *each = (model)->records; /* NOLINT */ \
@@ -170,6 +220,15 @@ static inline void step_uses(const struct model *model, struct event *event, enu
 
 /* Whether another step of the race is of this operation and succeeded. */
 bool races_with(const struct model *model, enum op op);
+
+/* Whether the step calls targets: a "hit", or an exec by way of the 32-bit program. */
+static inline bool step_hits(const struct step *step)
+{
+	return step->op == OP_HIT || (step->op == OP_EXEC && step->target);
+}
+
+/* Whether any actor has the targets' code mapped writable, where valid_vma() sets no new uprobe. */
+bool has_writable_text(const struct model *model);
 
 bool injects_failure(const struct model *model, const struct step *step);
 

@@ -14,7 +14,7 @@
 #define PLAIN_RAW_SIZE 64
 
 /* More than the C library and the kernel map for a task by themselves. */
-#define MAPPINGS_OF_AN_EXEC 32
+#define MAPPINGS_OF_AN_EXEC 48
 #define MAPPINGS_OF_A_STEP 2
 
 /* No CPU writes records faster than this. */
@@ -143,7 +143,7 @@ static uint64_t most_other_records(const struct model *model, const struct event
 	if (!attr_has_sideband(attr))
 		return most;
 	if (is_cpu_event(event) || attr->ksymbol || attr->text_poke || attr->bpf_event ||
-	    most == MAX_SIDEBAND)
+	    attr->defer_output || most == MAX_SIDEBAND)
 		return most + block_pace(model);
 	for (int actor = 0; actor < MAX_ACTORS; actor++)
 		most += most_incidental_records(model, event, actor);
@@ -202,6 +202,8 @@ static void weigh_losses(struct model *model, int index)
 	ring->now.may_lose = may_lose(model, ring);
 	if (!ring->now.may_lose || !ring->size)
 		return;
+	if (ring->has_newer_records)
+		range_add(&ring->now.lost, any_number(CAUSE_NEWER_RECORD));
 	for_each_event(event, model) {
 		struct range missing;
 
@@ -210,6 +212,8 @@ static void weigh_losses(struct model *model, int index)
 		pass_over_losses(model, index, event);
 		missing = missing_records(model, index, event);
 		range_add(&ring->now.lost, missing);
+		range_add(&missing,
+			  ring->has_newer_records ? any_number(CAUSE_NEWER_RECORD) : exactly(0));
 		range_add(&event->now.lost, missing);
 		range_add(&event->lost_samples, missing);
 	}

@@ -144,6 +144,8 @@ enum maybe prog_run(struct model *model, struct run run)
 		!in_race(model) && range_is_exact(now->count) && attachments(model, run.prog) == 1;
 	now->hit = *run.hit;
 	now->event = run.event ? run.event->index : NONE;
+	now->source = run.source;
+	now->session = run.session;
 	now->cookie = run.cookie;
 	now->cookie_may_be_lost = run.cookie_may_be_lost;
 	now->counter = read_local(model, run.hit);

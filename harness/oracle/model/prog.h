@@ -10,6 +10,8 @@ struct run {
 	enum maybe runs;
 	const struct hit *hit;
 	const struct event *event; /* NULL for a direct link */
+	const struct source *source;
+	struct range session; /* what DOES_SESSION finds */
 	uint64_t cookie;
 	bool cookie_may_be_lost;
 };

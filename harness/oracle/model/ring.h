@@ -18,6 +18,7 @@ struct ring_changes {
 struct ring {
 	bool mapped, overwrite, backward;
 	bool was_mapped; /* before this block */
+	bool has_newer_records; /* than abi.h, which it may also have lost */
 	bool is_scribbled; /* the program has written to its control page */
 	enum maybe paused, poll;
 	uint64_t size, head, tail;

@@ -30,6 +30,8 @@ bool attr_asks_for(const struct event_attr *attr, uint32_t type)
 		return attr->cgroup;
 	case PERF_RECORD_TEXT_POKE:
 		return attr->text_poke;
+	case PERF_RECORD_CALLCHAIN_DEFERRED:
+		return attr->defer_output;
 	case PERF_RECORD_SAMPLE:
 		return attr->sample_period || (attr->type == PERF_TYPE_SOFTWARE &&
 					       attr->config == PERF_COUNT_SW_BPF_OUTPUT);
@@ -45,7 +47,7 @@ bool attr_has_sideband(const struct event_attr *attr)
 {
 	return attr_asks_for(attr, PERF_RECORD_FORK) || attr->inherit_stat ||
 	       attr->context_switch || attr->namespaces || attr->ksymbol || attr->bpf_event ||
-	       attr->cgroup || attr->text_poke;
+	       attr->cgroup || attr->text_poke || attr->defer_output;
 }
 
 bool ring_has_lone_timer(const struct model *model, const struct ring *ring)
@@ -92,7 +94,7 @@ void event_expect_sideband(struct event *event, struct sideband record)
 static bool is_sb_event(const struct event_attr *attr)
 {
 	return attr_asks_for(attr, PERF_RECORD_FORK) || attr->comm_exec || attr->ksymbol ||
-	       attr->context_switch || attr->text_poke || attr->bpf_event;
+	       attr->context_switch || attr->text_poke || attr->bpf_event || attr->defer_output;
 }
 
 /* An INACTIVE event gets them too, so the state of its group's leader does not matter. */
@@ -117,7 +119,7 @@ void iterate_sb(struct model *model, int actor, struct sideband record)
 	}
 }
 
-void event_mmap(struct model *model, int actor, uint64_t address, uint64_t offset,
+void event_mmap(struct model *model, int actor, uint64_t address, const char *name, uint64_t offset,
 		unsigned int protection, enum maybe due)
 {
 	struct sideband record = sideband_about(PERF_RECORD_MMAP, actor);
@@ -127,13 +129,13 @@ void event_mmap(struct model *model, int actor, uint64_t address, uint64_t offse
 	record.detail = offset;
 	record.protection = protection;
 	record.misc = protection & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA;
-	record.name = offset == address ? "//anon" : TARGET_PATH;
+	record.name = name;
 	iterate_sb(model, actor, record);
 }
 
-void event_mmap_target(struct model *model, int actor, int copy, enum maybe due)
+void event_mmap_target(struct model *model, int actor, int copy, const char *path, enum maybe due)
 {
-	event_mmap(model, actor, TARGET_BASE(copy), 0, PROT_READ | PROT_EXEC, due);
-	event_mmap(model, actor, TARGET_BASE(copy) + GUEST_PAGE, GUEST_PAGE, PROT_READ | PROT_WRITE,
-		   due);
+	event_mmap(model, actor, TARGET_BASE(copy), path, 0, PROT_READ | PROT_EXEC, due);
+	event_mmap(model, actor, TARGET_BASE(copy) + GUEST_PAGE, path, GUEST_PAGE,
+		   PROT_READ | PROT_WRITE, due);
 }

@@ -21,10 +21,10 @@ void iterate_sb(struct model *model, int actor, struct sideband record);
 void event_expect_sideband(struct event *event, struct sideband record);
 
 /* Follows perf_event_mmap(), for a page of the target file, or of memory if @offset is @address. */
-void event_mmap(struct model *model, int actor, uint64_t address, uint64_t offset,
+void event_mmap(struct model *model, int actor, uint64_t address, const char *name, uint64_t offset,
 		unsigned int protection, enum maybe due);
 
 /* The same for the two pages of one copy of the target file. */
-void event_mmap_target(struct model *model, int actor, int copy, enum maybe due);
+void event_mmap_target(struct model *model, int actor, int copy, const char *path, enum maybe due);
 
 #endif

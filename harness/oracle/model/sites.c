@@ -19,6 +19,10 @@ static const struct hit_site tracepoints[] = {
 
 static const struct hit_site functions[] = {
 	{ .name = "__x64_sys_getppid", .targets = BIT(TARGET_GETPPID), .nothing_else = true },
+	{ .name = "__x64_sys_getpriority",
+	  .targets = BIT(TARGET_GETPRIORITY),
+	  .nothing_else = true },
+	{ .name = "__x64_sys_ppoll", .is_blocking = true },
 	{ .name = "__task_pid_nr_ns", .targets = BIT(TARGET_GETPPID) },
 	{ .name = "handle_mm_fault", .targets = BIT(TARGET_FAULT) },
 	{ .name = "__set_task_comm", OPS(OP_COMM) },
@@ -50,7 +54,7 @@ uint64_t site_passes(const struct hit_site *site, const struct step *step)
 		return site->targets & BIT(step->target) ? step->calls : 0;
 	for (unsigned int i = 0; i < site->op_count; i++) {
 		if (site->ops[i] == (enum op)step->op)
-			return 1;
+			return step->op == OP_EXEC && step->target ? 2 : 1;
 	}
 	return 0;
 }

@@ -10,6 +10,7 @@ struct hit_site {
 	enum op ops[2];
 	unsigned int op_count;
 	uint32_t targets; /* as bits: a "hit" of each passes it once for each call */
+	bool is_blocking; /* calls/blocking.c follows its passes */
 	bool at_each_switch;
 	bool nothing_else; /* an actor passes it in no other way */
 };

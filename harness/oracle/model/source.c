@@ -1,8 +1,11 @@
 #include "harness/oracle/model/source.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "harness/program/insns.h"
 
 /* Up to here a system call's function has no branch. Up to the second, it may have ended. */
 #define STRAIGHT_OFFSET 9
@@ -54,7 +57,9 @@ static void lose_sight_of(struct source *source)
 
 static struct source uprobe_source(const struct step *step)
 {
-	bool on_target = !*step->text || !strcmp(step->text, TARGET_PATH);
+	const char *path = uprobe_path(step);
+	bool on_target =
+		is_guest_file(path) && target_is_i386(step->target) == !strcmp(path, I386_PATH);
 
 	return (struct source){ .kind = on_target ? SOURCE_UPROBE : SOURCE_OTHER,
 				.name = step->retprobe ? "uretprobe" : "uprobe",
@@ -68,6 +73,8 @@ enum fetch_btf btf_of_function(const struct facts *facts, const char *name)
 {
 	if (!symbols_address(&facts->symbols, "btf_find_func_proto"))
 		return NO_BTF;
+	if (name && !strcmp(name, "__x64_sys_getpriority"))
+		return BTF_TAKES_REGS;
 	return name && starts_with(name, "__x64_sys_getp") ? BTF_RETURNS_LONG : BTF_UNKNOWN;
 }
 
@@ -83,6 +90,8 @@ static struct source kprobe_source(const struct step *step, const struct facts *
 				 .btf = btf_of_function(facts, step->text),
 				 .is_kprobe = true };
 
+	const struct insn_site *insn = insn_site_of(step, facts);
+
 	for (size_t i = 0; i < ARRAY_SIZE(syscalls); i++) {
 		if (source.address && offset <= NEAR_OFFSET &&
 		    source.address == symbols_address(&facts->symbols, syscalls[i].function)) {
@@ -91,26 +100,65 @@ static struct source kprobe_source(const struct step *step, const struct facts *
 		}
 	}
 	/* No function has branched by the end of its ftrace call. */
-	if (source.kind == SOURCE_OTHER && offset <= (facts->has_ftrace ? CALL_SIZE : 0))
+	if (source.kind == SOURCE_OTHER &&
+	    (offset <= (facts->has_ftrace ? CALL_SIZE : 0) || (insn && insn->is_straight)))
 		source.site = site_of_function(facts, source.address);
 	return source;
 }
 
+/* No BPF program can be put on one. Fetching "$retval" makes it a return probe. */
+static struct source fprobe_source(struct step step, const struct facts *facts)
+{
+	bool is_tprobe = step.probe_type == TYPE_TPROBE;
+	const struct named_source *tracepoint =
+		is_tprobe ? tracepoint_called(facts, step.text) : NULL;
+	AUTO_FREE char *stub = xasprintf("__probestub_%s", step.text);
+	struct source source;
+
+	step.retprobe |= !is_tprobe && strstr(step.fetch, "$retval");
+	if (is_tprobe)
+		snprintf(step.text, sizeof(step.text), "%s", stub);
+	source = kprobe_source(&step, facts, 0);
+	source.name = is_tprobe ? "tracepoint probe" : step.retprobe ? "return fprobe" : "fprobe";
+	source.site = tracepoint ? site_of_tracepoint(facts, tracepoint->id) : source.site;
+	source.is_fprobe = true;
+	source.prog_type = 0;
+	return source;
+}
+
+static struct source probe_source(const struct step *step, const struct facts *facts)
+{
+	const struct step placed = step_placed(step, facts);
+
+	switch (step->probe_type) {
+	case TYPE_UPROBE:
+		return uprobe_source(step);
+	case TYPE_KPROBE:
+		return kprobe_source(&placed, facts, placed.offset);
+	case TYPE_EPROBE: /* eprobe_register() takes perf's events, and does nothing for them */
+		return (struct source){ .kind = SOURCE_SILENT,
+					.name = "eprobe",
+					.is_eprobe = true };
+	default:
+		return fprobe_source(*step, facts);
+	}
+}
+
 struct source source_of_definition(const struct step *step, const struct facts *facts, uint32_t id)
 {
-	struct source source = step->probe_type == TYPE_UPROBE ?
-				       uprobe_source(step) :
-				       kprobe_source(step, facts, step->offset);
+	struct source source = probe_source(step, facts);
 
 	/* With a symbol that it cannot find, the kernel waits for a module and arms nothing. */
 	for (const char *at = step->fetch; (at = strchr(at, '@')); at++) {
-		if (source.is_kprobe && !isdigit(at[1]))
+		if (source.is_kprobe && !isdigit(at[1])) {
 			lose_sight_of(&source);
+			source.address *= !source.is_fprobe;
+		}
 		source.fetches_variable |=
 			strtoull(at + 1, NULL, 0) / GUEST_PAGE == WATCHED_BASE / GUEST_PAGE;
 	}
 	source.key = id;
-	source.has_fetch = *step->fetch;
+	source.has_fetch = *step->fetch && !source.is_eprobe;
 	source.definition = step;
 	return source;
 }
@@ -120,6 +168,7 @@ void source_fetch(const struct source *source, struct fetch *fetch)
 {
 	struct fetch_site site = { .btf = source->btf,
 				   .in_kernel = source->is_kprobe,
+				   .is_fprobe = source->is_fprobe,
 				   .on_return = source->on_return,
 				   .at_entry = surely(!source->offset) };
 
@@ -128,10 +177,27 @@ void source_fetch(const struct source *source, struct fetch *fetch)
 	fetch_parse(fetch, source->definition->fetch, site);
 }
 
-struct source source_of_multi_link(const struct step *step, const struct facts *facts,
-				   enum prog_multi multi)
+unsigned int sources_of_multi_link(const struct step *step, const struct facts *facts,
+				   enum prog_multi multi, struct source sources[MAX_LINK_SITES])
 {
-	return multi == MULTI_UPROBE ? uprobe_source(step) : kprobe_source(step, facts, 0);
+	AUTO_FREE char *names = xstrdup(step->text);
+	struct step one = *step;
+	int list[MAX_LINK_SITES];
+	unsigned int count = 0;
+
+	if (!multi_is_uprobe(multi)) {
+		for (char *rest = names; rest && count < MAX_LINK_SITES;) {
+			snprintf(one.text, sizeof(one.text), "%s", strsep(&rest, ","));
+			sources[count++] = kprobe_source(&one, facts, 0);
+		}
+		return count;
+	}
+	for (unsigned int total = link_targets(step, list); count < total; count++) {
+		one.target = list[count];
+		one.semaphore = count ? SEMAPHORE_NONE : step->semaphore;
+		sources[count] = uprobe_source(&one);
+	}
+	return count;
 }
 
 static struct source tracepoint_source(uint64_t id, const struct facts *facts,
@@ -165,6 +231,19 @@ static struct source tracepoint_source(uint64_t id, const struct facts *facts,
 		}
 	}
 	return source;
+}
+
+struct source source_under_eprobe(const struct step *step, const struct facts *facts)
+{
+	static const struct source no_probes[MAX_PROBES];
+	AUTO_FREE char *name = xstrdup(step->text);
+	const struct named_source *tracepoint;
+
+	if (strpbrk(name, "./"))
+		*strpbrk(name, "./") = ':';
+	tracepoint = strchr(step->text, ':') ? NULL : source_find(&facts->tracepoints, name);
+	return tracepoint ? tracepoint_source(tracepoint->id, facts, no_probes) :
+			    (struct source){ .kind = SOURCE_OTHER };
 }
 
 static struct source software_source(uint64_t config)
@@ -221,10 +300,13 @@ static struct source local_probe_source(const struct step *step, const struct ev
 	/* An attr of the first size ends before the offset. */
 	bool is_cut = attr->probe_offset != step->attr.probe_offset ||
 		      (attr->size < PERF_ATTR_SIZE_VER1 &&
-		       (attr->type == TYPE_UPROBE || step->by_address));
-	struct source source = attr->type == TYPE_UPROBE ?
-				       uprobe_source(step) :
-				       kprobe_source(step, facts, attr->probe_offset);
+		       (attr->type == TYPE_UPROBE || step->by_address || step->insn));
+	const struct step placed = step_placed(step, facts);
+	struct source source =
+		attr->type == TYPE_UPROBE ?
+			uprobe_source(step) :
+			kprobe_source(&placed, facts,
+				      step->insn ? placed.attr.probe_offset : attr->probe_offset);
 
 	if (is_cut || attr->config1 || (attr->type == TYPE_UPROBE && attr->probe_offset))
 		lose_sight_of(&source);

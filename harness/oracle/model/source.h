@@ -37,6 +37,8 @@ struct source {
 	uint32_t key;
 	const struct hit_site *site; /* of SOURCE_OTHER, or NULL */
 	bool is_kprobe; /* even at a site that the model cannot follow */
+	bool is_fprobe; /* or a tracepoint probe. Either counts as a kprobe too */
+	bool is_eprobe; /* only ftrace gets its hits */
 	bool is_local; /* made by the uprobe or kprobe PMU: each inherited copy is its own probe */
 	bool has_transient_name; /* the string that config1 points to is gone after the open */
 	bool is_about_a_task; /* a tracepoint that also counts for the task that it names */
@@ -80,8 +82,12 @@ static inline bool source_is_ftrace_site(const struct source *source, const stru
 }
 
 struct source source_of_definition(const struct step *step, const struct facts *facts, uint32_t id);
-struct source source_of_multi_link(const struct step *step, const struct facts *facts,
-				   enum prog_multi multi);
+/* The tracepoint that an eprobe is defined on. */
+struct source source_under_eprobe(const struct step *step, const struct facts *facts);
+
+/* Fills in the places of a "link_multi" step, and gives their number. */
+unsigned int sources_of_multi_link(const struct step *step, const struct facts *facts,
+				   enum prog_multi multi, struct source sources[MAX_LINK_SITES]);
 
 /* @probes are the MAX_PROBES that tracefs defines now. Resolves @attr's type and config. */
 struct source source_of_event(const struct step *step, struct event_attr *attr,

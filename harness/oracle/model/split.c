@@ -135,9 +135,14 @@ void split_records(struct model *model, int index, const struct ring_look *look,
 			break;
 		}
 		record.index = record.type < PERF_RECORD_MAX ? seen[record.type]++ : 0;
-		attribute(model, ring, &record);
-		if (record.event == NONE)
-			ring->now.incomplete = CAUSE_WHICH_WRITER;
+		if (record_is_newer(&record)) {
+			ring->has_newer_records = true;
+			ring->wakeups_unknown = CAUSE_NEWER_RECORD;
+		} else {
+			attribute(model, ring, &record);
+			ring->now.incomplete =
+				record.event == NONE ? CAUSE_WHICH_WRITER : ring->now.incomplete;
+		}
 		*ARRAY_APPEND(model->records, model->record_count) = record;
 		at += record.size;
 	}

@@ -66,6 +66,7 @@ static enum maybe overflow_handler(struct model *model, struct event *event,
 	struct run run = { .runs = event->unknown[EVENT_PROG] ? MIN(chance, MAYBE) : chance,
 			   .hit = hit,
 			   .event = event,
+			   .source = &event->source,
 			   .cookie = child->bpf_cookie };
 	enum maybe kept = YES, verdict;
 

@@ -78,7 +78,8 @@ struct filter_result source_filter(const struct model *model, const struct sourc
 
 	subject.facts = model->facts;
 	subject.variants = model->variants;
-	subject.layout = source->definition ? probe_layout(source, layout) : source->layout;
+	subject.layout = source->definition && !source->is_eprobe ? probe_layout(source, layout) :
+								    source->layout;
 	return filter_apply(text, &subject);
 }
 

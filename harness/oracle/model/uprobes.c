@@ -7,14 +7,14 @@
 static bool is_surely_unarmed(const struct model *model, const struct event *event)
 {
 	if (!event->attr.enable_on_exec || !event->source.is_local || event->past.had_children ||
-	    event->past.saw_exec || model->remappings)
+	    event->past.saw_exec || model->remappings || model->text_was_changed)
 		return false;
 	for_each_event(other, model) {
 		if (other != event && source_is_uprobe(&other->source))
 			return false;
 	}
-	for_each_prog(prog, model) {
-		if (source_is_uprobe(&prog->link.source))
+	for_each_linked_site(site, model) {
+		if (source_is_uprobe(&site->source))
 			return false;
 	}
 	for (int i = 0; i < MAX_PROBES; i++) {
@@ -49,12 +49,12 @@ enum maybe link_covers(const struct model *model, const struct prog *prog, int a
 
 	if (!link->attached)
 		return NO;
-	if (prog->load->multi == MULTI_KPROBE)
+	if (multi_is_kprobe(prog->load->multi))
 		return YES;
 	if (link->task != PID_ALL &&
 	    model->state.actors[link->task].process != model->state.actors[actor].process)
 		return NO;
-	return model->injected || link->lost_leader ? MAYBE : YES;
+	return model->injected || link->may_miss ? MAYBE : YES;
 }
 
 void find_links_without_leader(struct model *model)
@@ -62,11 +62,50 @@ void find_links_without_leader(struct model *model)
 	for_each_prog(prog, model) {
 		struct direct_link *link = &prog->link;
 
-		if (!link->attached || link->task == PID_ALL || prog->load->multi != MULTI_UPROBE)
+		if (!link->attached || link->task == PID_ALL || !multi_is_uprobe(prog->load->multi))
 			continue;
 		if (!set_has(model->state.alive, model->state.actors[link->task].process))
-			link->lost_leader = model_imitates(model, MULTI_UPROBE_NEEDS_LEADER);
+			link->may_miss |= model_imitates(model, MULTI_UPROBE_NEEDS_LEADER);
 	}
+}
+
+void drop_breakpoints(struct model *model)
+{
+	for_each_event(event, model) {
+		if (event->alive && event->source.kind == SOURCE_UPROBE &&
+		    model_imitates(model, DONTNEED_DROPS_UPROBE))
+			event_forget(event, EVENT_ARMED, CAUSE_KNOWN_DEFECT);
+	}
+	for_each_prog(prog, model) {
+		if (prog->link.attached && multi_is_uprobe(prog->load->multi))
+			prog->link.may_miss |= model_imitates(model, DONTNEED_DROPS_UPROBE);
+	}
+	model->text_drops++;
+}
+
+/* One that the model cannot place may be anywhere. */
+static bool hooks(const struct source *source, int target)
+{
+	return source_is_uprobe(source) && source->on_return &&
+	       (target == NONE || source->kind != SOURCE_UPROBE || source->target == target);
+}
+
+bool may_hook_return(const struct model *model, int target)
+{
+	for_each_event(event, model) {
+		if (hooks(&event->source, target))
+			return true;
+	}
+	for_each_linked_site(site, model) {
+		if (hooks(&site->source, target))
+			return true;
+	}
+	return false;
+}
+
+bool may_hook_returns(const struct model *model)
+{
+	return may_hook_return(model, NONE);
 }
 
 enum maybe return_is_hooked(const struct model *model, const struct hit *hit)
@@ -80,8 +119,14 @@ enum maybe return_is_hooked(const struct model *model, const struct hit *hit)
 						     uprobe_covers(model, event, hit->actor));
 	}
 	for_each_prog(prog, model) {
-		if (prog->link.attached && prog->link.source.target == hit->target)
-			hooked = MAX(hooked, MAX(MAYBE, link_covers(model, prog, hit->actor)));
+		/* A session may decline the return. */
+		enum maybe covers =
+			prog->link.is_session ? MAYBE : link_covers(model, prog, hit->actor);
+
+		for_each_site(site, &prog->link) {
+			if (prog->link.attached && site->source.target == hit->target)
+				hooked = MAX(hooked, MAX(MAYBE, covers));
+		}
 	}
 	return hooked;
 }

@@ -13,6 +13,14 @@ enum maybe link_covers(const struct model *model, const struct prog *prog, int a
 /* A uprobe_multi link finds its address space through the first thread, by a known defect. */
 void find_links_without_leader(struct model *model);
 
+/* By a known defect, MADV_DONTNEED discards the page with the breakpoints, and nothing sets them
+ * anew. */
+void drop_breakpoints(struct model *model);
+
+/* Whether the program has had a return probe on @target; on any, for the second. */
+bool may_hook_return(const struct model *model, int target);
+bool may_hook_returns(const struct model *model);
+
 /* Follows handler_chain(): whether the kernel hooks this call's return for anyone at all. */
 enum maybe return_is_hooked(const struct model *model, const struct hit *hit);
 

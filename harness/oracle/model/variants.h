@@ -65,7 +65,9 @@
 	X(CLOCK_CHANGES_TYPE, "clock-changes-type") \
 	X(PROG_TAKES_CALLCHAIN, "prog-takes-callchain") \
 	X(EXIT_LOSES_WAITING_TIME, "exit-loses-waiting-time") \
-	X(SIBLING_STAYS_THROTTLED, "sibling-stays-throttled")
+	X(SIBLING_STAYS_THROTTLED, "sibling-stays-throttled") \
+	X(DEFERRED_CHAIN_IS_LATE, "deferred-chain-is-late") \
+	X(DONTNEED_DROPS_UPROBE, "dontneed-drops-uprobe")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

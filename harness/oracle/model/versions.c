@@ -4,17 +4,20 @@
 
 #include "harness/program/attr.h"
 
-/* The version that abi.h states. */
-#define ABI_VERSION KERNEL_VERSION(6, 12)
+/* What the guests that have no probes were made for. */
+#define FIRST_ABI_VERSION KERNEL_VERSION(6, 12)
 
 #define WORD_OF(member) (offsetof(struct event_attr, member) / sizeof(uint64_t))
-#define FLAGS_WORD (WORD_OF(read_format) + 1)
 
 /* The places of the later flags in their word. */
 #define FLAG_BUILD_ID BIT(34)
 #define FLAG_INHERIT_THREAD BIT(35)
 #define FLAG_REMOVE_ON_EXEC BIT(36)
 #define FLAG_SIGTRAP BIT(37)
+#define FLAGS_DEFERRED (BIT(38) | BIT(39))
+
+/* aux_start_paused, aux_pause and aux_resume */
+#define AUX_ACTION_ALL 7
 
 /* clang-format off */
 static const struct {
@@ -32,6 +35,7 @@ static const struct {
 	[REFUSES_MMAP_OF_OUTPUT] = { .since = KERNEL_VERSION(6, 19), .backported_to = KERNEL_VERSION(6, 18),
 				     .probe = PROBE_OUTPUT_IS_BUSY },
 	[GUARDS_KERNEL_ADDRESSES] = { .since = KERNEL_VERSION(7, 3) },
+	[LINKS_BY_PATH_FD] = { .since = KERNEL_VERSION(7, 3), .backported_to = KERNEL_VERSION(7, 1) },
 };
 
 /* Each mask as it is in every kernel that runs at all, and what was added to it later. */
@@ -44,6 +48,11 @@ static const struct {
 	{ .probe = PROBE_ATTR_WORDS, .bits = BIT(WORD_OF(sig_data)) - 1 },
 	{ .probe = PROBE_ATTR_WORDS, .since = KERNEL_VERSION(5, 13), .bits = BIT(WORD_OF(sig_data)) },
 	{ .probe = PROBE_ATTR_WORDS, .since = KERNEL_VERSION(6, 3), .bits = BIT(WORD_OF(config3)) },
+	{ .probe = PROBE_ATTR_WORDS, .since = KERNEL_VERSION(6, 19), .bits = BIT(WORD_OF(config4)) },
+	{ .probe = PROBE_ATTR_WORDS, .since = KERNEL_VERSION(7, 3),
+	  .bits = BIT(WORD_OF(word176)) - BIT(WORD_OF(sample_simd_regs_enabled)) },
+	{ .probe = PROBE_ATTR_GAPS, .since = KERNEL_VERSION(6, 13), .bits = AUX_ACTION_ALL },
+	{ .probe = PROBE_ATTR_FLAGS, .since = KERNEL_VERSION(6, 19), .bits = FLAGS_DEFERRED },
 	{ .probe = PROBE_ATTR_FLAGS, .bits = FLAG_BUILD_ID - 1 },
 	{ .probe = PROBE_ATTR_FLAGS, .since = KERNEL_VERSION(5, 12), .bits = FLAG_BUILD_ID },
 	{ .probe = PROBE_ATTR_FLAGS, .since = KERNEL_VERSION(5, 13),
@@ -93,7 +102,8 @@ enum maybe kernel_knows(const struct facts *facts, enum probe probe, uint64_t bi
 	if (answer->given)
 		return surely(!(later & ~answer->value));
 	/* A guest that a finding has kept may be older than the probes. */
-	return facts->version <= ABI_VERSION && later & ~bits_of_version(probe, ABI_VERSION) ?
+	return facts->version <= FIRST_ABI_VERSION &&
+			       later & ~bits_of_version(probe, FIRST_ABI_VERSION) ?
 		       NO :
 		       MAYBE;
 }
@@ -106,9 +116,10 @@ static uint64_t word_at(const struct event_attr *attr, size_t index)
 	return word;
 }
 
-uint64_t attr_flag_bits(const struct event_attr *attr)
+uint64_t attr_gap_bits(const struct event_attr *attr)
 {
-	return word_at(attr, FLAGS_WORD);
+	return attr->aux_action | (attr->__reserved_2 ? GAP_RESERVED_2 : 0) |
+	       (attr->__reserved_4 ? GAP_RESERVED_4 : 0);
 }
 
 uint64_t attr_word_bits(const struct event_attr *attr)
@@ -134,8 +145,10 @@ static uint64_t bits_used(const struct step *step, enum probe probe)
 		return attr_flag_bits(&attr);
 	case PROBE_SAMPLE_TYPE:
 		return attr.sample_type;
-	default:
+	case PROBE_READ_FORMAT:
 		return attr.read_format;
+	default:
+		return attr_gap_bits(&attr);
 	}
 }
 
@@ -143,10 +156,10 @@ bool kernel_predates(const struct facts *facts, const struct step *step)
 {
 	const struct event_attr *attr = &step->attr;
 
-	for (enum probe probe = PROBE_OPEN_FLAGS; probe <= PROBE_READ_FORMAT; probe++) {
+	for (enum probe probe = PROBE_OPEN_FLAGS; probe <= PROBE_ATTR_GAPS; probe++) {
 		if (kernel_knows(facts, probe,
-				 bits_used(step, probe) & bits_of_version(probe, ABI_VERSION)) !=
-		    YES)
+				 bits_used(step, probe) &
+					 bits_of_version(probe, NEWEST_VERSION_READ)) != YES)
 			return true;
 	}
 	if (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CGROUP_SWITCHES &&
@@ -161,9 +174,18 @@ bool abi_predates(const struct step *step)
 {
 	const struct event_attr attr = attr_as_copied(&step->attr);
 
-	for (enum probe probe = PROBE_OPEN_FLAGS; probe <= PROBE_READ_FORMAT; probe++) {
-		if (bits_used(step, probe) & ~bits_of_version(probe, ABI_VERSION))
+	for (enum probe probe = PROBE_OPEN_FLAGS; probe <= PROBE_ATTR_GAPS; probe++) {
+		if (bits_used(step, probe) & ~bits_of_version(probe, NEWEST_VERSION_READ))
 			return true;
 	}
-	return attr.__reserved_2 || attr.aux_action > AUX_ACTION_ALL;
+	return attr.type == PERF_TYPE_SOFTWARE && attr.config >= PERF_COUNT_SW_MAX;
+}
+
+bool kernel_is_newer(const struct facts *facts)
+{
+	for (enum probe probe = PROBE_OPEN_FLAGS; probe <= PROBE_SOFTWARE; probe++) {
+		if (facts->answers[probe].value & ~bits_of_version(probe, NEWEST_VERSION_READ))
+			return true;
+	}
+	return facts->version > NEWEST_VERSION_READ;
 }

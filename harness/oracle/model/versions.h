@@ -11,9 +11,6 @@
 /* The last version whose source was read for the model. */
 #define NEWEST_VERSION_READ KERNEL_VERSION(7, 3)
 
-/* aux_start_paused, aux_pause and aux_resume */
-#define AUX_ACTION_ALL 7
-
 enum change {
 	COUNTS_CGROUP_SWITCHES,
 	/* PERF_EVENT_IOC_MODIFY_ATTRIBUTES reaches the inherited copies. */
@@ -27,6 +24,8 @@ enum change {
 	REFUSES_MMAP_OF_OUTPUT,
 	/* text_poke and kernel callchains need the right to see the kernel. */
 	GUARDS_KERNEL_ADDRESSES,
+	/* BPF_F_UPROBE_MULTI_PATH_FD */
+	LINKS_BY_PATH_FD,
 };
 
 /* MAYBE if a backport is possible, and the guest has not said. */
@@ -35,8 +34,8 @@ enum maybe kernel_has(const struct facts *facts, enum change change);
 /* Whether the kernel gives a meaning to all of @bits. @probe is one of the masks. */
 enum maybe kernel_knows(const struct facts *facts, enum probe probe, uint64_t bits);
 
-/* For PROBE_ATTR_FLAGS and PROBE_ATTR_WORDS: the bits that @attr uses. */
-uint64_t attr_flag_bits(const struct event_attr *attr);
+/* For PROBE_ATTR_GAPS and PROBE_ATTR_WORDS: the bits that @attr uses. */
+uint64_t attr_gap_bits(const struct event_attr *attr);
 uint64_t attr_word_bits(const struct event_attr *attr);
 
 /* Whether a call with this attr and these flags uses something that abi.h has and the kernel lacks.
@@ -45,5 +44,8 @@ bool kernel_predates(const struct facts *facts, const struct step *step);
 
 /* Whether it uses something that abi.h lacks. If the kernel takes it, the model cannot follow. */
 bool abi_predates(const struct step *step);
+
+/* Whether its version is later than the model's, or it takes bits that abi.h lacks. */
+bool kernel_is_newer(const struct facts *facts);
 
 #endif

@@ -73,6 +73,19 @@ static size_t read_size(const struct record *record, size_t at, const struct eve
 	return 8 * (size_t)read_layout(attr->read_format, length_at(record, at, 8), 0).words;
 }
 
+/* SIMD registers follow the others: two pairs of a number and a size in words, and the words. */
+static size_t registers_size(const struct record *record, size_t at, uint64_t mask)
+{
+	uint64_t abi = record_get(record, at, 8);
+	size_t size = 8 + (abi ? 8 * __builtin_popcountll(mask) : 0), words = 4;
+
+	if (!(abi & PERF_SAMPLE_REGS_ABI_SIMD))
+		return size;
+	for (size_t pair = at + size; pair < at + size + 32; pair += 16)
+		words += length_at(record, pair, 8) * length_at(record, pair + 8, 8);
+	return size + 8 * MIN(words, 1U << 16);
+}
+
 static size_t part_size(const struct record *record, size_t at, enum part part,
 			const struct event_attr *attr)
 {
@@ -90,9 +103,9 @@ static size_t part_size(const struct record *record, size_t at, enum part part,
 		       (count && attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX ? 8 : 0) +
 		       count * (attr->branch_sample_type & PERF_SAMPLE_BRANCH_COUNTERS ? 32 : 24);
 	case PART_REGS_USER:
-		return 8 + (count ? 8 * __builtin_popcountll(attr->sample_regs_user) : 0);
+		return registers_size(record, at, attr->sample_regs_user);
 	case PART_REGS_INTR:
-		return 8 + (count ? 8 * __builtin_popcountll(attr->sample_regs_intr) : 0);
+		return registers_size(record, at, attr->sample_regs_intr);
 	case PART_STACK_USER:
 		return 8 + (count ? count + 8 : 0);
 	case PART_AUX:
@@ -128,6 +141,8 @@ static size_t body_end(const struct record *record, const struct event_attr *att
 		return 24 + 16 * length_at(record, 16, 8);
 	case PERF_RECORD_TEXT_POKE:
 		return roundup(20 + length_at(record, 16, 2) + length_at(record, 18, 2), 8);
+	case PERF_RECORD_CALLCHAIN_DEFERRED:
+		return DEFERRED_CHAIN + 8 + 8 * length_at(record, DEFERRED_CHAIN, 8);
 	case PERF_RECORD_SWITCH:
 		return 8;
 	case PERF_RECORD_LOST:
@@ -164,6 +179,8 @@ void record_decode(struct record *record, const struct event_attr *attr)
 			at = place(record, at, part, attr);
 	} else {
 		at = body_end(record, attr);
+		if (record->type == PERF_RECORD_CALLCHAIN_DEFERRED)
+			record->parts[PART_CALLCHAIN] = DEFERRED_CHAIN;
 		for (size_t i = 0; i < ARRAY_SIZE(trailer) && attr->sample_id_all; i++)
 			at = place(record, at, trailer[i], attr);
 	}
@@ -186,7 +203,7 @@ size_t sample_size_limit(const struct event_attr *attr, size_t raw_size)
 	if (type & PERF_SAMPLE_READ)
 		size += 8 * read_layout(attr->read_format, MAX_EVENTS, 0).words;
 	if (type & PERF_SAMPLE_CALLCHAIN)
-		size += 8 * (2 + (attr->sample_max_stack ?: MAX_CALLCHAIN));
+		size += 8 * (2 + attr->defer_callchain + (attr->sample_max_stack ?: MAX_CALLCHAIN));
 	if (type & PERF_SAMPLE_RAW)
 		size += raw_size;
 	if (type & PERF_SAMPLE_REGS_USER)

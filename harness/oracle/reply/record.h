@@ -37,6 +37,11 @@ enum part {
 #define RECORD_HEADER_SIZE 8
 #define PERF_SAMPLE_REGS_ABI_32 1
 #define PERF_SAMPLE_REGS_ABI_64 2
+#define PERF_SAMPLE_REGS_ABI_SIMD 4
+
+/* In a PERF_RECORD_CALLCHAIN_DEFERRED. Its chain is a PART_CALLCHAIN, without markers. */
+#define DEFERRED_COOKIE 8
+#define DEFERRED_CHAIN 16
 
 struct record {
 	const uint8_t *bytes;
@@ -50,6 +55,12 @@ struct record {
 	uint32_t layout_size; /* what its contents add up to */
 	uint16_t parts[PART_COUNT]; /* offsets; 0 for an absent part */
 };
+
+/* Whether its type is one that a kernel may have, and abi.h has not. */
+static inline bool record_is_newer(const struct record *record)
+{
+	return record->type >= PERF_RECORD_MAX && record->type < PERF_RECORD_USER_TYPE_START;
+}
 
 /* Finds the parts, and sets layout_size and well_formed. */
 void record_decode(struct record *record, const struct event_attr *attr);

@@ -21,6 +21,13 @@ static const struct promise CONTEXT = {
 	.text = "A program sees the registers, address and period of the hit that it filters, and "
 		"the cookie of its link (include/uapi/linux/bpf_perf_event.h)."
 };
+static const struct promise SESSIONS = {
+	.rule = RULE_BPF,
+	.text = "A session's program runs at each entry, and at that call's return if it gave 0, "
+		"with "
+		"the cookie that it left at the entry (kernel/trace/bpf_trace.c, "
+		"bpf_session_cookie)."
+};
 static const struct promise HELPERS = {
 	.rule = RULE_BPF,
 	.text = "bpf_perf_event_output writes to an active bpf-output event, and "
@@ -102,6 +109,11 @@ static void check_context(const struct prog_check *run, const struct hit *hit)
 	if (step->does & DOES_COOKIE)
 		expect_seen(run, "program sees a wrong cookie", STATE(cookie),
 			    now->cookie_may_be_lost && !run->state->cookie ? 0 : now->cookie);
+	if (step->does & DOES_SESSION)
+		expect_range(run->judge,
+			     member(run, &SESSIONS, "program sees a wrong session cookie",
+				    STATE(session)),
+			     run->state->session, now->session);
 	if (step->prog_type == PROG_PERF_EVENT && run->event)
 		check_overflow_context(run, hit);
 }
@@ -245,7 +257,7 @@ static void check_helper_calls(const struct prog_check *run)
 /* Follows perf_event_read_local(), and bpf_get_func_ip_kprobe() from 6.6 on. */
 static void check_helper_result(const struct prog_check *run, const struct hit *hit)
 {
-	const struct source *source = run->event ? &run->event->source : &run->prog->link.source;
+	const struct source *source = run->prog->now.source;
 	struct check check =
 		member(run, &RESULTS, "wrong result of bpf_get_func_ip", STATE(helper_result));
 	int64_t seen = run->state->helper_result;
@@ -366,6 +378,9 @@ static void check_prog(struct judge *judge, int index)
 		return;
 	if (run.event && run.event->source.kind == SOURCE_UPROBE && !prog->now.count.high)
 		check.what = "program ran for a process outside its scope";
+	if (prog->link.attached && prog->link.is_session)
+		check = check_of(&SESSIONS, "session ran a wrong number of times", NULL,
+				 check.measure);
 	if (!expect_range(judge, check, runs, prog->now.count))
 		return;
 	if (run.state && bpf_checks_helpers(prog->load, model->facts))

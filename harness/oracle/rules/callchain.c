@@ -26,11 +26,14 @@ static void find_parts(struct chain *chain)
 	chain->length = entry(chain, -1);
 	if (chain->length && entry(chain, 0) == PERF_CONTEXT_KERNEL) {
 		for (chain->kernel = next = 1; next < chain->length; next++) {
-			if (entry(chain, next) == PERF_CONTEXT_USER)
+			if (entry(chain, next) == PERF_CONTEXT_USER ||
+			    entry(chain, next) == PERF_CONTEXT_USER_DEFERRED)
 				break;
 			chain->kernel_count++;
 		}
 	}
+	if (next + 1 < chain->length && entry(chain, next) == PERF_CONTEXT_USER_DEFERRED)
+		chain->cookie = next + 1;
 	if (next < chain->length && entry(chain, next) == PERF_CONTEXT_USER) {
 		chain->user = next + 1;
 		chain->user_count = chain->length - chain->user;
@@ -40,69 +43,24 @@ static void find_parts(struct chain *chain)
 static bool check_limits(const struct chain *chain)
 {
 	const struct event_attr *attr = &chain->event->attr;
-	unsigned int markers = !!chain->kernel + !!chain->user;
+	unsigned int markers = !!chain->kernel + !!chain->user + 2 * !!chain->cookie;
 	unsigned int allowed = 0;
 
 	if (chain->kernel && !attr->exclude_callchain_kernel)
 		allowed += 1 + chain->kernel_count;
 	if (chain->user && !attr->exclude_callchain_user)
 		allowed += 1 + chain->user_count;
+	if (chain->cookie && attr->defer_callchain && !attr->exclude_callchain_user)
+		allowed += 2;
 	return expect_length(chain, &LIMITS, "frames that were excluded", between(0, allowed)) &&
 	       expect_length(chain, &LIMITS, "more frames than sample_max_stack",
 			     between(0, attr->sample_max_stack + markers));
 }
 
-static bool return_is_hijacked(const struct model *model, int target)
-{
-	for_each_event(event, model) {
-		if (event->source.on_return && event->source.kind == SOURCE_UPROBE &&
-		    event->source.target == target)
-			return true;
-	}
-	for_each_prog(prog, model) {
-		if (prog->link.source.on_return && prog->link.source.target == target)
-			return true;
-	}
-	return false;
-}
-
-/* By a known defect, the walk finds the page at which a hijacked return lands. */
-static bool shows_trampoline(const struct chain *chain, int outer, uint64_t frame)
-{
-	return return_is_hijacked(chain->judge->model, outer) && frame % GUEST_PAGE == 0 &&
-	       frame > UINT32_MAX && (int64_t)frame > 0 &&
-	       judge_imitates(chain->judge, URETPROBE_HIDES_CALLER);
-}
-
-static unsigned int user_frames(const struct chain *chain, const struct hit *hit, uint64_t *frames)
-{
-	const struct model *model = chain->judge->model;
-	bool starts_with_push = hit->target == TARGET_PUSH || hit->target == TARGET_NEST ||
-				hit->target == TARGET_LONGJMP;
-	uint64_t in_lower = target_address(TARGET_LOWER, hit->copy) + RETURN_IN_LOWER;
-	int outer = hit->target == TARGET_INC ? TARGET_NEST : TARGET_LONGJMP;
-	unsigned int count = 0;
-
-	frames[count++] = hit->user_ip;
-	/* No target has a frame yet, or any more, so the walk misses its caller. */
-	if (hit->moment == AT_ENTRY && starts_with_push &&
-	    (kernel_has(model->facts, FINDS_CALLER_AT_ENTRY) == YES ||
-	     (chain->user_count > 1 && entry(chain, chain->user + 1) == in_lower)))
-		frames[count++] = in_lower;
-	if (hit->nested) {
-		uint64_t seen = count < chain->user_count ? entry(chain, chain->user + count) : 0;
-
-		frames[count++] = shows_trampoline(chain, outer, seen) ? seen : in_lower;
-	}
-	frames[count++] = target_address(TARGET_MIDDLE, hit->copy) + RETURN_IN_MIDDLE;
-	frames[count++] = target_address(TARGET_ENTER, hit->copy) + RETURN_IN_ENTER;
-	return count;
-}
-
 static void check_user_part(const struct chain *chain, const struct hit *hit)
 {
-	uint64_t frames[8];
-	unsigned int count = MIN(user_frames(chain, hit, frames),
+	uint64_t frames[MAX_USER_FRAMES];
+	unsigned int count = MIN(user_frames(chain, hit, false, frames),
 				 chain->event->attr.sample_max_stack - chain->kernel_count);
 	unsigned int before = chain->kernel + chain->kernel_count;
 
@@ -164,7 +122,10 @@ static void check_chain(struct chain *chain)
 		check_kernel_part(chain, hit);
 	if (attr->exclude_callchain_user)
 		return;
-	if (hit || is_spinning(chain, &spinning))
+	if (attr->defer_callchain &&
+	    (chain->cookie || chain->judge->model->facts->has[FEATURE_DEFERRED]))
+		check_deferred_part(chain, hit);
+	else if (hit || is_spinning(chain, &spinning))
 		check_user_part(chain, hit ?: &spinning);
 	else if (!chain->event->source.is_hardware)
 		check_first_user_frame(chain);

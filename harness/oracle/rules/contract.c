@@ -6,6 +6,7 @@
 
 #include "harness/oracle/model/prog.h"
 #include "harness/oracle/rules/rules.h"
+#include "harness/program/steps.h"
 
 static const struct promise SUCCEEDS = {
 	.rule = RULE_CONTRACT,
@@ -22,6 +23,17 @@ static const struct promise ANSWERS = {
 		"programs on its tracepoint (perf_event_open(2), ioctl calls)."
 };
 
+static const struct promise DESCRIPTOR = {
+	.rule = RULE_CONTRACT,
+	.text = "An event's descriptor is closed on exec if, and only if, it was opened with "
+		"PERF_FLAG_FD_CLOEXEC (perf_event_open(2), Arguments)."
+};
+static const struct promise UNSHARED = {
+	.rule = RULE_CONTRACT,
+	.text = "A fork does not copy the mapping of a ring (kernel/events/core.c, perf_mmap)."
+};
+static const struct promise STATED = { .rule = RULE_CONTRACT,
+				       .text = "The step gives what its expect= states." };
 static const struct promise ORDER = {
 	.rule = RULE_CONTRACT,
 	.text = "Calls that race give what they would one after the other, in some order "
@@ -79,12 +91,37 @@ static void check_result(struct judge *judge, const struct errno_set *expected,
 	}
 }
 
+/* With MADV_DOFORK it may have the ring, and must then be able to read it. */
+static void check_child_of_ring(struct judge *judge, const struct event *event, bool dofork)
+{
+	const uint64_t has_ring = 1 << 8; /* as a wait status */
+	uint64_t status = judge->model->block.seen->data[0];
+
+	expect_value(judge,
+		     check_of(&UNSHARED, "a child gets its parent's ring, or dies of it", event,
+			      data_measure(judge, 0, 0, 8)),
+		     status, dofork && status == has_ring ? has_ring : 0);
+}
+
 static void check_answer(struct judge *judge, const struct step *step, const struct event *event)
 {
 	const struct observed_step *seen = judge->model->block.seen;
 
+	if (step->op == OP_GETFD && seen->result >= 0)
+		expect_value(
+			judge,
+			check_of(&DESCRIPTOR, "wrong FD_CLOEXEC", event, result_measure(judge, 0)),
+			seen->result, event->closes_on_exec);
 	if (seen->result < 0 || seen->data_size < 8)
 		return;
+	/* A part of a ring cannot be unmapped, except on older kernels. */
+	if (step->op == OP_MUNMAP && !step->split && !step->fail && !event->unknown[EVENT_RING])
+		expect_value(judge,
+			     check_of(&SUCCEEDS, "MAP_FIXED over a ring fails", event,
+				      data_measure(judge, 0, 0, 8)),
+			     seen->data[0], 0);
+	if (step->op == OP_FORK_RING)
+		check_child_of_ring(judge, event, step->dofork);
 	if (step->op == OP_ID)
 		expect_id(judge,
 			  check_of(&ANSWERS, "wrong id", event, data_measure(judge, 0, 0, 8)),
@@ -125,6 +162,52 @@ static void check_error_exists(struct judge *judge, const struct event *event)
 	violation->claim.high = INT64_MAX;
 }
 
+static bool gives_number(const struct step *step)
+{
+	return step->op == OP_READ || step->op == OP_POLL || step->op == OP_EPOLL_WAIT ||
+	       step->op == OP_GETFD;
+}
+
+static void check_statement(struct judge *judge, int nth)
+{
+	const struct step *step = &judge->model->block.steps[nth];
+	const struct observed_step *seen = &judge->model->block.seen[nth];
+	bool is_error = step->expect < 0 && step->expect > -4096;
+	bool is_word = !is_error && step->expect != EXPECT_SUCCESS && step_gives_words(step);
+	bool needs_success = is_word || step->expect == EXPECT_SUCCESS;
+	size_t offset = 8 * (size_t)step->expect_word;
+	struct violation *violation;
+	char what[64];
+	struct check check = check_of(&STATED, what, NULL, result_measure(judge, nth));
+
+	snprintf(what, sizeof(what), "%s " STATED_CHECK, ops[step->op].name);
+	if (is_word && seen->result >= 0) {
+		check.measure = data_measure(judge, nth, offset, 8);
+		expect_value(judge, check,
+			     offset < seen->data_size ? seen->data[step->expect_word] : 0,
+			     step->expect);
+	} else if (!needs_success && !is_error) {
+		expect_value(judge, check, seen->result, step->expect);
+	} else if ((violation = judged(judge, check,
+				       needs_success ? seen->result >= 0 :
+						       seen->result == step->expect))) {
+		describe(violation, seen->result,
+			 is_error ? strerrorname_np(-step->expect) ?: "an error" : "success");
+		violation->claim.low = is_error ? step->expect : 0;
+		violation->claim.high = is_error ? step->expect : INT64_MAX;
+	}
+}
+
+void check_statements(struct judge *judge)
+{
+	const struct block *block = &judge->model->block;
+
+	for (int i = 0; i < block->count; i++) {
+		if (block->steps[i].expect != EXPECT_NOTHING && block->seen[i].status == STEP_DONE)
+			check_statement(judge, i);
+	}
+}
+
 /* Each call's own function, in calls/, has said what it may return. */
 void check_contract(struct judge *judge)
 {
@@ -135,6 +218,11 @@ void check_contract(struct judge *judge)
 		step->event == NONE || step->op == OP_OPEN ? NULL : &model->events[step->event];
 	char what[64];
 
+	/* What the program states takes the place of what the model would say. */
+	for (int i = 0; i < model->block.count; i++) {
+		if (step[i].expect != EXPECT_NOTHING)
+			return;
+	}
 	if (model->block.misfit) {
 		check_result(judge, expected, NULL, model->block.misfit - step);
 		return;
@@ -148,7 +236,7 @@ void check_contract(struct judge *judge)
 	}
 	if (!expected->is_promised || skipped(judge, RULE_CONTRACT, expected->unknown))
 		return;
-	if (model->block.seen->result > 0 && step->op != OP_READ && step->op != OP_POLL) {
+	if (model->block.seen->result > 0 && !gives_number(step)) {
 		snprintf(what, sizeof(what), "%s returns a number", ops[step->op].name);
 		expect_value(judge, check_of(&SUCCEEDS, what, event, result_measure(judge, 0)),
 			     model->block.seen->result, 0);

@@ -57,6 +57,9 @@ struct event_memory {
 	struct refreshing refreshing;
 	struct throttling throttling;
 	struct page_memory page;
+	/* For notify.c: its signals that wait for each process, and for each thread; and where they
+	 * go now. */
+	struct range pending[2][MAX_ACTORS], *last_pending;
 	/* For twins.c: its last read, whether it may have counted since, and its lead over each. */
 	struct observation last_count;
 	bool has_moved;

@@ -1,7 +1,9 @@
 /* contract: what the kernel says of the links and probes that exist. */
 #include <string.h>
 
+#include "harness/oracle/model/ftrace.h"
 #include "harness/oracle/rules/rules.h"
+#include "harness/program/insns.h"
 
 static const struct promise LINK = {
 	.rule = RULE_CONTRACT,
@@ -12,6 +14,13 @@ static const struct promise LISTS = {
 	.rule = RULE_CONTRACT,
 	.text = "tracefs and debugfs list each probe that exists, and no other "
 		"(Documentation/trace/kprobetrace.rst, uprobetracer.rst and kprobes.rst)."
+};
+
+static const struct promise TRACED = {
+	.rule = RULE_COUNT,
+	.text = "An enabled probe puts a line in the trace for each hit that passes its filter, "
+		"with "
+		"the values that it fetches (Documentation/trace/kprobetrace.rst, eprobetrace.rst)."
 };
 
 /* From enum bpf_link_type and enum bpf_perf_event_type. */
@@ -73,11 +82,11 @@ static void check_event_link(struct judge *judge, const struct event *event)
 			expect_info(judge, "wrong attr.type in a link's info", IN(info[4]), 4,
 				    event->attr.type);
 	} else if (source->kind == SOURCE_UPROBE && has_one_site) {
-		expect_name(judge, TARGET_PATH);
-		expect_info(judge, site, IN(info[4]) + 4, 4,
-			    (uint64_t)source->target * TARGET_SLOT);
+		expect_name(judge, uprobe_path(source->definition ?:
+						       judge->model->state.events[event->index]));
+		expect_info(judge, site, IN(info[4]) + 4, 4, target_offset(source->target));
 	} else if (source->kind == SOURCE_KPROBE && source->definition && has_one_site) {
-		expect_name(judge, source->definition->text);
+		expect_name(judge, step_placed(source->definition, judge->model->facts).text);
 		expect_info(judge, site, IN(info[4]) + 4, 4, source->offset);
 	}
 }
@@ -85,19 +94,31 @@ static void check_event_link(struct judge *judge, const struct event *event)
 /* Follows bpf_uprobe_multi_link_fill_link_info() and bpf_kprobe_multi_link_fill_link_info(). */
 static void check_multi_link(struct judge *judge, const struct prog *prog)
 {
-	static const char site[] = "wrong site in a link's info";
-	const struct source *source = &prog->link.source;
-	bool is_uprobe = prog->load->multi == MULTI_UPROBE;
+	static const char what[] = "wrong site in a link's info";
+	const struct direct_link *link = &prog->link;
+	unsigned int count = link->site_count >> link->is_session;
+	bool is_uprobe = multi_is_uprobe(prog->load->multi);
+	/* The arrays of a link with one site are the last members of struct wire_link_info. */
+	size_t first = count > 1 ? sizeof(struct wire_link_info) : IN(site);
+	size_t stride = count > 1 ? sizeof(((struct wire_link_sites *)0)->sites) : 8;
 
-	expect_info(judge, site, is_uprobe ? IN(info[6]) + 4 : IN(info[3]), 4, 1);
+	expect_info(judge, what, is_uprobe ? IN(info[6]) + 4 : IN(info[3]), 4, count);
 	expect_info(judge, "wrong flags in a link's info",
-		    is_uprobe ? IN(info[7]) : IN(info[3]) + 4, 4, source->on_return);
-	if (source->kind != SOURCE_UPROBE || !judge->model->block.steps->size)
+		    is_uprobe ? IN(info[7]) : IN(info[3]) + 4, 4,
+		    link->step->retprobe | (is_uprobe && link->step->by_fd) << 1);
+	if (link->sites->source.kind != SOURCE_UPROBE || !judge->model->block.steps->size ||
+	    judge->model->block.seen->data_size < first + 3 * stride)
 		return;
-	expect_name(judge, TARGET_PATH);
-	expect_info(judge, site, IN(site), 8, (uint64_t)source->target * TARGET_SLOT);
-	expect_info(judge, site, IN(ref_ctr_offset), 8, semaphore_offset(source->semaphore));
-	expect_info(judge, "wrong cookie in a link's info", IN(cookie), 8, prog->link.cookie);
+	expect_name(judge, uprobe_path(link->step));
+	for (size_t i = 0; i < count; i++) {
+		const struct linked_site *site = &link->sites[i << link->is_session];
+		size_t at = first + 8 * i;
+
+		expect_info(judge, what, at, 8, target_offset(site->source.target));
+		expect_info(judge, what, at + stride, 8, semaphore_offset(site->source.semaphore));
+		expect_info(judge, "wrong cookie in a link's info", at + 2 * stride, 8,
+			    site->cookie);
+	}
 }
 
 static void check_link_info(struct judge *judge, const struct prog *prog)
@@ -107,10 +128,10 @@ static void check_link_info(struct judge *judge, const struct prog *prog)
 		prog->linked_event == NONE ? NULL : &model->events[prog->linked_event];
 
 	expect_info(judge, "wrong type in a link's info", IN(info[0]), 4,
-		    event			      ? LINK_PERF_EVENT :
-		    !prog->load->multi		      ? LINK_RAW_TRACEPOINT :
-		    prog->load->multi == MULTI_UPROBE ? LINK_UPROBE_MULTI :
-							LINK_KPROBE_MULTI);
+		    event			       ? LINK_PERF_EVENT :
+		    !prog->load->multi		       ? LINK_RAW_TRACEPOINT :
+		    multi_is_uprobe(prog->load->multi) ? LINK_UPROBE_MULTI :
+							 LINK_KPROBE_MULTI);
 	expect_offset(judge, check_of(&LINK, "wrong program in a link's info", NULL, NO_MEASURE),
 		      (uint32_t)model->block.seen->data[1],
 		      (struct offset_from){ .value = prog->id });
@@ -125,13 +146,14 @@ static void check_link_info(struct judge *judge, const struct prog *prog)
 		check_multi_link(judge, prog);
 }
 
-static uint64_t defined_sites(const struct model *model, bool of_kprobes)
+/* Of one kind, or with 0 of all. */
+static uint64_t defined_sites(const struct model *model, int kind)
 {
 	uint64_t sites = 0;
 
 	for (const struct source *probe = model->probes; probe < model->probes + MAX_PROBES;
 	     probe++)
-		sites += probe->definition && probe->is_kprobe == of_kprobes ?
+		sites += probe->definition && (!kind || probe->definition->probe_type == kind) ?
 				 1 + probe->definition->decoy :
 				 0;
 	return sites;
@@ -140,7 +162,7 @@ static uint64_t defined_sites(const struct model *model, bool of_kprobes)
 /* Each copy of an event has its own kprobe, and a copy or a signal may outlive the close. */
 static struct range registered_kprobes(const struct model *model)
 {
-	struct range kprobes = exactly(defined_sites(model, true));
+	struct range kprobes = exactly(defined_sites(model, TYPE_KPROBE));
 
 	for_each_event(event, model) {
 		if (!event->source.is_kprobe || !event->source.is_local)
@@ -164,10 +186,26 @@ static void check_listing(struct judge *judge, const char *file)
 		expect_range(judge, check, lines, registered_kprobes(model));
 	else if (is_of_both || strstr(file, "probe_"))
 		expect_value(judge, check, lines,
-			     (is_of_both || strstr(file, "/k") ? defined_sites(model, true) : 0) +
-				     (is_of_both || strstr(file, "/u") ?
-					      defined_sites(model, false) :
-					      0));
+			     defined_sites(model, is_of_both	     ? 0 :
+						  strstr(file, "/k") ? TYPE_KPROBE :
+								       TYPE_UPROBE));
+}
+
+static void check_traced(struct judge *judge, int probe)
+{
+	const struct traced_probe *traced = &judge->model->ftrace[probe];
+	const struct wire_traced *seen = (const void *)judge->model->block.seen->data;
+	struct range lines = ftrace_lines(judge->model, probe);
+
+	if (expect_range(judge,
+			 check_of(&TRACED, "wrong number of lines in the trace", NULL,
+				  data_measure(judge, 0, 0, 8)),
+			 seen->lines, lines) &&
+	    lines.low && traced->value_is_known)
+		expect_value(judge,
+			     check_of(&TRACED, "wrong value in the trace", NULL,
+				      data_measure(judge, 0, 8, 8)),
+			     seen->value, traced->value);
 }
 
 void check_listings(struct judge *judge)
@@ -177,8 +215,11 @@ void check_listings(struct judge *judge)
 	if (in_race(judge->model) || !step_succeeded(block->seen))
 		return;
 	if (block->steps->op == OP_LINK_INFO &&
-	    block->seen->data_size == sizeof(struct wire_link_info))
+	    block->seen->data_size >= sizeof(struct wire_link_info))
 		check_link_info(judge, &judge->model->progs[block->steps->prog]);
+	else if (block->steps->op == OP_TRACED &&
+		 block->seen->data_size == sizeof(struct wire_traced))
+		check_traced(judge, block->steps->probe);
 	else if (block->steps->op == OP_SHOW && block->seen->data_size)
 		check_listing(judge, name_of(shown_files, block->steps->shown_file));
 }

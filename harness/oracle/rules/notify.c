@@ -1,13 +1,6 @@
-/* notify: poll, SIGIO and SIGTRAP. */
-#include <poll.h>
-
+/* notify: SIGIO and SIGTRAP. */
 #include "harness/oracle/rules/rules.h"
 
-static const struct promise POLLING = {
-	.rule = RULE_NOTIFY,
-	.text = "poll reports POLLIN once after wakeup_events samples or wakeup_watermark bytes, "
-		"and POLLHUP once the tasks are gone (perf_event_open(2), Overflow handling)."
-};
 static const struct promise SIGNALS = {
 	.rule = RULE_NOTIFY,
 	.text = "With O_ASYNC, each accepted overflow and each wake-up sends a signal: POLL_HUP "
@@ -19,40 +12,18 @@ static const struct promise SIGNAL_NUMBER = {
 	.text = "With O_ASYNC, the signal that is sent is the last one that F_SETSIG chose "
 		"(fcntl(2), Managing signals)."
 };
+static const struct promise OWNER = { .rule = RULE_NOTIFY,
+				      .text = "After F_SETOWN_EX, an event's signals go to that "
+					      "thread or process, and to no other "
+					      "(fcntl(2), Managing signals)." };
 static const struct promise TRAPS = {
 	.rule = RULE_NOTIFY,
 	.text = "With sigtrap, each accepted overflow sends the task a SIGTRAP with the event's "
 		"sig_data and type (perf_event_open(2), sigtrap)."
 };
 
-static enum cause poll_unknown(const struct model *model, const struct event *event)
-{
-	if (in_race(model))
-		return CAUSE_RACE;
-	if (event->source.is_hardware)
-		return CAUSE_HARDWARE;
-	if (event_is_attached(event) == MAYBE)
-		return event->unknown[EVENT_CHILDREN];
-	return event->unknown[EVENT_RING];
-}
-
-static void check_poll(struct judge *judge, int nth, const struct event *event)
-{
-	const struct ring *ring = &judge->model->rings[MAX(event->rb, 0)];
-	struct check check =
-		check_of(&POLLING, "wrong poll result", event, result_measure(judge, nth));
-	int64_t seen = judge->model->block.seen[nth].result;
-
-	if (skipped(judge, RULE_NOTIFY, poll_unknown(judge->model, event)))
-		return;
-	if (event->rb == NONE || event_is_attached(event) == NO)
-		expect_value(judge, check, seen, POLLHUP);
-	else if (ring->contents_unknown || ring->poll == MAYBE || ring->now.wrote ||
-		 (ring->wakeups_unknown && judge->model->facts->cpus > 1))
-		expect_range(judge, check, seen, between(0, POLLIN | POLLRDNORM));
-	else
-		expect_value(judge, check, seen & ~POLLRDNORM, ring->poll == YES ? POLLIN : 0);
-}
+/* The guest lets 512 signals wait in all, and takes up to 300 in one step. */
+#define SAFE_QUEUE 200
 
 /* An overflow from before O_ASYNC leaves its signal pending until the next wake-up. */
 static struct range pending_signals(const struct model *model, const struct event *event)
@@ -71,13 +42,83 @@ static enum cause wakeups_unknown(const struct model *model, const struct event 
 	return ring->wakeups_unknown ?: ring->contents_unknown;
 }
 
-static enum cause sigio_unknown(const struct model *model, const struct event *event)
+/* Where the signals that go to actors wait: for one thread, or for the process that it leads. */
+static struct range *pending_for(struct judge *judge, const struct event *event, int actor,
+				 bool to_thread)
 {
-	if (model->flooded)
+	return &judge->events[event->index]
+			.pending[to_thread]
+				[to_thread ? actor : judge->model->state.actors[actor].process];
+}
+
+static bool queue_may_be_full(const struct judge *judge)
+{
+	struct range all = exactly(0);
+
+	for (int event = 0; event < MAX_EVENTS; event++) {
+		for (int i = 0; i < 2 * MAX_ACTORS; i++)
+			range_add(&all, judge->events[event].pending[i % 2][i / 2]);
+	}
+	return all.high > SAFE_QUEUE;
+}
+
+/* In this block, signals may have gone to the owner before it and to the one after. */
+static void forget_pending(struct judge *judge, const struct event *event, enum cause cause)
+{
+	struct event_memory *memory = &judge->events[event->index];
+	struct range most = { .high = event->now.signals.high + event->now.wakeups.high +
+				      event->now.hangups.high,
+			      .cause = cause };
+
+	range_add(&most, pending_signals(judge->model, event));
+	if (cause == CAUSE_OTHER_CPU || event->now.racing)
+		most = any_number(cause);
+	if (memory->last_pending)
+		range_add(memory->last_pending, most);
+	memory->last_pending =
+		event->overflow.owner == EXECUTOR ?
+			NULL :
+			pending_for(judge, event, event->overflow.owner, event->overflow.to_thread);
+	if (memory->last_pending)
+		range_add(memory->last_pending, most);
+	if (!event->alive)
+		memory->last_pending = NULL;
+}
+
+/* What the step itself causes may be among them, or may stay. */
+static void check_sigwait(struct judge *judge, int actor)
+{
+	const struct model *model = judge->model;
+	bool is_flooded = queue_may_be_full(judge) || model->flooded;
+
+	for_each_event(event, model) {
+		struct range *own = pending_for(judge, event, actor, true),
+			     *shared = pending_for(judge, event, actor, false);
+		struct range expected = range_sum(*own, *shared);
+
+		if (event->now.signals.high || event->now.wakeups.high ||
+		    (event->attr.context_switch && model->facts->cpus > 1))
+			range_add(&expected, any_number(CAUSE_SAME_STEP));
+		if (!event->past.had_fasync ||
+		    skipped(judge, RULE_NOTIFY, cause_if(is_flooded, CAUSE_FLOOD)))
+			continue;
+		expect_range(judge,
+			     check_of(&OWNER, "the owner gets a wrong number of signals", event,
+				      data_measure(judge, 0, 8 * (size_t)event->index, 8)),
+			     model->block.seen->data[event->index], expected);
+		*own = *shared = exactly(0);
+	}
+}
+
+static enum cause sigio_unknown(const struct judge *judge, const struct event *event)
+{
+	const struct model *model = judge->model;
+
+	if (model->flooded || queue_may_be_full(judge))
 		return CAUSE_FLOOD;
 	if (event->now.racing)
 		return CAUSE_RACE;
-	if (model->block.steps->op == OP_FASYNC)
+	if (model->block.steps->op == OP_FASYNC || model->block.steps->op == OP_SETOWN)
 		return CAUSE_SAME_STEP;
 	/* A signal from the other CPU may arrive a step late. */
 	return cause_if(model->facts->cpus > 1 &&
@@ -113,7 +154,11 @@ static void check_sigio(struct judge *judge, const struct event *event)
 		range_add(&in, any_number(unknown));
 		range_add(&hup, any_number(unknown));
 	}
-	if (!are_counted)
+	if (are_counted && judge->events[event->index].last_pending)
+		range_add(judge->events[event->index].last_pending,
+			  model->block.steps->op == OP_SIGWAIT ? up_to(range_sum(in, hup)) :
+								 range_sum(in, hup));
+	if (!are_counted || event->overflow.owner != EXECUTOR)
 		in = hup = exactly(0);
 	if (!seen->in && !seen->hup && !in.high && model->block.steps->op != OP_HIT)
 		return;
@@ -220,15 +265,18 @@ static void check_traps(struct judge *judge, int actor)
 void check_notify(struct judge *judge)
 {
 	const struct model *model = judge->model;
-	const struct block *block = &model->block;
+	const struct step *step = model->block.steps;
 
-	for (int i = 0; i < block->count; i++) {
-		if (block->steps[i].op == OP_POLL && step_succeeded(&block->seen[i]))
-			check_poll(judge, i, &model->events[block->steps[i].event]);
-	}
+	if (step->op == OP_SIGWAIT && model->block.seen->data_size == 8 * MAX_EVENTS)
+		check_sigwait(judge, step->actor);
 	for_each_event(event, model) {
-		if (!event->alive || !event->past.had_fasync ||
-		    skipped(judge, RULE_NOTIFY, sigio_unknown(model, event)))
+		enum cause unknown = sigio_unknown(judge, event);
+
+		if (!event->past.had_fasync)
+			continue;
+		if (unknown || !event->alive)
+			forget_pending(judge, event, unknown);
+		if (!event->alive || skipped(judge, RULE_NOTIFY, unknown))
 			continue;
 		check_sigio(judge, event);
 		check_signal_number(judge, event);

@@ -77,7 +77,8 @@ void check_record(struct judge *judge)
 		tally->records++;
 		tally->samples += is_sample;
 		if (record->event == NONE) {
-			skipped(judge, RULE_RECORD, CAUSE_WHICH_WRITER);
+			skipped(judge, RULE_RECORD,
+				record_is_newer(record) ? CAUSE_NEWER_RECORD : CAUSE_WHICH_WRITER);
 			continue;
 		}
 		tally->samples_judged += is_sample;

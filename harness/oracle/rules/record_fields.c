@@ -87,7 +87,9 @@ static void check_registers(const struct sample *sample, enum part part, uint64_
 	size_t offset = sample->record->parts[part];
 	uint64_t value;
 
-	if (!offset || !expect_field(sample, what, offset, 8, PERF_SAMPLE_REGS_ABI_64))
+	if (!offset || !expect_field(sample, what, offset, 8,
+				     target_is_i386(sample->hit->target) ? PERF_SAMPLE_REGS_ABI_32 :
+									   PERF_SAMPLE_REGS_ABI_64))
 		return;
 	for (int number = 0; number < PERF_REG_X86_MAX; number++) {
 		if (!(mask & BIT(number)))
@@ -107,7 +109,9 @@ static void check_stack(const struct sample *sample)
 	static const char what[] = "wrong user stack";
 	size_t offset = sample->record->parts[PART_STACK_USER];
 	uint64_t asked = sample->event->attr.sample_stack_user;
-	uint64_t depth = STACK_TOP(sample->hit->actor) - sample->hit->user_sp;
+	uint64_t depth = target_is_i386(sample->hit->target) ?
+				 0 :
+				 STACK_TOP(sample->hit->actor) - sample->hit->user_sp;
 
 	/* A dump is cut short to keep the record under 64 KiB. */
 	if (!offset || asked > 60000 || !expect_field(sample, what, offset, 8, asked) || !asked)

@@ -13,7 +13,14 @@ static const struct promise SEMAPHORE = {
 		"names it, and lowered again with it (Documentation/trace/uprobetracer.rst)."
 };
 
-/* Targets, as bits. */
+/* The bit of the slot that has @source in an inspection. The 32-bit program is gone by then. */
+static uint32_t slot_of(const struct source *source)
+{
+	return target_is_i386(source->target) ? 0 :
+						BIT(target_offset(source->target) / TARGET_SLOT);
+}
+
+/* Slots, as bits. */
 struct probed {
 	uint32_t anywhere;
 	uint32_t surely[MAX_SEMAPHORES], possibly[MAX_SEMAPHORES]; /* raising each semaphore */
@@ -23,12 +30,12 @@ static void add_probe(struct probed *probed, const struct source *source, enum m
 {
 	int semaphore = source->semaphore - SEMAPHORE_0;
 
-	probed->anywhere |= BIT(source->target);
+	probed->anywhere |= slot_of(source);
 	if (semaphore < 0 || semaphore >= MAX_SEMAPHORES)
 		return;
-	probed->possibly[semaphore] |= BIT(source->target);
+	probed->possibly[semaphore] |= slot_of(source);
 	if (covers == YES && source->target != TARGET_PORT)
-		probed->surely[semaphore] |= BIT(source->target);
+		probed->surely[semaphore] |= slot_of(source);
 }
 
 /* False if there is a uprobe that the model cannot place. */
@@ -43,8 +50,10 @@ static bool find_probes(const struct model *model, int actor, struct probed *pro
 			return false;
 	}
 	for_each_prog(prog, model) {
-		if (prog->link.attached && prog->link.source.kind == SOURCE_UPROBE)
-			add_probe(probed, &prog->link.source, link_covers(model, prog, actor));
+		for_each_site(site, &prog->link) {
+			if (prog->link.attached && site->source.kind == SOURCE_UPROBE)
+				add_probe(probed, &site->source, link_covers(model, prog, actor));
+		}
 	}
 	return true;
 }
@@ -53,37 +62,42 @@ static bool find_probes(const struct model *model, int actor, struct probed *pro
 	(offsetof(struct wire_inspection, copies[0].member) + \
 	 (copy) * sizeof(((struct wire_inspection *)0)->copies[0]))
 
-/* As bits: the targets at which any probe of the program has named @semaphore. */
+/* As bits: the slots at which any probe of the program has named @semaphore. */
 static uint32_t ever_raising(const struct model *model, int semaphore)
 {
 	uint32_t raising = 0;
 
 	for_each_event(event, model) {
 		if (source_is_uprobe(&event->source) && event->source.semaphore == semaphore)
-			raising |= BIT(event->source.target);
+			raising |= slot_of(&event->source);
 	}
-	for_each_prog(prog, model) {
-		if (source_is_uprobe(&prog->link.source) &&
-		    prog->link.source.semaphore == semaphore)
-			raising |= BIT(prog->link.source.target);
+	for_each_linked_site(site, model) {
+		if (source_is_uprobe(&site->source) && site->source.semaphore == semaphore)
+			raising |= slot_of(&site->source);
 	}
 	for (const struct source *probe = model->probes; probe < model->probes + MAX_PROBES;
 	     probe++) {
 		if (source_is_uprobe(probe) && probe->semaphore == semaphore)
-			raising |= BIT(probe->target);
+			raising |= slot_of(probe);
 	}
 	return raising;
 }
 
 /*
  * By a known defect, find_ref_ctr_vma() takes the first mapping of the counter for every mapping
- * of the text. Each mapping may then raise it once more, and a removal that finds 0 gives up.
+ * of the text. Each mapping may then raise it once more, and a removal that finds 0 gives up. By
+ * another, a breakpoint that MADV_DONTNEED has discarded never lowers it.
  */
 static uint32_t unbalanced_by(struct judge *judge, int semaphore)
 {
-	uint32_t raising = judge->model->remappings ? ever_raising(judge->model, semaphore) : 0;
+	const struct model *model = judge->model;
+	uint32_t raising = ever_raising(model, semaphore);
+	bool by_mapping =
+		raising && model->remappings && judge_imitates(judge, REMAP_UNBALANCES_SEMAPHORE);
+	bool by_advice =
+		raising && model->text_drops && judge_imitates(judge, DONTNEED_DROPS_UPROBE);
 
-	return raising && judge_imitates(judge, REMAP_UNBALANCES_SEMAPHORE) ? raising : 0;
+	return by_mapping || by_advice ? raising : 0;
 }
 
 static void check_copy(struct judge *judge, int nth, const struct probed *probed, int copy)
@@ -105,7 +119,8 @@ static void check_copy(struct judge *judge, int nth, const struct probed *probed
 			expected.high ? "wrong semaphore value" : "semaphore is not restored";
 
 		if (unbalanced)
-			expected = between(0, unbalanced * (judge->model->remappings + 1));
+			expected = between(0, unbalanced * (judge->model->remappings + 1 +
+							    judge->model->text_drops));
 		expect_range(
 			judge,
 			check_of(&SEMAPHORE, what, NULL,

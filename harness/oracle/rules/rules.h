@@ -5,6 +5,7 @@
 #include "harness/oracle/rules/judge.h"
 
 void check_contract(struct judge *judge);
+void check_statements(struct judge *judge); /* it needs no model */
 void check_listings(struct judge *judge);
 void check_transparent(struct judge *judge);
 void check_record(struct judge *judge);
@@ -18,6 +19,7 @@ void check_sample_laws(struct judge *judge);
 void check_callchain(struct judge *judge);
 void check_sideband(struct judge *judge);
 void check_textpoke(struct judge *judge);
+void check_polls(struct judge *judge);
 void check_notify(struct judge *judge);
 void check_refresh_counts(struct judge *judge);
 void check_restore(struct judge *judge);

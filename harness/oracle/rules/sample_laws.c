@@ -1,6 +1,7 @@
 /* record and scope: what holds for a sample of any software event, whichever hit made it. */
 #include "harness/oracle/model/trace_event.h"
 #include "harness/oracle/rules/rules.h"
+#include "harness/program/target.h"
 
 static const struct promise AGREES = {
 	.rule = RULE_RECORD,
@@ -61,8 +62,8 @@ static bool has_stray_bit(const struct sample *sample)
 	if (sample->event->source.kind != SOURCE_OUTPUT ||
 	    !(sample->record->misc & PERF_RECORD_MISC_EXACT_IP))
 		return false;
-	for_each_prog(prog, sample->judge->model) {
-		if (prog->link.source.is_kprobe)
+	for_each_linked_site(site, sample->judge->model) {
+		if (site->source.is_kprobe)
 			return judge_imitates(sample->judge, STRAY_EXACT_IP);
 	}
 	return false;
@@ -108,6 +109,19 @@ static bool has_32_bit_abi(const struct sample *sample)
 	       judge_imitates(sample->judge, KTHREAD_REGS_ARE_32_BIT);
 }
 
+static uint64_t abi_of(const struct sample *sample, enum part part)
+{
+	const struct block *block = &sample->judge->model->block;
+	bool may_be_32 = false;
+
+	for (int i = 0; i < block->count; i++)
+		may_be_32 |= target_is_i386(block->steps[i].target) && step_hits(&block->steps[i]);
+	if (may_be_32 && record_part(sample->record, part) == PERF_SAMPLE_REGS_ABI_32)
+		return PERF_SAMPLE_REGS_ABI_32;
+	return part == PART_REGS_INTR && has_32_bit_abi(sample) ? PERF_SAMPLE_REGS_ABI_32 :
+								  PERF_SAMPLE_REGS_ABI_64;
+}
+
 static void check_registers(const struct sample *sample)
 {
 	const struct event_attr *attr = &sample->event->attr;
@@ -115,9 +129,7 @@ static void check_registers(const struct sample *sample)
 
 	if (record->parts[PART_REGS_INTR])
 		expect_field(sample, "wrong ABI of the interrupt registers",
-			     record->parts[PART_REGS_INTR], 8,
-			     has_32_bit_abi(sample) ? PERF_SAMPLE_REGS_ABI_32 :
-						      PERF_SAMPLE_REGS_ABI_64);
+			     record->parts[PART_REGS_INTR], 8, abi_of(sample, PART_REGS_INTR));
 	expect_same(
 		sample, "ip and registers differ", record->parts[PART_IP],
 		record_register(record, PART_REGS_INTR, attr->sample_regs_intr, PERF_REG_X86_IP),
@@ -125,7 +137,7 @@ static void check_registers(const struct sample *sample)
 	if (record->misc != PERF_RECORD_MISC_USER)
 		return;
 	expect_field(sample, "wrong user register", record->parts[PART_REGS_USER], 8,
-		     PERF_SAMPLE_REGS_ABI_64);
+		     abi_of(sample, PART_REGS_USER));
 	expect_same(
 		sample, "ip and registers differ", record->parts[PART_IP],
 		record_register(record, PART_REGS_USER, attr->sample_regs_user, PERF_REG_X86_IP),

@@ -37,18 +37,31 @@ static bool answers(const struct reader *reader, const struct record *record,
 	       (!is_cpu_event(reader->event) && !in_race(reader->judge->model));
 }
 
-/* From Linux 6.18, the first hit of a uprobe on a nop5 maps a page near it. */
+/* From Linux 6.18, the first hit of a uprobe on a long NOP maps a page near it. */
 static bool is_trampoline(const struct reader *reader, const struct record *record)
 {
 	static const char name[] = "[uprobes-trampo"; /* perf_event_mmap_event() keeps 15 bytes */
 	const struct block *block = &reader->judge->model->block;
 	size_t offset = name_offset(record);
-	bool hits_nop5 = false;
+	bool hits_nop = false;
 
 	for (int i = 0; i < block->count; i++)
-		hits_nop5 |= block->steps[i].op == OP_HIT && block->steps[i].target == TARGET_NOP5;
-	return hits_nop5 && offset + sizeof(name) <= record->size &&
+		hits_nop |=
+			block->steps[i].op == OP_HIT && (block->steps[i].target == TARGET_NOP5 ||
+							 block->steps[i].target == TARGET_NOP10);
+	return hits_nop && offset + sizeof(name) <= record->size &&
 	       !memcmp(record->bytes + offset, name, sizeof(name));
+}
+
+static bool may_defer(const struct model *model)
+{
+	for_each_event(event, model) {
+		if (event->attr.defer_callchain &&
+		    event->attr.sample_type & PERF_SAMPLE_CALLCHAIN &&
+		    !event->attr.exclude_callchain_user)
+			return true;
+	}
+	return false;
 }
 
 /* The kernel's own threads, and the actors' C library, cause records too. */
@@ -74,6 +87,8 @@ static bool needs_cause(const struct reader *reader, const struct record *record
 		       !reader->event->past.watched_elsewhere;
 	case PERF_RECORD_CGROUP:
 		return true;
+	case PERF_RECORD_CALLCHAIN_DEFERRED:
+		return !reader->event->now.may_be_enabled || !may_defer(reader->judge->model);
 	default:
 		return record->type != PERF_RECORD_LOST && !reader->event->now.may_be_enabled;
 	}

@@ -69,7 +69,8 @@ static void check_mapping(struct reader *reader, const struct record *record,
 {
 	static const char what[] = "wrong inode in a %s record";
 	const struct model *model = reader->judge->model;
-	const uint64_t *inode = model->facts->target_inode;
+	const uint64_t *inode = strcmp(expected->name, OVERLAY_PATH) ? model->facts->target_inode :
+								       model->facts->overlay_inode;
 
 	expect_field(reader, record, "wrong range in a %s record", 24, 8, GUEST_PAGE);
 	expect_field(reader, record, "wrong range in a %s record", 32, 8, expected->detail);

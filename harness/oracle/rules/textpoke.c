@@ -55,7 +55,8 @@ static unsigned int count_kprobes(const struct model *model)
 	for (int i = 0; i < MAX_PROBES; i++)
 		count += model->probes[i].is_kprobe;
 	for (int i = 0; i < MAX_PROGS; i++)
-		count += model->progs[i].link.attached && model->progs[i].link.source.is_kprobe;
+		count += model->progs[i].link.attached &&
+			 model->progs[i].link.sites->source.is_kprobe;
 	return count;
 }
 

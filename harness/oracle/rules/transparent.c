@@ -1,14 +1,24 @@
 /* transparent: being observed changes nothing that an actor computes. */
 #include <errno.h>
+#include <string.h>
 
+#include "harness/oracle/model/uprobes.h"
 #include "harness/oracle/rules/rules.h"
 #include "harness/program/debugreg.h"
+#include "harness/program/target.h"
 
 static const struct promise SAME = {
 	.rule = RULE_TRANSPARENT,
 	.text = "A task runs as it would if nobody observed it: probes and counters change "
 		"neither its results nor the success of its calls "
 		"(Documentation/trace/uprobetracer.rst, Documentation/trace/kprobes.rst)."
+};
+
+static const struct promise INTACT = {
+	.rule = RULE_TRANSPARENT,
+	.text = "A probe leaves a task's registers, flags and vector state as they were, and the "
+		"128 "
+		"bytes below its stack pointer (System V x86-64 ABI, The Stack Frame)."
 };
 
 /* Its own copy of a breakpoint needs a slot, as does a hardware event of some kinds. */
@@ -57,6 +67,46 @@ static void check_fork(struct judge *judge, int nth)
 			     result, 0);
 }
 
+/* A signal's frame may begin this many words below the target's stack pointer, once it has
+ * returned. */
+#define SIGNAL_FREE_WORDS 11
+/* The trampoline of a uretprobe saves registers below the return address. */
+#define TRAMPOLINE_WORDS 2
+
+static void expect_intact(struct judge *judge, int nth, const char *what, size_t offset,
+			  size_t size)
+{
+	uint64_t seen = 0;
+
+	memcpy(&seen, (const char *)judge->model->block.seen[nth].data + offset, size);
+	expect_value(judge, check_of(&INTACT, what, NULL, data_measure(judge, nth, offset, size)),
+		     seen, 0);
+}
+
+#define DAMAGE(member) \
+	offsetof(struct wire_damage, member), sizeof(((struct wire_damage *)0)->member)
+
+static void check_damage(struct judge *judge, int nth)
+{
+	const struct model *model = judge->model;
+	const struct step *step = &model->block.steps[nth];
+	size_t first = targets[step->target].stack_words +
+		       (step->target == TARGET_RECURSE ? step->depth : 0);
+	size_t end = sizeof(((struct wire_damage *)0)->red_zone);
+
+	for_each_event(event, model) {
+		if (event->attr.sigtrap)
+			end = SIGNAL_FREE_WORDS;
+	}
+	first += may_hook_returns(model) ? TRAMPOLINE_WORDS : 0;
+	for (; first < end; first += 8)
+		expect_intact(judge, nth, "the red zone is overwritten",
+			      offsetof(struct wire_damage, red_zone) + first, MIN(end - first, 8));
+	expect_intact(judge, nth, "a register is changed", DAMAGE(registers));
+	expect_intact(judge, nth, "the flags are changed", DAMAGE(flags));
+	expect_intact(judge, nth, "the vector state is changed", DAMAGE(vectors));
+}
+
 static void check_step(struct judge *judge, int nth)
 {
 	const struct step *step = &judge->model->block.steps[nth];
@@ -74,13 +124,16 @@ static void check_step(struct judge *judge, int nth)
 	} else if (step->op == OP_HIT) {
 		check.what = "a target returns a wrong result";
 		expect_value(judge, check, result, calls * step->arg + calls * (calls + 1) / 2);
+		if (judge->model->block.seen[nth].data_size == sizeof(struct wire_damage))
+			check_damage(judge, nth);
 	} else if (step->op == OP_TRAP) {
 		check.what = "the task's own int3 does not give one SIGTRAP";
 		expect_value(judge, check, result, 1);
 	} else if (step->op == OP_FORK) {
 		check_fork(judge, nth);
 	} else if (step->op == OP_EXEC || step->op == OP_MAP || step->op == OP_UNMAP ||
-		   step->op == OP_REGION || step->op == OP_COMM) {
+		   step->op == OP_REGION || step->op == OP_COMM || step->op == OP_MPROTECT ||
+		   step->op == OP_MADVISE || step->op == OP_REMAP) {
 		expect_value(judge, check, result, 0);
 	}
 }

@@ -32,6 +32,9 @@ static inline bool rule_is_crash(enum rule rule)
 	return rule == RULE_CONSOLE || rule == RULE_HANG;
 }
 
+/* How the check ends of a step that does not give what its expect= states. */
+#define STATED_CHECK "does not give what is expected"
+
 struct known_defect;
 
 /* How a known defect stands on one kernel. */
