@@ -8,6 +8,7 @@
 #include "harness/base/file.h"
 #include "harness/base/json.h"
 #include "harness/exactness.h"
+#include "harness/oracle/model/versions.h"
 #include "harness/vm/image.h"
 #include "harness/vm/qemu.h"
 
@@ -126,6 +127,19 @@ static void check_features(struct checkup *checkup, const struct facts *facts, e
 			       "feedback for the engines", "needs CONFIG_KCOV, or --accel exact" });
 }
 
+static void check_model(struct checkup *checkup, const struct facts *facts)
+{
+	bool is_newer = kernel_is_newer(facts);
+	AUTO_FREE char *detail =
+		xasprintf("the kernel is %s than the model, which is of Linux %d.%d",
+			  is_newer ? "newer" : "no newer", NEWEST_VERSION_READ / 1000,
+			  NEWEST_VERSION_READ % 1000);
+
+	report(checkup,
+	       (struct check){ "model", false, !is_newer, detail,
+			       "what is new goes untested; see make check-abi, and --names" });
+}
+
 static char *describe_exactness(const char *inexact, const struct exactness *exactness)
 {
 	if (inexact)
@@ -173,6 +187,7 @@ static void check_kernel(struct checkup *checkup, const struct vm_options *optio
 	} else {
 		facts = facts_parse(vm_facts(vm), vm_kallsyms(vm));
 		report(checkup, (struct check){ "boot", true, true, facts->release });
+		check_model(checkup, facts);
 		check_features(checkup, facts, options->accel);
 		facts_free(facts);
 	}

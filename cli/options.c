@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/program/names_file.h"
 #include "triage/vmlinux.h"
 
 #define MAX_FLAGS 48
@@ -22,6 +23,7 @@ struct parser {
 	bool help;
 	uint64_t cpus;
 	int accel;
+	const char *names;
 };
 
 static const char *const accel_names[] = {
@@ -56,6 +58,8 @@ static void add_guest_flags(struct parser *parser, struct guest_flags *guest)
 		  .max = MAX_GUEST_CPUS, .given = &guest->given.cpus },
 		{ "accel", 0, "MODE", "exact (deterministic; the default), tcg or kvm",
 		  .choice = &parser->accel, .choices = accel_names, .given = &guest->given.accel },
+		{ "names", 0, "FILE", "attr bits and ioctls that are newer than perfidy",
+		  .string = &parser->names },
 		{ "qemu", 0, "PATH", "the QEMU to run (default: qemu-system-x86_64)",
 		  .string = &guest->options.qemu, .given = &guest->given.qemu },
 		{ 0 },
@@ -284,6 +288,16 @@ static int check_vmlinux(const struct guest_flags *guest)
 	return error;
 }
 
+/* Through the environment, they reach the processes that a command starts. */
+static int declare_names(const char *path)
+{
+	AUTO_FREE char *absolute = path ? realpath(path, NULL) : NULL;
+
+	if (path)
+		setenv(NAMES_VARIABLE, absolute ?: path, true);
+	return names_load();
+}
+
 int options_parse(const struct usage *usage, int argc, char **argv, struct operands *operands)
 {
 	struct parser parser = { .command = argv[0] };
@@ -312,7 +326,9 @@ int options_parse(const struct usage *usage, int argc, char **argv, struct opera
 	rest = (struct operands){ argv + optind, argc - optind };
 	if (operands)
 		*operands = rest;
-	return check_complete(&parser, usage, &rest) ?: check_vmlinux(usage->guest);
+	return check_complete(&parser, usage, &rest) ?:
+		       check_vmlinux(usage->guest)   ?:
+						       declare_names(parser.names);
 }
 
 void output_json(json_t *document)

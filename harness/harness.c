@@ -8,7 +8,10 @@
 #include "harness/base/log.h"
 #include "harness/oracle/oracle.h"
 #include "harness/program/encode.h"
+#include "harness/program/names_file.h"
 #include "harness/witness.h"
+
+#define SECONDS_PER_LOOKUP 4
 
 struct harness {
 	struct vm *vm;
@@ -49,9 +52,10 @@ static enum presence measure(const struct known_entry *entry, void *context)
 int harness_open(const struct vm_options *options, struct harness **result)
 {
 	struct harness *harness = xzalloc(sizeof(*harness));
-	int error = known_load_all(&harness->known)	   ?:
-			    vm_open(options, &harness->vm) ?:
-							     learn_facts(harness);
+	int error = names_load()			    ?:
+			    known_load_all(&harness->known) ?:
+			    vm_open(options, &harness->vm)  ?:
+							      learn_facts(harness);
 
 	if (error) {
 		harness_close(harness);
@@ -96,6 +100,21 @@ static uint32_t turn_length(uint32_t timing)
 	return TIMING_DELAY(timing) > 10 ? 1U << (TIMING_DELAY(timing) - 3) : 0;
 }
 
+/* To find a function by name, the kernel unpacks all of its symbols, each time that it is armed. */
+static unsigned int lookup_seconds(const struct program *program)
+{
+	unsigned int lookups = 0;
+	bool has_fprobe = false;
+
+	for_each_step(step, program) {
+		has_fprobe |= step->op == OP_DEFINE && step->probe_type > TYPE_PMU;
+		lookups += step->op == OP_LINK_MULTI ?
+				   *step->text != '\0' :
+				   has_fprobe && step->probe != NONE && step->op != OP_TRACED;
+	}
+	return SECONDS_PER_LOOKUP * lookups;
+}
+
 static int execute(struct harness *harness, const struct program *program,
 		   const struct run_options *options, struct vm_result *result)
 {
@@ -114,6 +133,7 @@ static int execute(struct harness *harness, const struct program *program,
 	request->pause_before = options->pause ? options->pause_step : NONE;
 	*ARRAY_APPEND(harness->epoch, harness->epoch_count) =
 		(struct epoch_entry){ program_text(program), options->settle, options->timing };
+	vm_set_allowance(harness->vm, lookup_seconds(program));
 	vm_set_turn_length(harness->vm, turn_length(options->timing));
 	error = vm_run(harness->vm, request, size, result);
 	vm_set_turn_length(harness->vm, 0);

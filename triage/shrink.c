@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/program/declared.h"
 #include "harness/program/features.h"
+#include "harness/program/ops.h"
 #include "triage/minimizer/minimizer.h"
 #include "triage/replay.h"
 #include "triage/repro/endings.h"
@@ -182,6 +184,25 @@ static bool program_shows(struct shrinker *shrinker, const struct program *progr
 	return true;
 }
 
+/*
+ * An answer that a program states rests on all that comes before it, so nothing may be cut. That of
+ * a declared ioctl holds anywhere, as long as it is the same call.
+ */
+static bool keeps_statements(const struct shrinker *shrinker, const struct program *candidate)
+{
+	if (!ends_with(shrinker->best.violation.check, STATED_CHECK))
+		return true;
+	for_each_step(step, candidate) {
+		const struct declaration *declaration = declaration_of_ioctl(step);
+
+		if (step->expect != EXPECT_NOTHING &&
+		    (!declaration || declaration->step.expect != step->expect ||
+		     declaration->step.expect_word != step->expect_word))
+			return false;
+	}
+	return starts_with(shrinker->best.violation.check, ops[OP_IOCTL].name);
+}
+
 static enum answer predicate(const struct program *candidate, void *context)
 {
 	struct shrinker *shrinker = context;
@@ -189,7 +210,10 @@ static enum answer predicate(const struct program *candidate, void *context)
 	/* The epoch gets shorter if an earlier program comes to crash the guest by itself. */
 	if (must_stop(shrinker) || shrinker->subject >= shrinker->best.epoch_count)
 		return ANSWER_STOP;
-	return program_shows(shrinker, candidate, !shrinker->in_epoch) ? ANSWER_YES : ANSWER_NO;
+	return keeps_statements(shrinker, candidate) &&
+			       program_shows(shrinker, candidate, !shrinker->in_epoch) ?
+		       ANSWER_YES :
+		       ANSWER_NO;
 }
 
 static void start_on(struct shrinker *shrinker, size_t subject, struct program *program)

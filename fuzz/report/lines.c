@@ -86,7 +86,7 @@ static bool is_watched(const struct plugin_shared *watched, Dwarf_Die *unit)
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;) {
 		for (size_t i = 0; i < watched->range_count; i++) {
-			const struct range *range = &watched->ranges[i];
+			const struct text_range *range = &watched->ranges[i];
 
 			if (start < range->start + range->size && range->start < end)
 				return true;

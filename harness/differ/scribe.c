@@ -263,8 +263,11 @@ enum pace record_pace(const struct scribe *scribe, const struct opened_event *wr
 	if (type == PERF_RECORD_SAMPLE || type == PERF_RECORD_LOST ||
 	    type == PERF_RECORD_THROTTLE || type == PERF_RECORD_UNTHROTTLE)
 		return pace_of(scribe, writer);
-	return type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE ? PACE_TASKS :
-										   PACE_HITS;
+	/* Any event's sample may have asked for a deferred chain. */
+	return type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE ||
+			       type == PERF_RECORD_CALLCHAIN_DEFERRED ?
+		       PACE_TASKS :
+		       PACE_HITS;
 }
 
 enum nature nature_at(const struct scribe *scribe, enum pace pace)

@@ -98,7 +98,7 @@ static long link_uprobes(const struct call *call, const uint64_t *cookies)
 		.count = link_targets(step, list),
 		.flags = step->retprobe | step->by_fd << 1,
 		.pid = step->task == PID_ALL ? 0 : actor_tgid(step->task),
-		.path_fd = step->by_fd ? sys(open, uprobe_path(step), O_PATH) : 0,
+		.path_fd = step->by_fd ? sys(open, uprobe_path(step), O_RDONLY) : 0,
 	};
 	long result;
 

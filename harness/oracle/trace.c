@@ -12,7 +12,6 @@
 
 static void trace_result(FILE *out, const struct step *step, const struct observed_step *seen)
 {
-	static const struct wire_damage no_damage;
 	bool is_errno = seen->result < 0 && seen->result > -4096 && strerrorname_np(-seen->result);
 
 	if (seen->status == STEP_SKIPPED)
@@ -27,9 +26,7 @@ static void trace_result(FILE *out, const struct step *step, const struct observ
 	else if (seen->id)
 		fprintf(out, INDENT "%s %" PRIu64 "\n", step->op == OP_FORK ? "tid" : "id",
 			seen->id);
-	if (!seen->data_size || seen->result < 0 ||
-	    (step->op == OP_HIT &&
-	     !memcmp(seen->data, &no_damage, MIN(seen->data_size, sizeof(no_damage)))))
+	if (!seen->data_size || seen->result < 0 || step->op == OP_HIT)
 		return;
 	fputs(INDENT "got", out);
 	for (size_t i = 0; i < MIN(seen->data_size / 8, SHOWN_WORDS); i++)

@@ -27,8 +27,9 @@ CODE_PAGE(target_code_page, KEEP);
 #define I386_SLOT(id, name, code, ...) ".balign 32, 0xcc\n" code
 #define I386_ASSEMBLY \
 	".byte 0x7f, 0x45, 0x4c, 0x46, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0 # Elf32_Ehdr\n" \
-	".short 2, 3\n.long 1, 0x8000080, 52, 0, 0\n.short 52, 32, 1, 0, 0, 0\n" \
+	".short 2, 3\n.long 1, 0x8000080, 52, 0, 0\n.short 52, 32, 2, 0, 0, 0\n" \
 	".long 1, 0, 0x8000000, 0x8000000, 512, 512, 5, 4096 # Elf32_Phdr\n" \
+	".long 0x6474e551, 0, 0, 0, 0, 0, 6, 16 # PT_GNU_STACK\n" \
 	".code32\n.org i386_program + 0x80\n" \
 	"mov 8(%esp), %eax # argv[1]\n" \
 	"movzbl (%eax), %esi\nshl $4, %esi\nadd $0x8000000, %esi\n" \

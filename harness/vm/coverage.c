@@ -68,13 +68,13 @@ static bool has_mark(const struct plugin_shared *shared, const struct symbol *sy
 static bool add_range(struct plugin_shared *shared, const struct symbol *first,
 		      const struct symbol *last)
 {
-	struct range *range = &shared->ranges[shared->range_count];
+	struct text_range *range = &shared->ranges[shared->range_count];
 	uint32_t place = shared->range_count ? range[-1].place + range[-1].size : 0;
 	uint64_t size = last[1].address - first->address;
 
 	if (shared->range_count == RANGE_LIMIT || size >= NO_PLACE - 1 - place)
 		return false;
-	*range = (struct range){ first->address, size, place };
+	*range = (struct text_range){ first->address, size, place };
 	shared->range_count++;
 	for (const struct symbol *symbol = first; symbol <= last; symbol++) {
 		uint32_t start = place + (symbol->address - first->address);
@@ -141,7 +141,7 @@ size_t coverage_take(struct plugin_shared *shared, uint32_t *edges, uint64_t *ha
 uint64_t coverage_address(const struct plugin_shared *shared, uint32_t edge)
 {
 	for (uint32_t i = 0; i < shared->range_count; i++) {
-		const struct range *range = &shared->ranges[i];
+		const struct text_range *range = &shared->ranges[i];
 
 		if (edge - range->place < range->size)
 			return range->start + (edge - range->place);

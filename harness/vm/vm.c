@@ -29,6 +29,7 @@ struct vm {
 	char *kallsyms;
 	uint64_t patience_ns;
 	struct qemu_budget budget;
+	unsigned int allowance;
 	bool ready; /* the guest waits at the doorbell */
 
 	/* What the last result points to. */
@@ -154,10 +155,12 @@ static enum qemu_event wait_for_reply(struct vm *vm)
 {
 	const char *gdb_socket = vm->identity.options.gdb_socket;
 	bool announced = false;
+	struct qemu_budget budget = vm->budget;
 	enum qemu_event event;
 
+	budget.work += budget.work ? vm->allowance * WORK_PER_SECOND : 0;
 	/* Only a debugger's guest pauses, and the debugger lets it go on. */
-	while ((event = qemu_wait(&vm->qemu, vm->budget)) == QEMU_PAUSED) {
+	while ((event = qemu_wait(&vm->qemu, budget)) == QEMU_PAUSED) {
 		if (gdb_socket && !announced)
 			log_note("the guest has stopped, and waits for gdb on %s", gdb_socket);
 		announced = true;
@@ -255,7 +258,16 @@ int vm_run(struct vm *vm, const void *request, size_t size, struct vm_result *re
 	if (!vm->ready)
 		qemu_stop(&vm->qemu);
 	collect(vm, result);
+	/* The guest clears a setting once it has written it. */
+	if (result->end == VM_DIED && *link->setting)
+		return log_error(EINVAL, "perfidy_write: cannot write to %.*s",
+				 (int)strnlen(link->setting, sizeof(link->setting)), link->setting);
 	return 0;
+}
+
+void vm_set_allowance(struct vm *vm, unsigned int seconds)
+{
+	vm->allowance = seconds;
 }
 
 void vm_set_turn_length(struct vm *vm, uint32_t instructions)

@@ -84,6 +84,9 @@ int vm_run(struct vm *vm, const void *request, size_t size, struct vm_result *re
  */
 void vm_set_patience(struct vm *vm, unsigned int seconds);
 
+/* For the coming runs: seconds more for a busy guest, for work that is known to be long. */
+void vm_set_allowance(struct vm *vm, unsigned int seconds);
+
 /* For the coming runs: how long a vCPU runs while another has work. 0 is the usual length. */
 void vm_set_turn_length(struct vm *vm, uint32_t instructions);
 

@@ -94,6 +94,19 @@ static bool shows(const struct known_entry *entry, bool fresh)
 	return shown;
 }
 
+static bool shows_on_two_cpus(const struct known_entry *entry, void **state)
+{
+	struct harness *first = harness;
+	bool shown;
+
+	assert_int_equal(
+		harness_open(&(struct vm_options){ .kernel = *state, .cpus = 2 }, &harness), 0);
+	shown = shows(entry, true);
+	harness_close(harness);
+	harness = first;
+	return shown;
+}
+
 /* A defect that is gone means a blind oracle, until its entry records the fix. */
 static void kernels_have_the_defects_that_their_entries_say(void **state)
 {
@@ -110,8 +123,10 @@ static void kernels_have_the_defects_that_their_entries_say(void **state)
 		bool expected =
 			known_was_seen_on(entry, release) && !known_is_fixed(entry, release);
 
-		if ((!always_fresh && shows(entry, false) == expected) ||
-		    shows(entry, true) == expected)
+		if (strstr(entry->defect.title, "migrate") ?
+			    shows_on_two_cpus(entry, state) == expected :
+			    (!always_fresh && shows(entry, false) == expected) ||
+				    shows(entry, true) == expected)
 			continue;
 		print_message("%s %s on %s; see its \"seen-on\" and \"fixed-in\"\n", entry->name,
 			      expected ? "does not show" : "shows", release);

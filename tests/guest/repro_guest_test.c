@@ -1,15 +1,17 @@
 /* Reproducers at work in the real guest. None is ever run on this machine. */
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "harness/base/file.h"
+#include "harness/program/bpf.h"
 #include "harness/program/target.h"
 #include "harness/vm/standalone.h"
 #include "tests/support/cli.h"
 #include "triage/repro/verify.h"
 #include "triage/save.h"
 
-static const struct vm_options stock = { .kernel = "6.12" };
+static struct vm_options stock = { .kernel = "6.12" };
 static struct program program;
 static struct standalone_result result;
 
@@ -164,6 +166,59 @@ static void debuggers_and_tracefs_leave_counts_alone(void **state)
 	parse("bpf b0 type=BPF_PROG_TYPE_RAW_TRACEPOINT does=context|mistakes\n"
 	      "link_raw b0 task_rename\na0: comm name=x\n");
 	assert_last(1, MEASURE_RUNS);
+}
+
+static void address_spaces_change_as_in_the_guest(void **state)
+{
+	(void)state;
+	parse("open e0 type=uprobe target=push\nopen e1 type=uprobe target=i386_call retprobe\n"
+	      "mmap e0\nfork_ring e0 dofork\nmunmap e0 over=memory\n"
+	      "a0: mprotect writable\na0: madvise MADV_COLD\na0: remap\na0: hit push copy=1\n"
+	      "a0: exec via=i386_call count=3\nioctl e1 0x2401\na0: exec via=i386_call\nread e1\n");
+	assert_last(3, MEASURE_DATA, .size = 8);
+}
+
+static void epoll_and_a_signals_owner_are_spelled(void **state)
+{
+	(void)state;
+	parse("a0: fork a1 as=thread\nopen e0 " STORE "sample_period=1 wakeup_events=1\nmmap e0\n"
+	      "fasync e0\nsetown e0 a1\nepoll e0 events=EPOLLRDNORM\na0: hit store0 count=2\n"
+	      "epoll_wait e0\nepoll e0 off\na1: sigwait\n");
+	assert_measures((struct measure){ MEASURE_RESULT, 7 }, (struct measure){ 0 }, POLLRDNORM);
+	assert_last(2, MEASURE_DATA, .size = 8);
+}
+
+static void kprobes_find_their_instructions_and_blocked_tasks(void **state)
+{
+	(void)state;
+	parse("define p0 kprobe name=__x64_sys_ppoll retprobe maxactive=3\n"
+	      "open e0 pid=all cpu=0 type=PERF_TYPE_TRACEPOINT probe=p0\n"
+	      "a0: block\ncrowd tasks=4\ncrowd\na0: wake\nread e0\n");
+	assert_last(3, MEASURE_DATA, .size = 8);
+	parse("open e0 type=kprobe insn=push\ndefine p0 kprobe insn=call fetch=\"seven=\\\\7\"\n"
+	      "trace p0\na0: hit getppid count=2\ntraced p0\nread e0\n");
+	assert_last(2, MEASURE_DATA, .size = 8);
+	assert_measures((struct measure){ MEASURE_DATA, 4, .offset = 8, .size = 8 },
+			(struct measure){ 0 }, 7);
+}
+
+static void the_interface_of_7_3_is_spelled(void **state)
+{
+	(void)state;
+	stock.kernel = "7.3";
+	parse("bpf b0 attach=BPF_TRACE_UPROBE_SESSION verdict=0 does=session\n"
+	      "link_multi b0 target=nop10 also=inc by_fd\na0: hit inc\n"
+	      "open e0 type=uprobe target=nop10 size=PERF_ATTR_SIZE_VER10 sample_period=1 "
+	      "sample_type=PERF_SAMPLE_CALLCHAIN defer_callchain defer_output\nmmap e0\na0: hit "
+	      "nop10 count=3\n");
+	assert_last(SESSION_COOKIE(0, 7), MEASURE_STATE,
+		    .offset = offsetof(struct bpf_state, session));
+	assert_last(3, MEASURE_RECORDS, .type = PERF_RECORD_CALLCHAIN_DEFERRED);
+	assert_last(0, MEASURE_DATA, .offset = offsetof(struct wire_damage, red_zone), .size = 8);
+	/* This target writes one word there itself. */
+	parse("a0: hit push\n");
+	assert_last(1, MEASURE_DATA, .offset = offsetof(struct wire_damage, red_zone), .size = 8);
+	stock.kernel = "6.12";
 }
 
 /* The second run would fail at a cgroup, the probe or the stack limit that the first had left. */
@@ -325,6 +380,10 @@ int main(void)
 		cmocka_unit_test(signals_are_counted),
 		cmocka_unit_test(bpf_reads_the_running_kernels_btf),
 		cmocka_unit_test(debuggers_and_tracefs_leave_counts_alone),
+		cmocka_unit_test(address_spaces_change_as_in_the_guest),
+		cmocka_unit_test(epoll_and_a_signals_owner_are_spelled),
+		cmocka_unit_test(kprobes_find_their_instructions_and_blocked_tasks),
+		cmocka_unit_test(the_interface_of_7_3_is_spelled),
 		cmocka_unit_test(the_system_is_put_back),
 		cmocka_unit_test(a_changed_root_leaves_nothing_behind),
 		cmocka_unit_test(what_is_missing_is_no_defect),

@@ -66,14 +66,15 @@ static void only_a_witness_that_shows_or_cannot_tell_gives_an_excuse(void **stat
 static char *cache_file(struct harness *harness)
 {
 	AUTO_FREE struct wire_request *request = NULL;
-	AUTO_FREE char *hash = NULL;
+	AUTO_FREE char *hash = NULL, *no_setting = hash_text("", 0);
 	size_t size;
 
 	known_witness(known_find(harness_known(harness), "fork-rereads-string"), &program);
 	request = program_encode(&program, harness_facts(harness), &size);
 	request->settle = true;
 	hash = hash_text(request, size);
-	return xasprintf("%s/.witnesses/%s", vm_identity(harness_vm(harness))->snapshot, hash);
+	return xasprintf("%s/.witnesses/%s-%s", vm_identity(harness_vm(harness))->snapshot, hash,
+			 no_setting);
 }
 
 /* Gives the digest of a program that follows a measurement, and the inode of the cache's file. */

@@ -2,6 +2,18 @@
 $(B)/capture $(B)/expectations: $(B)/%: $(B)/obj/tests/tools/%.o $(B)/libperfidy.a | $(RUNTIME)
 	$(CC) $(LDFLAGS) $^ $(LIBS) -o $@
 
+$(B)/abi-names: $(B)/obj/tests/tools/abi_names.o $(B)/libperfidy.a
+	$(CC) $(LDFLAGS) $^ $(LIBS) -o $@
+
+.PHONY: check-abi
+check-abi: $(B)/perfidy $(B)/abi-names ## what the headers of KERNEL_SRC have, and perfidy does not test
+	@scripts/check-abi $(B) '$(or $(KERNEL_SRC),latest)'
+
+.PHONY: check-abi-script
+check: check-abi-script
+check-abi-script: $(B)/abi-names
+	tests/check-abi $(B)
+
 SAFETY_NET ?= $(B)/safety-net
 SAFETY_NET_PROGRAMS ?= 2000
 

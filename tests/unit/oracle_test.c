@@ -116,6 +116,25 @@ static const struct damage damages[] = {
 	{ "samples", 4, RESULT, 0, 0, 0, 1, "transparent: a target returns a wrong result" },
 	{ "samples", 4, KILL, 0, 0, 0, SIGILL, "transparent: an actor is killed by a signal" },
 	{ "reads", 4, RESULT, 0, 0, 0, -EFAULT, "transparent: fork fails" },
+	{ "epoll", 7, DATA, 0, 0, 0, 1 << 10, "transparent: a register is changed" },
+	{ "epoll", 7, DATA, 0, 0, 4, 1, "transparent: a vector register is changed" },
+	{ "epoll", 7, DATA, 0, 0, 8, 0x400, "transparent: the flags are changed" },
+	{ "epoll", 7, DATA, 0, 0, 18, 1, "transparent: the red zone is overwritten" },
+
+	{ "epoll", 8, RESULT, 0, 0, 0, -1, "notify: wrong epoll result" },
+	{ "epoll", 9, RESULT, 0, 0, 0, 1, "notify: wrong epoll result" },
+	{ "epoll", 10, DATA, 0, 0, 0, 1, "notify: " },
+	{ "epoll", 11, DATA, 0, 0, 0, -1, "notify: " },
+	{ "epoll", 12, DATA, 0, 0, 0, 256, "contract: " },
+	{ "epoll", 15, DATA, 0, 0, 0, 1, "contract: read does not give what is expected" },
+	{ "epoll", 16, RESULT, 0, 0, 0, ENOTTY - EFAULT, "contract: " },
+	{ "epoll", 17, RESULT, 0, 0, 0, 1, "contract: " },
+	{ "ftrace", 6, DATA, 0, 0, 0, 1, "count: " },
+	{ "ftrace", 6, DATA, 0, 0, 8, 1, "record: " },
+	{ "ftrace", 9, DATA, 0, 0, 0, 1, "count: wrong counter value" },
+	{ "session", 3, BPF, 0, 0, STATE(runs), -1, "bpf: session ran a wrong number of times" },
+	{ "session", 3, BPF, 0, 0, STATE(cookie), -1, "bpf: " },
+	{ "session", 3, BPF, 0, 0, STATE(session), 1, "bpf: " },
 };
 /* clang-format on */
 

@@ -66,6 +66,7 @@ static void set_source(struct step *step, const struct source *source)
 	step->target = TARGET_PUSH;
 	step->retprobe = source->retprobe;
 	step->probe = NONE;
+	step->insn = 0;
 	strncpy(step->text, source->name ?: "", sizeof(step->text) - 1);
 }
 

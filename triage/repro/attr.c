@@ -40,6 +40,8 @@ static const char *probe_string(struct writer *writer, const struct step *step)
 		return NULL;
 	if (step->attr.type == TYPE_UPROBE)
 		return c_uprobe_path(writer, step);
+	if (step->insn)
+		return writer_format(writer, "%s.function", c_site(writer, step));
 	if (step->attr.type == TYPE_KPROBE && !step->by_address)
 		return writer_literal(writer, step->text);
 	return NULL;
@@ -107,6 +109,8 @@ static struct member probe_place(struct writer *writer, const struct step *step,
 {
 	if (step->attr.type == TYPE_UPROBE && !plain.value && step->op == OP_OPEN)
 		plain.value = c_target(writer, step->target);
+	if (step->insn)
+		plain.value = writer_format(writer, "%s.offset", c_site(writer, step));
 	if (step->attr.type == TYPE_KPROBE && step->by_address)
 		return (struct member){ "kprobe_addr", join(writer, plain.value, "+",
 							    c_symbol(writer, step->text)) };

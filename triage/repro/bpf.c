@@ -12,6 +12,11 @@ enum {
 	DATA_IP = 0x7f00,
 	DATA_ADDR = 0x7f08
 };
+enum {
+	CAST_KFUNC,
+	IS_RETURN_KFUNC,
+	COOKIE_KFUNC
+};
 
 /* clang-format off */
 #define MEMBER(name) { #name, offsetof(struct bpf_state, name) }
@@ -48,7 +53,10 @@ static const char *offset_from(struct writer *writer, int base, int offset)
 	if (base == BPF_REG_7 && bpf_state_member(offset))
 		return writer_format(writer, "STATE(%s)", bpf_state_member(offset));
 	if (offset == DATA_IP || offset == DATA_ADDR)
-		return offset == DATA_IP ? "sample_data_ip" : "sample_data_addr";
+		return offset == DATA_IP ?
+			       c_looked_up(writer, "sample_data_ip", "sample_data_offset(\"ip\")") :
+			       c_looked_up(writer, "sample_data_addr",
+					   "sample_data_offset(\"addr\")");
 	return writer_format(writer, "%d", offset);
 }
 
@@ -67,6 +75,19 @@ static const char *wide_load(struct writer *writer, const struct bpf_insn *insn)
 				     maps[insn->imm]);
 	return writer_format(writer, "BPF_LD_IMM64(BPF_REG_%d, %#" PRIx64 "ULL)", insn->dst_reg,
 			     (uint64_t)insn[1].imm << 32 | (uint32_t)insn->imm);
+}
+
+static const char *kfunc_call(struct writer *writer, int stand_in)
+{
+	static const char *const names[] = { [CAST_KFUNC] = "bpf_cast_to_kern_ctx",
+					     [IS_RETURN_KFUNC] = "bpf_session_is_return",
+					     [COOKIE_KFUNC] = "bpf_session_cookie" };
+	const char *lookup =
+		writer_format(writer, "find_btf(BTF_KIND_FUNC, \"%s\")", names[stand_in]);
+
+	return writer_format(
+		writer, "BPF_CALL_KFUNC(%s)",
+		c_looked_up(writer, writer_format(writer, "id_of_%s", names[stand_in]), lookup));
 }
 
 /* @previous tells what an addition is relative to. */
@@ -105,7 +126,7 @@ static const char *spell(struct writer *writer, const struct bpf_insn *insn,
 			to, from, offset_from(writer, to, insn->off));
 	case BPF_JMP | BPF_CALL:
 		if (from == BPF_PSEUDO_KFUNC_CALL)
-			return "BPF_CALL_KFUNC(cast_to_kern_ctx)";
+			return kfunc_call(writer, insn->imm);
 		return writer_format(writer, "BPF_EMIT_CALL(%s)", helper_names[insn->imm]);
 	case BPF_JMP | BPF_EXIT:
 		return "BPF_EXIT_INSN()";
@@ -118,6 +139,9 @@ const char *write_bpf_function(struct writer *writer, const struct step *step)
 {
 	const struct facts facts = { .version = release_version(writer->failure->release ?: ""),
 				     .bpf_insns = BPF_MAX_INSNS,
+				     .cast_kfunc = CAST_KFUNC,
+				     .is_return_kfunc = IS_RETURN_KFUNC,
+				     .cookie_kfunc = COOKIE_KFUNC,
 				     .data_ip_offset = DATA_IP,
 				     .data_addr_offset = DATA_ADDR };
 	const char *name = c_function_name(writer, step, prog_names[step->prog].name);

@@ -9,6 +9,7 @@
 #include "triage/repro/bpf.h"
 #include "triage/repro/values.h"
 
+#define SITE_MARK "<site>"
 #define MOVED_RING(event) (0x80000000UL + (event)*0x1000000UL)
 
 #define CALL(yield, ...) ((struct call){ writer_format(writer, __VA_ARGS__), yield })
@@ -100,9 +101,42 @@ static struct call query_bpf_call(struct writer *writer, const struct step *step
 		      c_performer(writer, step->actor), step->ids_len);
 }
 
+static struct call ioctl_call(struct writer *writer, const struct step *step)
+{
+	const char *fd = c_event(writer, step->event), *arg = c_named_field(writer, step, "arg");
+
+	if (!step->by_pointer)
+		return STATUS("ioctl(%s, %#x, (unsigned long)%s)", fd, step->request, arg);
+	return STATUS("ioctl_with_buffer(%s, %#x, %s, %s->buffer)", fd, step->request, arg,
+		      c_performer(writer, step->actor));
+}
+
 static struct call poll_call(struct writer *writer, const struct step *step)
 {
-	return STATUS("poll_now(%s)", c_event(writer, step->event));
+	return STATUS("poll_now(%s, %s)", c_event(writer, step->event),
+		      c_named_field(writer, step, "events"));
+}
+
+static struct call epoll_call(struct writer *writer, const struct step *step)
+{
+	if (step->op == OP_EPOLL_WAIT)
+		return STATUS("ready_events(epolls[%d])", step->event);
+	if (step->off)
+		return STATUS("unwatch_event(&epolls[%d])", step->event);
+	return STATUS("watch_event(&epolls[%d], %s, %s)", step->event, c_event(writer, step->event),
+		      c_named_field(writer, step, "events"));
+}
+
+static struct call setown_call(struct writer *writer, const struct step *step)
+{
+	return STATUS("fcntl(%s, F_SETOWN_EX, &(struct f_owner_ex){ %s, a%d->%stid })",
+		      c_event(writer, step->event), c_named_field(writer, step, "type"), step->task,
+		      step->owner_type ? "leader->" : "");
+}
+
+static struct call sigwait_call(struct writer *writer, const struct step *step)
+{
+	return CALL(YIELDS_NOTHING, "count_signals(a%d->buffer)", step->actor);
 }
 
 static struct call fasync_call(struct writer *writer, const struct step *step)
@@ -126,6 +160,11 @@ static struct call mmap_call(struct writer *writer, const struct step *step)
 
 static struct call munmap_call(struct writer *writer, const struct step *step)
 {
+	if (step->over)
+		return STATUS(
+			"(*executor->buffer = map_over(&ring%d, %s, %s), unmap_ring(&ring%d))",
+			step->event, c_event(writer, step->over == OVER_RING ? step->event : NONE),
+			step->split ? "true" : "false", step->event);
 	if (step->split)
 		return STATUS("munmap(ring%d.page, PAGE) ?: unmap_ring(&ring%d)", step->event,
 			      step->event);
@@ -136,6 +175,12 @@ static struct call mremap_call(struct writer *writer, const struct step *step)
 {
 	return STATUS("move_ring(&ring%d, %#lx, %d)", step->event, MOVED_RING(step->event),
 		      step->grow + 1);
+}
+
+static struct call fork_ring_call(struct writer *writer, const struct step *step)
+{
+	return STATUS("fork_with_ring(&ring%d, %s, executor->buffer)", step->event,
+		      step->dofork ? "true" : "false");
 }
 
 static struct call drain_call(struct writer *writer, const struct step *step)
@@ -155,12 +200,6 @@ static struct call control_call(struct writer *writer, const struct step *step)
 	return CALL(YIELDS_NOTHING, "ring%d.page->%s = %s", step->event,
 		    name_of(member->names, step->control_field),
 		    c_named_field(writer, step, "value"));
-}
-
-/* A stored finding may be damaged, and have a step succeed whose program was never loaded. */
-static enum prog_multi multi_of(const struct writer *writer, int prog)
-{
-	return writer->state.progs[prog] ? writer->state.progs[prog]->multi : MULTI_NONE;
 }
 
 static const char *c_link(struct writer *writer, const struct step *step)
@@ -185,27 +224,52 @@ static struct call link_call(struct writer *writer, const struct step *step)
 							c_named_field(writer, step, "cookie")));
 }
 
-static const char *multi_link(struct writer *writer, const struct step *step)
+static const char *link_kprobes(struct writer *writer, const struct step *step, const char *type)
 {
-	const char *retprobe = step->retprobe ? "true" : "false";
-	const char *cookie = c_named_field(writer, step, "cookie");
+	AUTO_FREE char *names = xstrdup(step->text);
+	unsigned int *count = &writer->link_sizes[step->prog];
+	const char *list = "";
 
-	if (multi_of(writer, step->prog) != MULTI_UPROBE) {
-		c_constant(writer, "BPF_TRACE_KPROBE_MULTI", MULTI_KPROBE);
-		return writer_format(writer, "link_kprobe(b%d, %s, %s, %s)", step->prog,
-				     writer_literal(writer, step->text), retprobe, cookie);
-	}
-	return writer_format(
-		writer, "link_uprobe(b%d, %s, %s, %s, %s, %s, %s)", step->prog,
-		c_uprobe_path(writer, step), c_target(writer, step->target),
-		c_semaphore(writer, step->semaphore),
-		step->task == PID_ALL ? "0" : writer_format(writer, "a%d->leader->tid", step->task),
-		retprobe, cookie);
+	*count = 0;
+	for (char *rest = names; rest && *count < MAX_LINK_SITES; ++*count)
+		list = writer_format(writer, "%s%s, ", list,
+				     writer_literal(writer, strsep(&rest, ",")));
+	return writer_format(writer, "link_kprobes(b%d, %s, (const char *[]){ %sNULL }, %s, %s)",
+			     step->prog, type, list,
+			     step->retprobe ? c_constant(writer, "BPF_F_KPROBE_MULTI_RETURN", 1) :
+					      "0",
+			     c_named_field(writer, step, "cookie"));
 }
 
+static const char *link_uprobes(struct writer *writer, const struct step *step, const char *type)
+{
+	const char *list = "", *flags = step->retprobe ?
+						c_constant(writer, "BPF_F_UPROBE_MULTI_RETURN", 1) :
+						"0";
+	int sites[MAX_LINK_SITES];
+
+	writer->link_sizes[step->prog] = link_targets(step, sites);
+	for (unsigned int i = 0; i < writer->link_sizes[step->prog]; i++)
+		list = writer_format(writer, "%s%s, ", list, c_target(writer, sites[i]));
+	if (step->by_fd)
+		flags = writer_format(writer, "%s | %s", flags,
+				      c_constant(writer, "BPF_F_UPROBE_MULTI_PATH_FD", 2));
+	return writer_format(
+		writer, "link_uprobes(b%d, %s, %s, (__u64[]){ %s0 }, %s, %s, %s, %s)", step->prog,
+		type, c_uprobe_path(writer, step), list, c_semaphore(writer, step->semaphore),
+		step->task == PID_ALL ? "0" : writer_format(writer, "a%d->leader->tid", step->task),
+		flags, c_named_field(writer, step, "cookie"));
+}
+
+/* A stored finding may be damaged, and have a step succeed whose program was never loaded. */
 static struct call link_multi_call(struct writer *writer, const struct step *step)
 {
-	return into(c_link(writer, step), multi_link(writer, step));
+	const struct step *load = writer->state.progs[step->prog];
+	const char *type = load ? c_named_field(writer, load, "attach") : "0";
+
+	return into(c_link(writer, step),
+		    (load && multi_is_uprobe(load->multi) ? link_uprobes :
+							    link_kprobes)(writer, step, type));
 }
 
 static struct call link_raw_call(struct writer *writer, const struct step *step)
@@ -222,8 +286,8 @@ static struct call unlink_call(struct writer *writer, const struct step *step)
 
 static struct call link_info_call(struct writer *writer, const struct step *step)
 {
-	return STATUS("link_info(%s, %d, %s->buffer)", c_link(writer, step), step->size,
-		      c_performer(writer, step->actor));
+	return STATUS("link_info(%s, %d, %u, %s->buffer)", c_link(writer, step), step->size,
+		      MAX(writer->link_sizes[step->prog], 1), c_performer(writer, step->actor));
 }
 
 static struct call array_put_call(struct writer *writer, const struct step *step)
@@ -240,12 +304,20 @@ static struct call hit_call(struct writer *writer, const struct step *step)
 		{ "depth", step->depth },
 		{ "copy", step->copy },
 	};
+	const struct measure *measure = &writer->failure->violation->claim.seen;
 	const char *arguments = c_target(writer, step->target);
 
 	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
 		if (members[i].value)
 			arguments = writer_format(writer, "%s, .%s = %d", arguments,
 						  members[i].name, (int)members[i].value);
+	}
+	if (measure->kind == MEASURE_DATA && measure->step == step_index(writer, step)) {
+		template_use(writer->file, "guarded_call");
+		arguments = writer_format(writer,
+					  "%s, .damage = memset(a%d->buffer, 0, sizeof(struct "
+					  "damage)), .changes = %#x",
+					  arguments, step->actor, targets[step->target].changes);
 	}
 	return CALL(YIELDS_VALUE, "hit%s(%s)", step->in_handler ? "_in_handler" : "", arguments);
 }
@@ -259,7 +331,16 @@ static struct call inspect_call(struct writer *writer, const struct step *step)
 static struct call map_call(struct writer *writer, const struct step *step)
 {
 	template_use(writer->file, "TARGET_FILE");
-	return STATUS("%s_target(%d)", ops[step->op].name, step->copy);
+	if (step->op == OP_MAP)
+		return STATUS("map_target(%s, %d)", step->overlay ? "OVERLAY_FILE" : "TARGET_FILE",
+			      step->copy);
+	if (step->op == OP_MPROTECT)
+		return STATUS("mprotect((void *)TARGET_BASE(%d), PAGE, PROT_READ | PROT_EXEC%s)",
+			      step->copy, step->writable ? " | PROT_WRITE" : "");
+	if (step->op == OP_MADVISE)
+		return STATUS("madvise((void *)TARGET_BASE(%d), PAGE, %s)", step->copy,
+			      c_named_field(writer, step, "advice"));
+	return STATUS("%s_target(%d)", step->op == OP_REMAP ? "move" : "unmap", step->copy);
 }
 
 static struct call region_call(struct writer *writer, const struct step *step)
@@ -269,7 +350,7 @@ static struct call region_call(struct writer *writer, const struct step *step)
 	if (!step->of_file)
 		return STATUS("map_at(REGION, PAGE, %s)", protection);
 	template_use(writer->file, "TARGET_FILE");
-	return STATUS("map_file_page(REGION, %s, PAGE)", protection);
+	return STATUS("map_file_page(TARGET_FILE, REGION, %s, PAGE)", protection);
 }
 
 static struct call fork_call(struct writer *writer, const struct step *step)
@@ -285,6 +366,26 @@ static struct call fork_call(struct writer *writer, const struct step *step)
 		writer_format(writer, "spawn(a%d, %s)", step->task, flags[step->fork_kind]),
 		YIELDS_DESCRIPTOR, .afterwards = writer_format(writer, "wait_for(a%d)", step->task)
 	};
+}
+
+static struct call exec_call(struct writer *writer, const struct step *step)
+{
+	if (!step->target)
+		return STATUS("exec_again(NULL)");
+	template_use(writer->file, "I386_FILE");
+	return STATUS("exec_again((char[]){ %s / 16, %d, %d + 1, 0 })",
+		      c_target(writer, step->target), step->calls, (int)step->arg);
+}
+
+static struct call block_call(struct writer *writer, const struct step *step)
+{
+	return (struct call){ writer_format(writer, "a%d->blocks = true", step->actor),
+			      YIELDS_NOTHING, .afterwards = "nap(10000)" };
+}
+
+static struct call crowd_call(struct writer *writer, const struct step *step)
+{
+	return STATUS("gather_crowd(%d)", step->crowd);
 }
 
 static struct call migrate_call(struct writer *writer, const struct step *step)
@@ -330,27 +431,43 @@ static struct call debugreg_call(struct writer *writer, const struct step *step)
 
 static const char *probe_file(int kind)
 {
+	if (kind > TYPE_PMU)
+		return "TRACEFS \"/dynamic_events\"";
 	return kind == TYPE_UPROBE ? "TRACEFS \"/uprobe_events\"" : "TRACEFS \"/kprobe_events\"";
+}
+
+static const char *c_definition(struct writer *writer, const struct step *step)
+{
+	AUTO_FREE char *line = NULL;
+	struct step marked = *step;
+	char *mark;
+
+	if (step->insn)
+		strcpy(marked.text, SITE_MARK);
+	line = probe_definition(&marked, ".");
+	mark = step->insn ? strstr(line, SITE_MARK "+0") : NULL;
+	if (!mark)
+		return writer_literal(writer, line);
+	*mark = '\0';
+	return writer_format(writer, "with_site(%s, %s, %s)", writer_literal(writer, line),
+			     c_site(writer, step),
+			     writer_literal(writer, mark + strlen(SITE_MARK "+0")));
 }
 
 static struct call define_call(struct writer *writer, const struct step *step)
 {
-	struct step local = *step;
-	AUTO_FREE char *line = NULL;
 	struct call call;
 
 	if (step->probe_type == TYPE_UPROBE) {
 		template_use(writer->file, c_target(writer, step->target));
-		if (!strcmp(step->text, TARGET_PATH))
-			*local.text = '\0';
+		template_use(writer->file, c_uprobe_path(writer, step));
 	}
-	if (strstr(step->fetch, "comm"))
+	if (strcasestr(step->fetch, "comm"))
 		template_use(writer->file, "name_matters");
-	line = probe_definition(&local, "." TARGET_PATH);
 	template_write_once(writer->file, SECTION_LOOKUPS, "\tundo_by(%s, \"-:perfidy/p%d\");\n",
 			    probe_file(step->probe_type), step->probe);
 	call = STATUS("write_file(%s, %s)", probe_file(step->probe_type),
-		      writer_literal(writer, line));
+		      c_definition(writer, step));
 	call.afterwards =
 		writer_format(writer, "p%d = probe_id(TRACEFS \"/events/perfidy/p%d/id\")",
 			      step->probe, step->probe);
@@ -372,6 +489,11 @@ static struct call trace_call(struct writer *writer, const struct step *step)
 
 	template_write_once(writer->file, SECTION_LOOKUPS, "\tundo_by(%s, \"0\");\n", path);
 	return STATUS("write_file(%s, \"%d\")", path, !step->off);
+}
+
+static struct call traced_call(struct writer *writer, const struct step *step)
+{
+	return STATUS("count_traced(\" p%d: (\", executor->buffer)", step->probe);
 }
 
 static struct call trace_filter_call(struct writer *writer, const struct step *step)
@@ -441,11 +563,17 @@ static const struct spelling {
 	[OP_SET_FILTER] = { set_filter_call },
 	[OP_QUERY_BPF] = { query_bpf_call },
 	[OP_POLL] = { poll_call },
+	[OP_IOCTL] = { ioctl_call },
+	[OP_EPOLL] = { epoll_call },
+	[OP_EPOLL_WAIT] = { epoll_call },
+	[OP_SETOWN] = { setown_call },
+	[OP_SIGWAIT] = { sigwait_call },
 	[OP_FASYNC] = { fasync_call },
 	[OP_MMAP] = { mmap_call },
 	[OP_MMAP_AUX] = { mmap_call },
 	[OP_MUNMAP] = { munmap_call },
 	[OP_MREMAP] = { mremap_call },
+	[OP_FORK_RING] = { fork_ring_call },
 	[OP_DRAIN] = { drain_call },
 	[OP_CONTROL] = { control_call },
 	[OP_BPF] = { load_call },
@@ -460,8 +588,14 @@ static const struct spelling {
 	[OP_INSPECT] = { inspect_call },
 	[OP_MAP] = { map_call },
 	[OP_UNMAP] = { map_call },
+	[OP_MPROTECT] = { map_call },
+	[OP_MADVISE] = { map_call },
+	[OP_REMAP] = { map_call },
 	[OP_REGION] = { region_call },
 	[OP_FORK] = { fork_call },
+	[OP_EXEC] = { exec_call },
+	[OP_BLOCK] = { block_call },
+	[OP_CROWD] = { crowd_call },
 	[OP_MIGRATE] = { migrate_call },
 	[OP_CGROUP] = { cgroup_call },
 	[OP_MKCGROUP] = { cgroup_call },
@@ -471,13 +605,14 @@ static const struct spelling {
 	[OP_DEFINE] = { define_call },
 	[OP_UNDEFINE] = { undefine_call },
 	[OP_TRACE] = { trace_call },
+	[OP_TRACED] = { traced_call },
 	[OP_TRACE_FILTER] = { trace_filter_call },
 	[OP_COMMAND] = { command_call },
 	[OP_SHOW] = { show_call },
 	[OP_SYSCTL] = { sysctl_call },
 	[OP_MUX_INTERVAL] = { mux_interval_call },
 	[OP_HOTPLUG] = { hotplug_call },
-	[OP_EXEC] = { .fixed = { "exec_again()", YIELDS_STATUS } },
+	[OP_WAKE] = { .fixed = { "(void)0", YIELDS_NOTHING } }, /* any order wakes it */
 	[OP_EXIT] = { .fixed = { "syscall(SYS_exit, 0)", YIELDS_NOTHING } },
 	[OP_SECCOMP] = { .fixed = { "install_seccomp_filter()", YIELDS_STATUS } },
 	[OP_TRAP] = { .fixed = { "count_own_int3()", YIELDS_VALUE } },

@@ -61,6 +61,13 @@ const char *word_meaning(struct writer *writer, const struct step *step, unsigne
 	uint64_t format = attr_of(writer, step->event).read_format;
 	const char *name;
 
+	if (step->op == OP_TRACED)
+		return writer_format(writer,
+				     word ? "the first argument in p%d's last line" :
+					    "p%d's lines in ftrace's buffer",
+				     step->probe);
+	if (step->op == OP_SIGWAIT)
+		return writer_format(writer, "a%d's signals from e%u", step->actor, word);
 	if (step->op != OP_READ)
 		return writer_format(writer, "word %u of what %s gave", word, ops[step->op].name);
 	name = find_word(format & PERF_FORMAT_GROUP ? group_read : single_read, format, &word);

@@ -48,6 +48,18 @@ static struct reading read_data(struct writer *writer, const struct measure *mea
 
 	if (step->op == OP_INSPECT)
 		return read_inspection(writer, measure);
+	if (step->op == OP_HIT)
+		return (struct reading){
+			.value = writer_format(writer, "field(%s->buffer, %u, %u)", who, offset,
+					       size_of(measure)),
+			.description =
+				offset >= offsetof(struct wire_damage, red_zone) ?
+					"a mark for each word of the red zone that was written" :
+				offset >= offsetof(struct wire_damage, flags) ?
+					"the flags that changed" :
+				offset ? "a bit for each vector register that changed" :
+					 "a bit for each register that changed",
+		};
 	if (offset % 8 || size_of(measure) != 8)
 		return (struct reading){
 			.value = writer_format(writer, "field(%s->buffer, %u, %u)", who, offset,

@@ -53,17 +53,22 @@ static void write_head(struct writer *writer)
 		" */\n");
 }
 
+static void write_assembly(struct writer *writer, enum section section, const char *lines)
+{
+	for (const char *line = lines; *line;) {
+		int length = strcspn(line, "\n");
+
+		template_write(writer->file, section, "\t\"\t%.*s\\n\"\n", length, line);
+		line += length + !!line[length];
+	}
+}
+
 static void write_target(struct writer *writer, int target)
 {
 	template_write(writer->file, SECTION_ASSEMBLY,
-		       "\t\".org target_code + %d * 128, 0xcc\\n\"\n\t\"target_%s:\\n\"\n", target,
-		       targets[target].name);
-	for (const char *line = targets[target].assembly; *line;) {
-		int length = strcspn(line, "\n");
-
-		template_write(writer->file, SECTION_ASSEMBLY, "\t\"\t%.*s\\n\"\n", length, line);
-		line += length + !!line[length];
-	}
+		       "\t\".org target_code + %#lx, 0xcc\\n\"\n\t\"target_%s:\\n\"\n",
+		       target_offset(target), targets[target].name);
+	write_assembly(writer, SECTION_ASSEMBLY, targets[target].assembly);
 }
 
 static bool calls_target(int caller, int callee)
@@ -92,20 +97,26 @@ static void write_targets(struct writer *writer)
 
 		if (!template_uses(writer->file, name))
 			continue;
-		template_write(writer->file, SECTION_OFFSETS, "#define %s (%d * SLOT)\n", name,
-			       target);
-		use_with_callees(used, target);
+		template_write(writer->file, SECTION_OFFSETS, "#define %s %#lx\n", name,
+			       target_offset(target));
+		if (!target_is_i386(target))
+			use_with_callees(used, target);
 	}
-	for (int target = 0; target < TARGET_COUNT; target++) {
-		if (!used[target])
-			continue;
-		write_target(writer, target);
-		if (strstr(targets[target].assembly, "0x300000"))
-			template_use(writer->file, "variables");
+	for (uint64_t offset = 0; offset < GUEST_PAGE; offset += TARGET_SLOT / 2) {
+		for (int target = 0; target < TARGET_COUNT; target++) {
+			if (!used[target] || target_offset(target) != offset)
+				continue;
+			write_target(writer, target);
+			if (strstr(targets[target].assembly, "0x300000"))
+				template_use(writer->file, "variables");
+		}
 	}
+	write_assembly(writer, SECTION_I386,
+		       template_uses(writer->file, "I386_FILE") ? i386_assembly : "");
 	if (used[TARGET_FAULT])
 		template_use(writer->file, "fault_pages");
-	template_write(writer->file, SECTION_PREAMBLE, "\t\tON(a0, must(map_target(0)));\n");
+	template_write(writer->file, SECTION_PREAMBLE,
+		       "\t\tON(a0, must(map_target(TARGET_FILE, 0)));\n");
 }
 
 static void write_maps(struct writer *writer)

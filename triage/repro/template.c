@@ -9,13 +9,16 @@
 
 #include "triage/repro/text.h"
 
-#define PART(name) ".incbin \"triage/repro/parts/" name ".inc\"\n"
+#define SHARED_PART(path) ".incbin \"" path ".inc\"\n"
+#define PART(name) SHARED_PART("triage/repro/parts/" name)
 
 /* In the order of the file, so each may use those before it. */
 /* clang-format off */
 __asm__(".pushsection .rodata\n"
 	"repro_parts:\n"
-	PART("base") PART("actors") PART("system") PART("targets") PART("events") PART("rings")
+	PART("base") PART("actors") PART("system") SHARED_PART("harness/guest/guard") PART("targets")
+	PART("events") SHARED_PART("harness/program/insn_kind") PART("insns")
+ PART("rings")
 	PART("bpf") PART("main")
 	".byte 0\n"
 	".popsection\n");
@@ -27,10 +30,11 @@ static const char *const section_names[SECTION_COUNT] = {
 	[SECTION_HEAD] = "head",	   [SECTION_CONSTANTS] = "constants",
 	[SECTION_SETTINGS] = "settings",   [SECTION_NAMES] = "names",
 	[SECTION_OFFSETS] = "offsets",	   [SECTION_ASSEMBLY] = "assembly",
-	[SECTION_FIELDS] = "fields",	   [SECTION_STATE] = "state",
-	[SECTION_VARIABLES] = "variables", [SECTION_FUNCTIONS] = "functions",
-	[SECTION_PREAMBLE] = "preamble",   [SECTION_STEPS] = "steps",
-	[SECTION_PROMISE] = "promise",	   [SECTION_LOOKUPS] = "lookups",
+	[SECTION_I386] = "i386",	   [SECTION_FIELDS] = "fields",
+	[SECTION_STATE] = "state",	   [SECTION_VARIABLES] = "variables",
+	[SECTION_FUNCTIONS] = "functions", [SECTION_PREAMBLE] = "preamble",
+	[SECTION_STEPS] = "steps",	   [SECTION_PROMISE] = "promise",
+	[SECTION_LOOKUPS] = "lookups",
 };
 
 struct template

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "harness/program/attr.h"
+#include "harness/program/insn_kinds.h"
+#include "harness/program/insns.h"
 #include "harness/program/target.h"
 #include "harness/program/wire.h"
 
@@ -20,6 +22,7 @@ static const struct name header_limits[] = {
 	{ "PERF_SAMPLE_BRANCH_", PERF_SAMPLE_BRANCH_HW_INDEX },
 	{ "PERF_SAMPLE_", PERF_SAMPLE_WEIGHT_STRUCT },
 	{ "PERF_TYPE_", PERF_TYPE_BREAKPOINT },
+	{ "BPF_F_", 0 },
 	{ "BPF_TRACE_", MULTI_KPROBE - 1 },
 };
 
@@ -135,9 +138,40 @@ const char *c_semaphore(struct writer *writer, int semaphore)
 
 const char *c_uprobe_path(struct writer *writer, const struct step *step)
 {
-	if (*step->text && strcmp(step->text, TARGET_PATH))
-		return writer_literal(writer, step->text);
-	return "TARGET_FILE";
+	const char *path = uprobe_path(step);
+
+	if (!is_guest_file(path))
+		return writer_literal(writer, path);
+	template_use(writer->file, "TARGET_FILE");
+	return !strcmp(path, I386_PATH)	   ? "I386_FILE" :
+	       !strcmp(path, OVERLAY_PATH) ? "OVERLAY_FILE" :
+					     "TARGET_FILE";
+}
+
+static void define_insn_kinds(struct writer *writer)
+{
+#define KIND(id, name) ", INSN_" #id
+	template_write_once(writer->file, SECTION_SETTINGS,
+			    "#define INSN_REACH %d /* how far a function is searched */\n"
+			    "enum insn_kind { INSN_NONE" INSN_KINDS(KIND) " };\n",
+			    INSN_REACH);
+#undef KIND
+}
+
+const char *c_site(struct writer *writer, const struct step *step)
+{
+	const char *name = writer_format(writer, "site_of_step_%d", step_index(writer, step) + 1);
+	const char *kind = name_of(step_field(step, "insn")->names, step->insn);
+	const char *list = *step->text ? writer_literal(writer, step->text) : NULL;
+
+	for (const char *const *function = insn_functions; !*step->text && *function; function++)
+		list = writer_format(writer, "%s%s\"%s\"", list ?: "", list ? ", " : "", *function);
+	define_insn_kinds(writer);
+	if (template_write_once(writer->file, SECTION_VARIABLES, "static struct site %s;\n", name))
+		template_write(writer->file, SECTION_LOOKUPS,
+			       "\t%s = find_site(INSN_%s, (const char *[]){ %s, NULL });\n", name,
+			       in_capitals(writer, kind), list);
+	return name;
 }
 
 const char *c_looked_up(struct writer *writer, const char *name, const char *lookup)

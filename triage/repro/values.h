@@ -14,6 +14,9 @@ const char *c_target(struct writer *writer, int target);
 const char *c_semaphore(struct writer *writer, int semaphore);
 const char *c_uprobe_path(struct writer *writer, const struct step *step);
 
+/* A struct site, which is looked up for the insn= of @step. */
+const char *c_site(struct writer *writer, const struct step *step);
+
 /* A variable that is set to @lookup before the test starts. */
 const char *c_looked_up(struct writer *writer, const char *name, const char *lookup);
 const char *c_symbol(struct writer *writer, const char *symbol);

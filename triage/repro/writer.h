@@ -19,6 +19,7 @@ struct writer {
 	struct program_state state; /* after the steps written so far */
 	unsigned int dup_is_older; /* the events whose older descriptor is eN_dup, not eN */
 
+	unsigned int link_sizes[MAX_PROGS]; /* the sites of each multi-probe link */
 	char **texts;
 	size_t text_count;
 };

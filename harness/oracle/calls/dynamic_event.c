@@ -41,6 +41,11 @@ void check_fprobe(const struct model *model, struct call *call, const struct sou
 		  "an fprobe on no function");
 	unspecified_if(call, source->kind != SOURCE_KPROBE && !(is_tprobe && source->address),
 		       CAUSE_UNMODELLED_SOURCE);
+	/* Before 6.14 ftrace looks the name up, and knows a function by only one of its aliases. */
+	may_fail_if(call,
+		    model->facts->version < KERNEL_VERSION(6, 14) &&
+			    !strcmp(step->text, "__x64_sys_getppid"),
+		    EINVAL);
 	source_fetch(source, &fetch);
 	refuse_if(call, fetch.error, fetch.error, "a bad fetch argument");
 	unspecified_if(call, (fetch.is_lost && !fetch.error) || fetch.may_be_refused,

@@ -19,8 +19,8 @@ static void task_map(struct model *model, struct call *call)
 /* Breakpoints move with their pages, and mremap() writes no record. */
 static void task_unmap_or_move(struct model *model, struct call *call)
 {
-	(void)call;
 	model->remappings++;
+	model->text_was_moved |= call->step->op == OP_REMAP;
 }
 
 /* Follows mprotect_fixup(). */

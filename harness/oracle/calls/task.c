@@ -147,6 +147,7 @@ static void task_exec(struct model *model, struct call *call)
 			remove_on_exec(model, event, actor);
 	}
 	wake_vfork_parent(model, call);
+	model->ran_i386 |= call->step->target;
 	comm.misc = PERF_RECORD_MISC_COMM_EXEC;
 	comm.name = strcpy(model->tasks[actor].comm, GUEST_COMM);
 	iterate_sb(model, actor, comm);

@@ -310,6 +310,10 @@ static int parse_arg(struct fetch *fetch, const char *text, size_t length, struc
 	/* The kernel holds a string or an array against the parameter's type. */
 	if (arg->by_name && !error && (arg->kind == TRACED_DATA_LOC || arg->count || *body != 'r'))
 		error = UNSURE;
+	/* It refuses "symstr" for an argument that was saved at the entry, though no document says
+	 * so. */
+	if (arg->is_symstr && arg->op == FETCH_OP_ARG && site.on_return && !arg->deref_count)
+		error = error ?: UNSURE;
 	if (arg->op == FETCH_OP_SYMBOL && !error) {
 		const char *symbol = strchr(body, '@') + 1;
 

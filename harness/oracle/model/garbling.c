@@ -60,6 +60,14 @@ static bool wraps_size(struct model *model, const struct event *event)
 	       model_imitates(model, HUGE_STACK_DUMP_WRAPS);
 }
 
+/* A 32-bit task's stack pointer may be four bytes off a word, and so the dump that ends at the top.
+ */
+static bool misaligns_records(struct model *model, const struct event *event)
+{
+	return model->ran_i386 && event->attr.sample_type & PERF_SAMPLE_STACK_USER &&
+	       event->attr.sample_stack_user && model_imitates(model, STACK_DUMP_IS_UNALIGNED);
+}
+
 /* A program that the overflow runs takes the same per-CPU buffer for its output's callchain. */
 static bool lends_callchain(struct model *model, const struct event *event)
 {
@@ -102,6 +110,8 @@ bool ring_is_garbled(struct model *model, const struct ring *ring)
 		    (shares_sample_data(model, event) || overruns_stack_dump(model, event, ring) ||
 		     wraps_size(model, event) || lends_callchain(model, event) ||
 		     loses_callchain(model, event)))
+			return true;
+		if (event->rb == ring - model->rings && misaligns_records(model, event))
 			return true;
 	}
 	return false;

@@ -138,6 +138,8 @@ struct model {
 	bool cpu1_offline, had_hotplug;
 	bool had_strangers; /* the executor has started tasks that are no actors */
 	bool text_was_changed; /* by mprotect or madvise */
+	bool text_was_moved;
+	bool ran_i386; /* an actor has been in the 32-bit program */
 	unsigned int text_drops; /* by MADV_DONTNEED */
 	unsigned int
 		link_semaphores; /* as bits: those of any multi-uprobe link so far, and "none" */

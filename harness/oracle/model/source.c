@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/oracle/model/versions.h"
 #include "harness/program/insns.h"
 
 /* Up to here a system call's function has no branch. Up to the second, it may have ended. */
@@ -55,12 +56,17 @@ static void lose_sight_of(struct source *source)
 	source->site = NULL;
 }
 
-static struct source uprobe_source(const struct step *step)
+static struct source uprobe_source(const struct step *step, const struct facts *facts)
 {
 	const char *path = uprobe_path(step);
 	bool on_target =
 		is_guest_file(path) && target_is_i386(step->target) == !strcmp(path, I386_PATH);
 
+	/* is_prefix_bad() refuses it once it is to be replaced, which may be long after the open.
+	 */
+	if (step->target == TARGET_I386_NOP10 ||
+	    (step->target == TARGET_NOP10 && kernel_has(facts, PROBES_NOP10) != YES))
+		on_target = false;
 	return (struct source){ .kind = on_target ? SOURCE_UPROBE : SOURCE_OTHER,
 				.name = step->retprobe ? "uretprobe" : "uprobe",
 				.target = step->target,
@@ -132,7 +138,7 @@ static struct source probe_source(const struct step *step, const struct facts *f
 
 	switch (step->probe_type) {
 	case TYPE_UPROBE:
-		return uprobe_source(step);
+		return uprobe_source(step, facts);
 	case TYPE_KPROBE:
 		return kprobe_source(&placed, facts, placed.offset);
 	case TYPE_EPROBE: /* eprobe_register() takes perf's events, and does nothing for them */
@@ -195,7 +201,7 @@ unsigned int sources_of_multi_link(const struct step *step, const struct facts *
 	for (unsigned int total = link_targets(step, list); count < total; count++) {
 		one.target = list[count];
 		one.semaphore = count ? SEMAPHORE_NONE : step->semaphore;
-		sources[count] = uprobe_source(&one);
+		sources[count] = uprobe_source(&one, facts);
 	}
 	return count;
 }
@@ -304,7 +310,7 @@ static struct source local_probe_source(const struct step *step, const struct ev
 	const struct step placed = step_placed(step, facts);
 	struct source source =
 		attr->type == TYPE_UPROBE ?
-			uprobe_source(step) :
+			uprobe_source(step, facts) :
 			kprobe_source(&placed, facts,
 				      step->insn ? placed.attr.probe_offset : attr->probe_offset);
 

@@ -67,7 +67,11 @@
 	X(EXIT_LOSES_WAITING_TIME, "exit-loses-waiting-time") \
 	X(SIBLING_STAYS_THROTTLED, "sibling-stays-throttled") \
 	X(DEFERRED_CHAIN_IS_LATE, "deferred-chain-is-late") \
-	X(DONTNEED_DROPS_UPROBE, "dontneed-drops-uprobe")
+	X(DONTNEED_DROPS_UPROBE, "dontneed-drops-uprobe") \
+	X(MOVED_CALL_MISSES_TRAMPOLINE, "moved-call-misses-trampoline") \
+	X(STACK_DUMP_IS_UNALIGNED, "stack-dump-is-unaligned") \
+	X(FPROBE_CHAIN_LACKS_IP, "fprobe-chain-lacks-ip") \
+	X(FILE_OFFSET_COUNTS_TWICE, "file-offset-counts-twice")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

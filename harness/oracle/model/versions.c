@@ -35,6 +35,7 @@ static const struct {
 	[REFUSES_MMAP_OF_OUTPUT] = { .since = KERNEL_VERSION(6, 19), .backported_to = KERNEL_VERSION(6, 18),
 				     .probe = PROBE_OUTPUT_IS_BUSY },
 	[GUARDS_KERNEL_ADDRESSES] = { .since = KERNEL_VERSION(7, 3) },
+	[PROBES_NOP10] = { .since = KERNEL_VERSION(7, 3) },
 	[LINKS_BY_PATH_FD] = { .since = KERNEL_VERSION(7, 3), .backported_to = KERNEL_VERSION(7, 1) },
 };
 

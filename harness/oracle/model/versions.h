@@ -26,6 +26,8 @@ enum change {
 	GUARDS_KERNEL_ADDRESSES,
 	/* BPF_F_UPROBE_MULTI_PATH_FD */
 	LINKS_BY_PATH_FD,
+	/* A uprobe may be on the ten-byte NOP of 64-bit code, in spite of its CS prefix. */
+	PROBES_NOP10,
 };
 
 /* MAYBE if a backport is possible, and the guest has not said. */

@@ -52,6 +52,13 @@ static bool frame_is_in(const struct chain *chain, unsigned int index, const cha
 	return symbol && symbol->address == symbols_address(symbols, function);
 }
 
+/* By a known defect, the chain starts at the frame after that of the sample's ip. */
+static bool lacks_first_frame(const struct chain *chain)
+{
+	return chain->event->source.is_fprobe &&
+	       judge_imitates(chain->judge, FPROBE_CHAIN_LACKS_IP);
+}
+
 /*
  * The function, its dispatcher unless that made a tail call, do_syscall_64 and the entry code.
  * False if a known defect may have put anything there.
@@ -59,6 +66,7 @@ static bool frame_is_in(const struct chain *chain, unsigned int index, const cha
 static bool check_syscall_frames(const struct chain *chain, const struct hit *hit)
 {
 	const struct symbols *symbols = &chain->judge->model->facts->symbols;
+	size_t first = hit->moment == AT_KERNEL_RETURN;
 	unsigned int next = 1, limit = 1 + chain->event->attr.sample_max_stack;
 	const char *path[] = { symbols_at(symbols, chain->event->source.address)->name,
 			       "x64_sys_call", "do_syscall_64", "entry_SYSCALL_64_after_hwframe" };
@@ -71,8 +79,9 @@ static bool check_syscall_frames(const struct chain *chain, const struct hit *hi
 		skipped(chain->judge, RULE_CALLCHAIN, CAUSE_KNOWN_DEFECT);
 		return false;
 	}
-	for (size_t i = hit->moment == AT_KERNEL_RETURN; i < ARRAY_SIZE(path) && next < limit;
-	     i++) {
+	if (lacks_first_frame(chain))
+		first = !first ? 1 : frame_is_in(chain, 1, path[2]) ? 2 : 3;
+	for (size_t i = first; i < ARRAY_SIZE(path) && next < limit; i++) {
 		if (i == 1 && !frame_is_in(chain, next, path[i]))
 			continue;
 		if (!expect_frame_in(chain, next++, path[i]))
@@ -157,7 +166,7 @@ static void check_any_frames(const struct chain *chain)
 
 	if (!check_start(chain))
 		return;
-	if (sample->parts[PART_IP] && chain->kernel_count)
+	if (sample->parts[PART_IP] && chain->kernel_count && !lacks_first_frame(chain))
 		expect_offset(
 			chain->judge, at(chain, &FRAMES, "wrong kernel frame", 1), entry(chain, 1),
 			(struct offset_from){ .base = record_measure(chain->judge, sample,

@@ -1,4 +1,6 @@
 /* record: a sample's fields are those of the hit that made it. */
+#include <string.h>
+
 #include "harness/oracle/model/trace_event.h"
 #include "harness/oracle/rules/rules.h"
 #include "harness/program/bpf.h"
@@ -45,11 +47,13 @@ static void expect_part(const struct sample *sample, const char *what, enum part
 static void expect_kprobe_site(const struct sample *sample, const char *what, size_t offset)
 {
 	const struct source *source = &sample->event->source;
+	/* An fprobe's is the return address of the function's ftrace call. */
+	uint64_t last = source->is_fprobe ? sample->judge->model->facts->body_offset :
+					    source->offset + KPROBE_IP_SLACK;
 
 	expect_offset(sample->judge, field(sample, what, offset, 8),
 		      record_get(sample->record, offset, 8),
-		      in_function(sample->judge, source->address, source->offset,
-				  source->offset + KPROBE_IP_SLACK));
+		      in_function(sample->judge, source->address, source->offset, last));
 }
 
 static void expect_ip(const struct sample *sample, const char *what, size_t offset)
@@ -109,11 +113,15 @@ static void check_stack(const struct sample *sample)
 	static const char what[] = "wrong user stack";
 	size_t offset = sample->record->parts[PART_STACK_USER];
 	uint64_t asked = sample->event->attr.sample_stack_user;
-	uint64_t depth = target_is_i386(sample->hit->target) ?
-				 0 :
-				 STACK_TOP(sample->hit->actor) - sample->hit->user_sp;
+	uint64_t depth = STACK_TOP(sample->hit->actor) - sample->hit->user_sp;
 
-	/* A dump is cut short to keep the record under 64 KiB. */
+	/* A dump is cut short at the end of the address space, and to keep the record under 64 KiB.
+	 */
+	if (offset && target_is_i386(sample->hit->target)) {
+		expect_range(sample->judge, field(sample, what, offset, 8),
+			     record_get(sample->record, offset, 8), between(!!asked, asked));
+		return;
+	}
 	if (!offset || asked > 60000 || !expect_field(sample, what, offset, 8, asked) || !asked)
 		return;
 	expect_range(sample->judge, field(sample, what, offset + 8 + asked, 8),
@@ -150,6 +158,10 @@ static void check_raw(const struct sample *sample)
 			    false);
 	if (source->kind == SOURCE_KPROBE)
 		expect_kprobe_site(sample, what, at + ENTRY_FIELDS);
+	if (source->kind == SOURCE_UPROBE && source->has_fetch &&
+	    strstr(source->definition->fetch, "@+") &&
+	    judge_imitates(sample->judge, FILE_OFFSET_COUNTS_TWICE))
+		return;
 	entry_of_hit(sample->judge->model, source, sample->hit, &entry);
 	if (!sample->arg_known)
 		forget_argument(source, &entry);

@@ -58,6 +58,7 @@ static bool find_probes(const struct model *model, int actor, struct probed *pro
 	return true;
 }
 
+#define LONG_NOPS (BIT(TARGET_NOP5) | BIT(target_offset(TARGET_NOP10) / TARGET_SLOT))
 #define AT(copy, member)                                      \
 	(offsetof(struct wire_inspection, copies[0].member) + \
 	 (copy) * sizeof(((struct wire_inspection *)0)->copies[0]))
@@ -107,6 +108,11 @@ static void check_copy(struct judge *judge, int nth, const struct probed *probed
 
 	for (int i = 0; i < MAX_SEMAPHORES; i++)
 		may_change |= unbalanced_by(judge, SEMAPHORE_0 + i);
+	/* By a known defect, the kernel no longer knows the call of an optimized uprobe for its
+	 * own. */
+	if (changed & ~may_change & LONG_NOPS && judge->model->text_was_moved &&
+	    judge_imitates(judge, MOVED_CALL_MISSES_TRAMPOLINE))
+		may_change |= LONG_NOPS;
 	expect_value(judge,
 		     check_of(&TEXT, "probed text is not restored", NULL,
 			      data_measure(judge, nth, AT(copy, changed), 4)),

@@ -1,5 +1,6 @@
 /* transparent: being observed changes nothing that an actor computes. */
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 #include "harness/oracle/model/uprobes.h"
@@ -138,6 +139,18 @@ static void check_step(struct judge *judge, int nth)
 	}
 }
 
+/* By a known defect, the call that stands for an optimized uprobe has lost its trampoline. */
+static bool calls_nowhere(struct judge *judge, int nth)
+{
+	const struct model *model = judge->model;
+	const struct step *step = &model->block.steps[nth];
+
+	return step->op == OP_HIT &&
+	       (step->target == TARGET_NOP5 || step->target == TARGET_NOP10) &&
+	       model->text_was_moved && model->block.seen[nth].result == SIGSEGV &&
+	       judge_imitates(judge, MOVED_CALL_MISSES_TRAMPOLINE);
+}
+
 void check_transparent(struct judge *judge)
 {
 	const struct block *block = &judge->model->block;
@@ -151,6 +164,8 @@ void check_transparent(struct judge *judge)
 		if (block->seen[i].status == STEP_KILLED && block->steps[i].fail &&
 		    judge->model->injected)
 			skipped(judge, RULE_TRANSPARENT, CAUSE_INJECTED_FAILURE);
+		else if (block->seen[i].status == STEP_KILLED && calls_nowhere(judge, i))
+			skipped(judge, RULE_TRANSPARENT, CAUSE_KNOWN_DEFECT);
 		else if (block->seen[i].status == STEP_KILLED)
 			expect_value(judge, check, block->seen[i].result, 0);
 		else if (block->seen[i].status == STEP_DONE && block->steps[i].actor != EXECUTOR)

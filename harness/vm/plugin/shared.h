@@ -11,7 +11,7 @@
 #define PLUGIN_QEMU_VERSION "PERFIDY_QEMU_VERSION"
 
 /* Watched kernel text. A byte's place is its offset in all the ranges, laid end to end. */
-struct range {
+struct text_range {
 	uint64_t start;
 	uint32_t size;
 	uint32_t place;
@@ -20,7 +20,7 @@ struct range {
 struct plugin_shared {
 	/* Set before QEMU starts. */
 	uint32_t range_count;
-	struct range ranges[RANGE_LIMIT]; /* by address */
+	struct text_range ranges[RANGE_LIMIT]; /* by address */
 	uint8_t function_starts[VM_EDGE_LIMIT / 8]; /* a bit for each place */
 	uint32_t mark_count;
 	uint64_t marks[VM_MARK_LIMIT]; /* addresses of instructions, rising */
@@ -48,7 +48,7 @@ static inline uint32_t place_of(const struct plugin_shared *shared, uint64_t add
 
 	while (low < high) {
 		uint32_t middle = (low + high) / 2;
-		const struct range *range = &shared->ranges[middle];
+		const struct text_range *range = &shared->ranges[middle];
 
 		if (address < range->start)
 			high = middle;

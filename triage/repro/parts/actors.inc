@@ -42,6 +42,8 @@ static void tell(struct actor *actor, int line)
 	actor->trap.count = 0; //? on_trap
 	__atomic_store_n(&actor->order, line, __ATOMIC_SEQ_CST);
 	futex(&actor->order, FUTEX_WAKE, 1, NULL);
+	if (actor->blocks) //? .blocks
+		syscall(SYS_tkill, actor->tid, SIGUSR2); //? .blocks
 }
 
 //=
@@ -137,6 +139,22 @@ static void end_race(void)
 		set_priority(&shared->actors[i], PRIORITY);
 }
 
+//= .blocks
+static void on_sigusr2(int number)
+{
+	(void)number;
+}
+
+static void stay_in_ppoll(struct actor *actor)
+{
+	sigset_t mask;
+
+	sigfillset(&mask);
+	sigdelset(&mask, SIGUSR2);
+	ppoll(NULL, 0, NULL, &mask);
+	actor->blocks = false;
+}
+
 //=
 static int serve(void *argument)
 {
@@ -147,7 +165,11 @@ static int serve(void *argument)
 		answer(actor->suspended, actor->suspended->order); //? CLONE_VFORK
 	actor->suspended = NULL; //? CLONE_VFORK
 	for (;;) {
+		bool blocks = actor->blocks; //? .blocks
+
 		answer(actor, line);
+		if (blocks) //? .blocks
+			stay_in_ppoll(actor); //? .blocks
 		while ((line = __atomic_load_n(&actor->order, __ATOMIC_SEQ_CST)) == IDLE)
 			futex(&actor->order, FUTEX_WAIT, IDLE, NULL);
 		await_start(actor); //? RACE
@@ -194,6 +216,32 @@ static void wait_for_thread_exit(const struct actor *actor)
 	}
 }
 
+//= gather_crowd
+static int stand_by(void *unused)
+{
+	return syscall(SYS_ppoll, unused, 0, NULL, NULL);
+}
+
+/* Ends the tasks that wait in ppoll(), and starts @count new ones. */
+static int gather_crowd(int count)
+{
+	static char stacks[16][PAGE] __attribute__((aligned(16)));
+	static pid_t crowd[16];
+	static int size;
+
+	while (size) {
+		kill(crowd[--size], SIGKILL);
+		waitpid(crowd[size], NULL, 0);
+	}
+	for (; size < count; size++) {
+		crowd[size] = clone(stand_by, &stacks[size] + 1, CLONE_VM | CLONE_FILES | SIGCHLD, NULL);
+		if (crowd[size] < 0)
+			return -1;
+		sched_setscheduler(crowd[size], SCHED_FIFO, &(struct sched_param){ PRIORITY });
+	}
+	return 0;
+}
+
 //= kill_actors
 static void kill_actors(void)
 {
@@ -203,6 +251,7 @@ static void kill_actors(void)
 		if (actor->tid && !waitid(P_PID, actor->tid, &info, PEEK))
 			kill(actor->tid, SIGKILL);
 	}
+	gather_crowd(0); //? gather_crowd
 	while (wait(NULL) > 0)
 		;
 }
@@ -218,14 +267,17 @@ static void mask_traps(int how)
 }
 
 //= exec_again
-/* Executes this program again; resume() takes over. */
-static int exec_again(void)
+/* Executes this program again, with @hits by way of the 32-bit one; resume() takes over. */
+static int exec_again(const char *hits)
 {
 	char variable[] = "REPRO_ACTOR=0", *environment[] = { variable, NULL };
 
 	variable[strlen(variable) - 1] += self() - shared->actors;
 	mask_traps(SIG_BLOCK);
-	execle("./init", "init", NULL, environment);
+	if (hits)
+		execle("./i386/init", "init", hits, "./init", NULL, environment);
+	else
+		execle("./init", "init", NULL, environment);
 	mask_traps(SIG_UNBLOCK);
 	return -1;
 }

@@ -4,6 +4,7 @@
 #define _GNU_SOURCE
 #endif
 #include <asm/perf_regs.h> //? registers
+#include <elf.h> //? Elf64_Phdr
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +16,7 @@
 #include <linux/hw_breakpoint.h> //? .bp_type
 #include <linux/perf_event.h>
 #include <linux/seccomp.h> //? sock_filter
-#include <poll.h> //? poll
+#include <poll.h> //? poll ppoll
 #include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -24,12 +25,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h> //? epoll_event
 #include <sys/ioctl.h> //? ioctl
 #include <sys/mman.h>
 #include <sys/mount.h> //? mount
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h> //? ptrace
+#include <sys/sendfile.h> //? sendfile
 #include <sys/stat.h> //? mkdir stat umask
 #include <sys/syscall.h>
 #include <sys/user.h> //? ptrace
@@ -63,6 +66,8 @@ struct actor {
 	struct { __u64 count, data, type, addr; } trap; /* the SIGTRAPs from events */ //? .trap
 	struct { __u32 mapped, changed; __u16 semaphores[2]; } copies[2]; //? inspect
 	const struct hits *pending; /* for its signal handler */ //? hit_in_handler
+	long sum; /* from it */ //? hit_in_handler
+	bool blocks; /* after this step, and until the next */ //? .blocks
 };
 
 /* Memory that all tasks share. */

@@ -103,10 +103,11 @@ static int link_event(int program, int event, __u64 cookie)
 	return bpf(BPF_LINK_CREATE, &attr, sizeof(attr));
 }
 
-//= link_kprobe
-/* Older headers lack link_create.kprobe_multi. */
-static int link_kprobe(int program, const char *symbol, bool retprobe, __u64 cookie)
+//= link_kprobes
+/* @symbols ends with NULL, and the cookies count up. Older headers lack link_create.kprobe_multi. */
+static int link_kprobes(int program, int attach_type, const char **symbols, int flags, __u64 cookie)
 {
+	__u64 cookies[] = { cookie, cookie + 1, cookie + 2, cookie + 3 };
 	struct {
 		__u32 prog_fd, target_fd, attach_type, link_flags;
 		__u32 flags, cnt;
@@ -114,38 +115,46 @@ static int link_kprobe(int program, const char *symbol, bool retprobe, __u64 coo
 		__u64 *addrs, *cookies;
 	} attr = {
 		.prog_fd = program,
-		.attach_type = BPF_TRACE_KPROBE_MULTI,
-		.flags = retprobe,
-		.cnt = 1,
-		.syms = &symbol,
-		.cookies = &cookie,
+		.attach_type = attach_type,
+		.flags = flags,
+		.syms = symbols,
+		.cookies = cookies,
 	};
 
+	while (symbols[attr.cnt])
+		attr.cnt++;
 	return bpf(BPF_LINK_CREATE, &attr, sizeof(attr));
 }
 
-//= link_uprobe
-/* Older headers lack link_create.uprobe_multi. */
-static int link_uprobe(int program, const char *path, __u64 offset, __u64 ref_ctr_offset,
-		       pid_t pid, bool retprobe, __u64 cookie)
+//= link_uprobes
+/* @offsets ends with 0, and the cookies count up. Older headers lack link_create.uprobe_multi. */
+static int link_uprobes(int program, int attach_type, const char *path, __u64 *offsets,
+			__u64 first_ref_ctr_offset, pid_t pid, int flags, __u64 cookie)
 {
+	__u64 ref_ctr_offsets[4] = { first_ref_ctr_offset };
+	__u64 cookies[] = { cookie, cookie + 1, cookie + 2, cookie + 3 };
 	struct {
 		__u32 prog_fd, target_fd, attach_type, link_flags;
 		const char *path;
 		__u64 *offsets, *ref_ctr_offsets, *cookies;
-		__u32 cnt, flags, pid, padding;
+		__u32 cnt, flags, pid, path_fd;
 	} attr = {
 		.prog_fd = program,
-		.attach_type = BPF_TRACE_UPROBE_MULTI,
+		.attach_type = attach_type,
 		.path = path,
-		.offsets = &offset,
-		.ref_ctr_offsets = &ref_ctr_offset,
-		.cookies = &cookie,
-		.cnt = 1,
-		.flags = retprobe,
+		.offsets = offsets,
+		.ref_ctr_offsets = ref_ctr_offsets,
+		.cookies = cookies,
+		.flags = flags,
 		.pid = pid,
 	};
 
+	while (offsets[attr.cnt])
+		attr.cnt++;
+	if (flags & BPF_F_UPROBE_MULTI_PATH_FD) { //? BPF_F_UPROBE_MULTI_PATH_FD
+		attr.path_fd = open(path, O_RDONLY); //? BPF_F_UPROBE_MULTI_PATH_FD
+		attr.path = NULL; //? BPF_F_UPROBE_MULTI_PATH_FD
+	} //? BPF_F_UPROBE_MULTI_PATH_FD
 	return bpf(BPF_LINK_CREATE, &attr, sizeof(attr));
 }
 
@@ -163,11 +172,13 @@ static int link_raw_tracepoint(int program, const char *name)
 //= link_info
 /*
  * Fills @info with 8 words of a struct bpf_link_info, 8 of a name, and a multi-probe link's site,
- * ref_ctr_offset and cookie. Older headers lack those parts of the struct.
+ * ref_ctr_offset and cookie; or after those, 4 of each if it has several. Older headers lack those
+ * parts of the struct.
  */
-static int link_info(int link, __u64 size, void *buffer)
+static int link_info(int link, __u64 size, __u64 count, void *buffer)
 {
-	__u64 *info = memset(buffer, 0, 19 * 8), at = (unsigned long)buffer;
+	__u64 *info = memset(buffer, 0, 31 * 8), at = (unsigned long)buffer;
+	__u64 sites = at + (count > 1 ? 152 : 128), stride = count > 1 ? 32 : 8;
 	union bpf_attr attr;
 	__u32 type;
 
@@ -179,13 +190,13 @@ static int link_info(int link, __u64 size, void *buffer)
 		return -1;
 	if (size && type == 12) { /* BPF_LINK_TYPE_UPROBE_MULTI */
 		info[2] = at + 64;
-		info[3] = at + 128;
-		info[4] = at + 136;
-		info[5] = at + 144;
-		info[6] = size | 1ULL << 32;
+		info[3] = sites;
+		info[4] = sites + stride;
+		info[5] = sites + 2 * stride;
+		info[6] = size | count << 32;
 	} else if (size && type == 8) { /* BPF_LINK_TYPE_KPROBE_MULTI */
-		info[2] = at + 128;
-		info[3] = 1;
+		info[2] = sites;
+		info[3] = count;
 	} else if (size) {
 		info[type == BPF_LINK_TYPE_RAW_TRACEPOINT ? 2 : 3] = at + 64;
 		info[type == BPF_LINK_TYPE_RAW_TRACEPOINT ? 3 : 4] = size;
@@ -195,10 +206,7 @@ static int link_info(int link, __u64 size, void *buffer)
 	return bpf(BPF_OBJ_GET_INFO_BY_FD, &attr, sizeof(attr));
 }
 
-//= read_btf
-/* The id of bpf_cast_to_kern_ctx(), and offsets in struct perf_sample_data. */
-static int cast_to_kern_ctx, sample_data_ip, sample_data_addr;
-
+//= find_btf
 static const struct btf_type *next_btf_type(const struct btf_type *type)
 {
 	/* By kind: how many words follow the type once, and how many for each of its members. */
@@ -210,40 +218,43 @@ static const struct btf_type *next_btf_type(const struct btf_type *type)
 			      each[kind] * BTF_INFO_VLEN(type->info));
 }
 
-static void read_btf(void)
+static const struct btf_type *found_type;
+static const char *btf_names;
+
+/* The id of a type of the running kernel, which it leaves in found_type. */
+static int find_btf(unsigned int kind, const char *name)
 {
-	FILE *file = fopen("/sys/kernel/btf/vmlinux", "r");
-	const struct btf_type *type, *end;
-	struct btf_header header;
-	const char *names;
-	char *btf;
-	int id = 1;
+	static struct btf_header header;
+	static char *btf;
+	FILE *file = btf ? NULL : fopen("/sys/kernel/btf/vmlinux", "r");
+	const struct btf_type *end;
 
-	if (!file || fread(&header, sizeof(header), 1, file) != 1 ||
-	    fseek(file, header.hdr_len, SEEK_SET) ||
-	    !(btf = malloc(header.str_off + header.str_len)) ||
-	    fread(btf, header.str_off + header.str_len, 1, file) != 1)
+	if (!btf && (!file || fread(&header, sizeof(header), 1, file) != 1 ||
+		     fseek(file, header.hdr_len, SEEK_SET) ||
+		     !(btf = malloc(header.str_off + header.str_len)) ||
+		     fread(btf, header.str_off + header.str_len, 1, file) != 1 || fclose(file)))
 		err(UNTESTED, "cannot test: /sys/kernel/btf/vmlinux");
-	names = btf + header.str_off;
+	btf_names = btf + header.str_off;
+	found_type = (const void *)(btf + header.type_off);
 	end = (const void *)(btf + header.type_off + header.type_len);
-	for (type = (const void *)(btf + header.type_off); type < end; type = next_btf_type(type), id++) {
-		const struct btf_member *member = (const void *)(type + 1);
-		int kind = BTF_INFO_KIND(type->info);
-
-		if (kind == BTF_KIND_FUNC && !strcmp(names + type->name_off, "bpf_cast_to_kern_ctx"))
-			cast_to_kern_ctx = id;
-		if (kind != BTF_KIND_STRUCT || strcmp(names + type->name_off, "perf_sample_data"))
-			continue;
-		for (int left = BTF_INFO_VLEN(type->info); left; left--, member++) {
-			if (!strcmp(names + member->name_off, "ip"))
-				sample_data_ip = BTF_MEMBER_BIT_OFFSET(member->offset) / 8;
-			if (!strcmp(names + member->name_off, "addr"))
-				sample_data_addr = BTF_MEMBER_BIT_OFFSET(member->offset) / 8;
-		}
+	for (int id = 1; found_type < end; found_type = next_btf_type(found_type), id++) {
+		if (BTF_INFO_KIND(found_type->info) == kind && !strcmp(btf_names + found_type->name_off, name))
+			return id;
 	}
-	if (!cast_to_kern_ctx)
-		errx(UNTESTED, "cannot test: this kernel lacks bpf_cast_to_kern_ctx()");
-	free(btf);
-	fclose(file);
+	errx(UNTESTED, "cannot test: this kernel lacks %s", name);
+}
+
+//= sample_data_offset
+static int sample_data_offset(const char *name)
+{
+	const struct btf_member *member;
+
+	find_btf(BTF_KIND_STRUCT, "perf_sample_data");
+	member = (const void *)(found_type + 1);
+	for (int left = BTF_INFO_VLEN(found_type->info); left; left--, member++) {
+		if (!strcmp(btf_names + member->name_off, name))
+			return BTF_MEMBER_BIT_OFFSET(member->offset) / 8;
+	}
+	errx(UNTESTED, "cannot test: struct perf_sample_data lacks %s", name);
 }
 

@@ -64,11 +64,68 @@ static int query_bpf(int fd, void *buffer, __u32 ids_len)
 
 //= poll_now
 /* Gives revents. */
-static int poll_now(int fd)
+static int poll_now(int fd, int events)
 {
-	struct pollfd watch = { .fd = fd, .events = POLLIN };
+	struct pollfd watch = { .fd = fd, .events = events };
 
 	return poll(&watch, 1, 0) < 0 ? -1 : watch.revents;
+}
+
+//= epolls
+static int epolls[8]; /* an instance for each event */
+
+//= watch_event
+static int watch_event(int *epoll, int fd, __u32 events)
+{
+	int fresh = epoll_create1(0);
+
+	if (fresh < 0 || epoll_ctl(fresh, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = events }))
+		return -1;
+	if (*epoll)
+		close(*epoll);
+	*epoll = fresh;
+	return 0;
+}
+
+//= unwatch_event
+static int unwatch_event(int *epoll)
+{
+	int fd = *epoll;
+
+	*epoll = 0;
+	return close(fd);
+}
+
+//= ready_events
+static int ready_events(int epoll)
+{
+	struct epoll_event ready = { .events = 0 };
+
+	return epoll_wait(epoll, &ready, 1, 0) < 0 ? -1 : (int)ready.events;
+}
+
+//= ioctl_with_buffer
+static int ioctl_with_buffer(int fd, unsigned long request, __u64 first_word, __u64 *buffer)
+{
+	memset(buffer, 0, sizeof(shared->actors->buffer));
+	buffer[0] = first_word;
+	return ioctl(fd, request, buffer);
+}
+
+//= count_signals
+/* Consumes the caller's real-time signals, and counts them by event. */
+static void count_signals(__u64 *counts)
+{
+	const struct timespec no_time = { 0 };
+	siginfo_t info;
+	sigset_t set;
+
+	memset(counts, 0, 8 * sizeof(*counts));
+	sigemptyset(&set);
+	for (int signal = SIGRTMIN; signal <= SIGRTMAX; signal++)
+		sigaddset(&set, signal);
+	for (int i = 0; i < 10000 && sigtimedwait(&set, &info, &no_time) > 0; i++)
+		counts[info.si_fd % 8]++;
 }
 
 //= set_async

@@ -142,6 +142,7 @@ static void prepare_process(void)
 	sigaction(SIGTRAP, &trap, NULL); //? traps
 	expect_sigill(); //? TARGET_ILLEGAL
 	signal(SIGUSR1, on_sigusr1); //? hit_in_handler
+	signal(SIGUSR2, on_sigusr2); //? .blocks
 }
 
 //= exec_again
@@ -151,7 +152,7 @@ static void resume(int number)
 	syscall(SYS_close_range, 3, ~0U, 0);
 	prepare_process();
 	executed = &shared->actors[number];
-	must(map_target(0)); //? TARGET_FILE
+	must(map_target(TARGET_FILE, 0)); //? TARGET_FILE
 	mask_traps(SIG_UNBLOCK);
 	serve(executed);
 }
@@ -235,7 +236,6 @@ static void set_up(char **argv)
 		execv("/proc/self/exe", argv);
 	null_device = open("/dev/null", O_RDWR);
 	open_kernel_log(); //? judge_by_log
-	read_btf(); //? sample_data_ip
 //> lookups
 
 	sigfillset(&blocked);
@@ -250,8 +250,9 @@ static void set_up(char **argv)
 	enter_private_folder(); //? TARGET_FILE exec_again cgroup_hierarchy path_matters
 	change_root(); //? path_matters
 	make_target_file(); //? TARGET_FILE
-	if (symlink("/proc/self/exe", "init")) //? exec_again
-		err(UNTESTED, "cannot test: symlink"); //? exec_again
+	mount_overlay(); //? OVERLAY_FILE
+	make_i386_file(); //? I386_FILE
+	copy_self(); //? exec_again
 	make_cgroups(); //? cgroup_hierarchy
 	prepare_process();
 }

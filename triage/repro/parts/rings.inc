@@ -51,6 +51,37 @@ static int unmap_ring(struct ring *ring)
 	return 0;
 }
 
+//= map_over
+/* Maps @fd, or memory if that is -1, over the ring or its first page. Gives 0 or a negative errno. */
+static long map_over(const struct ring *ring, int fd, bool only_first_page)
+{
+	int flags = MAP_FIXED | (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
+	size_t size = PAGE + (only_first_page ? 0 : ring->size);
+
+	return mmap(ring->page, size, PROT_READ, flags, fd, 0) == MAP_FAILED ? -errno : 0;
+}
+
+//= fork_with_ring
+/* Notes the wait status of a child that exits with 1 if it has the ring, and can read it. */
+static int fork_with_ring(const struct ring *ring, bool dofork, __u64 *wait_status)
+{
+	size_t size = PAGE + ring->size;
+	int status = 0;
+	pid_t child;
+
+	if (dofork)
+		madvise(ring->page, size, MADV_DOFORK);
+	child = fork();
+	if (!child)
+		_exit(!msync(ring->page, size, MS_ASYNC) && *(volatile char *)ring->page + 256);
+	madvise(ring->page, size, MADV_DONTFORK);
+	if (child < 0)
+		return -1;
+	waitpid(child, &status, 0);
+	*wait_status = status;
+	return 0;
+}
+
 //= move_ring
 /* Remaps the ring at @to, or just above if it is there already, with @factor times its size. */
 static int move_ring(struct ring *ring, unsigned long to, int factor)

@@ -97,6 +97,15 @@ static void enter_private_folder(void)
 		err(UNTESTED, "cannot test: cannot mount a private /tmp");
 }
 
+//= copy_self
+static void copy_self(void)
+{
+	int from = open("/proc/self/exe", O_RDONLY), to = open("init", O_WRONLY | O_CREAT, 0755);
+
+	if (sendfile(to, from, NULL, INT_MAX) <= 0 || close(to) || close(from))
+		err(UNTESTED, "cannot test: cannot copy this program");
+}
+
 //= change_root
 /* Makes the target file "/target", as MMAP records hold its path. */
 static void change_root(void)
@@ -192,6 +201,25 @@ static int count_lines(const char *path, __u64 *lines)
 	for (*lines = i = 0; i < result; i++)
 		*lines += text[i] == '\n';
 	return result < 0 ? -1 : 0;
+}
+
+//= count_traced
+/* How many lines a probe has in ftrace's buffer, and the first argument in the last of them. */
+static int count_traced(const char *label, __u64 *seen)
+{
+	FILE *file = fopen(TRACEFS "/trace", "r");
+	char line[1024];
+
+	if (!file)
+		return -1;
+	for (seen[0] = seen[1] = 0; fgets(line, sizeof(line), file);) {
+		const char *at = strstr(line, label);
+
+		seen[0] += at != NULL;
+		if (at)
+			seen[1] = strchr(at, '=') ? strtoull(strchr(at, '=') + 1, NULL, 0) : 0;
+	}
+	return fclose(file);
 }
 
 //= rearm_kprobes

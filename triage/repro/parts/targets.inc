@@ -26,10 +26,43 @@ static void make_target_file(void)
 		err(UNTESTED, "cannot test: %s", TARGET_FILE);
 }
 
-//= map_file_page
-static int map_file_page(unsigned long address, int protection, off_t offset)
+//= OVERLAY_FILE
+#define OVERLAY_FILE "./overlay/target" /* the same file, through overlayfs */
+
+static void mount_overlay(void)
 {
-	int fd = open(TARGET_FILE, O_RDONLY);
+	if (mkdir("lower", 0755) || mkdir("empty", 0755) || mkdir("overlay", 0755) ||
+	    link(TARGET_FILE, "lower/target") ||
+	    mount("none", "overlay", "overlay", 0, "lowerdir=lower:empty,xino=off"))
+		err(UNTESTED, "cannot test: cannot mount an overlay");
+}
+
+//= I386_FILE
+/*
+ * A whole 32-bit program. Its first argument has a byte each for a target's offset / 16, the number
+ * of calls, and the first argument plus 1. It dies at a wrong result, or executes its other arguments.
+ */
+#define I386_FILE "./i386/init"
+
+extern const unsigned char i386_program[512];
+__asm__(".pushsection .rodata\n"
+	".balign 128\n"
+	"i386_program:\n"
+//> i386
+	".popsection\n");
+
+static void make_i386_file(void)
+{
+	int fd = mkdir("i386", 0755) ?: open(I386_FILE, O_WRONLY | O_CREAT, 0755);
+
+	if (fd < 0 || write(fd, i386_program, sizeof(i386_program)) < 0 || close(fd))
+		err(UNTESTED, "cannot test: %s", I386_FILE);
+}
+
+//= map_file_page
+static int map_file_page(const char *path, unsigned long address, int protection, off_t offset)
+{
+	int fd = open(path, O_RDONLY);
 	void *page;
 
 	if (fd < 0)
@@ -43,10 +76,10 @@ static int map_file_page(unsigned long address, int protection, off_t offset)
 static bool is_mapped[2]; //? inspect
 
 /* Code first, as the dynamic loader does. */
-static int map_target(int copy)
+static int map_target(const char *path, int copy)
 {
-	if (map_file_page(TARGET_BASE(copy), PROT_READ | PROT_EXEC, 0) ||
-	    map_file_page(TARGET_BASE(copy) + PAGE, PROT_READ | PROT_WRITE, PAGE)) {
+	if (map_file_page(path, TARGET_BASE(copy), PROT_READ | PROT_EXEC, 0) ||
+	    map_file_page(path, TARGET_BASE(copy) + PAGE, PROT_READ | PROT_WRITE, PAGE)) {
 		munmap((void *)TARGET_BASE(copy), 2 * PAGE);
 		return -1;
 	}
@@ -60,6 +93,20 @@ static int unmap_target(int copy)
 	if (munmap((void *)TARGET_BASE(copy), 2 * PAGE))
 		return -1;
 	is_mapped[copy] = false; //? inspect
+	return 0;
+}
+
+//= move_target
+/* To where the other copy would be. */
+static int move_target(int copy)
+{
+	for (size_t at = 0; at < 2 * PAGE; at += PAGE) {
+		if (mremap((char *)TARGET_BASE(copy) + at, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED,
+			   TARGET_BASE(!copy) + at) == MAP_FAILED)
+			return -1;
+	}
+	is_mapped[copy] = false; //? inspect
+	is_mapped[!copy] = true; //? inspect
 	return 0;
 }
 
@@ -78,8 +125,12 @@ static void inspect(struct actor *actor)
 			continue;
 		actor->copies[copy].mapped = 1;
 		memcpy(actor->copies[copy].semaphores, file + PAGE, 2 * sizeof(__u16));
-		for (size_t at = 0; at < PAGE; at++)
+		for (size_t at = 0; at < PAGE; at++) {
+			/* An optimized uprobe leaves its call behind, as this NOP's operand. */ //? TARGET_NOP10
+			if (at >= TARGET_NOP10 + 5 && at < TARGET_NOP10 + 10) //? TARGET_NOP10
+				continue; //? TARGET_NOP10
 			actor->copies[copy].changed |= (file[at] != target_code[at]) << (at / SLOT);
+		}
 	}
 }
 
@@ -108,6 +159,8 @@ static void expect_sigill(void)
 
 struct hits {
 	unsigned long target, count, arg, depth, copy;
+	struct damage *damage; /* where to note what the calls change */ //? guarded_call
+	unsigned int changes; /* what they are meant to */ //? guarded_call
 };
 
 /* Calls a target with arg, arg + 1 and so on, and adds up what it returns. */
@@ -123,7 +176,9 @@ static long run_hits(const struct hits *hits)
 	for (unsigned long arg = hits->arg; arg < hits->arg + hits->count; arg++) //! TARGET_FAULT
 		if (hits->target == TARGET_FAULT) //? TARGET_FAULT
 			madvise((char *)FAULT_PAGES + arg % 64 * PAGE, PAGE, MADV_DONTNEED); //? TARGET_FAULT
-		sum += enter(arg, base + hits->target, STACK_TOP(self()), hits->depth);
+		sum += enter(arg, base + hits->target, STACK_TOP(self()), hits->depth); //! guarded_call
+		sum += hits->damage ? guarded_call(base, arg, base + hits->target, STACK_TOP(self()), hits->depth, hits->changes, hits->damage) : //? guarded_call
+				      enter(arg, base + hits->target, STACK_TOP(self()), hits->depth); //? guarded_call
 	} //? TARGET_FAULT
 	return sum;
 }
@@ -134,13 +189,13 @@ static long run_hits(const struct hits *hits)
 static void on_sigusr1(int number)
 {
 	(void)number;
-	*self()->buffer = run_hits(self()->pending);
+	self()->sum = run_hits(self()->pending);
 }
 
 static long raise_hits(const struct hits *hits)
 {
 	self()->pending = hits;
 	syscall(SYS_tkill, syscall(SYS_gettid), SIGUSR1);
-	return *self()->buffer;
+	return self()->sum;
 }
 
