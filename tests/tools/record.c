@@ -49,6 +49,11 @@ static void write_symbols(FILE *out, const struct symbols *symbols)
 		"handle_mm_fault",
 		"ibt_save",
 		"btf_find_func_proto",
+		"__x64_sys_ppoll",
+		"__ia32_compat_sys_execve",
+		"bpf_kprobe_multi_link_release",
+		"eprobe_register",
+		"fentry_dispatcher",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {

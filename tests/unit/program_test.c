@@ -67,7 +67,7 @@ static void rows_cover_the_whole_attr(void **state)
 	for (const struct field *field = attr_fields; field->name; field++)
 		field_set(field, &step, -1);
 	assert_memory_equal(&step.attr, &ones, sizeof(ones));
-	assert_int_equal(offsetof(struct event_attr, beyond), PERF_ATTR_SIZE_VER8);
+	assert_int_equal(offsetof(struct event_attr, word176), PERF_ATTR_SIZE_VER10);
 }
 
 static struct step plain_step(enum op op)
