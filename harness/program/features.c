@@ -37,6 +37,13 @@ static const char *const source_fields[] = { "type", "config", "bp_type", "bp_ad
 static const char *const implications[][2] = {
 	{ "uretprobe", "uprobe" },
 	{ "kretprobe", "kprobe" },
+	/* Older titles have these bits under the names that they had before Linux gave them one. */
+	{ "config4", "beyond" },
+	{ "aux_start_paused", "aux_action" },
+	{ "aux_pause", "aux_action" },
+	{ "aux_resume", "aux_action" },
+	{ "defer_callchain", "__reserved_1" },
+	{ "defer_output", "__reserved_1" },
 	{ "return fprobe", "fprobe" },
 };
 

@@ -8,7 +8,7 @@
 /* Reproducers have the same code. */
 #include "harness/program/insn_kind.inc"
 
-#define LONGEST_LOOK 4 /* of insn_kind() */
+#define LONGEST_LOOK 8 /* of insn_is() */
 
 /* Programs pass through each, most of them at a "hit". A stored program's sites rest on the order.
  */
@@ -17,13 +17,14 @@ const char *const insn_functions[] = {
 	"__x64_sys_getppid", "__x64_sys_getpriority", "__task_pid_nr_ns", "handle_mm_fault",
 	"__x64_sys_clock_gettime", "hrtimer_nanosleep", "hrtimer_start_range_ns", "vfs_read",
 	"enqueue_task", "dequeue_task", "enqueue_task_rt", "update_curr_rt", "try_to_wake_up",
-	"__handle_mm_fault", "do_fault", "finish_task_switch", "do_sys_poll", "getrusage", NULL
+	"__handle_mm_fault", "do_fault", "finish_task_switch", "do_sys_poll", "getrusage",
+	"perf_event_for_each_child", "perf_iterate_sb", "__hrtimer_run_queues", NULL
 };
 /* clang-format on */
 
 void insns_survey(FILE *facts, const char *function, const uint8_t *code, size_t size)
 {
-	bool is_listed[INSN_KIND_COUNT] = { [INSN_NONE] = true }, is_straight = true;
+	bool is_listed[INSN_KIND_COUNT] = { 0 }, is_straight = true;
 	cs_insn *insns;
 	size_t count;
 	csh capstone;
@@ -32,12 +33,12 @@ void insns_survey(FILE *facts, const char *function, const uint8_t *code, size_t
 		return;
 	count = cs_disasm(capstone, code, size, 0, 0, &insns);
 	for (size_t i = 0; i < count && insns[i].address + LONGEST_LOOK < size; i++) {
-		enum insn_kind kind = insn_kind(code + insns[i].address);
-
-		if (!is_listed[kind])
-			fprintf(facts, "insn %d %d %d %s\n", kind, (int)insns[i].address,
-				is_straight, function);
-		is_listed[kind] = true;
+		for (enum insn_kind kind = INSN_NONE + 1; kind < INSN_KIND_COUNT; kind++) {
+			if (is_listed[kind] || !insn_is(kind, code + insns[i].address))
+				continue;
+			fprintf(facts, "insn %d %d %d %s\n", kind, (int)insns[i].address, is_straight, function);
+			is_listed[kind] = true;
+		}
 		/* A jump label is a NOP that may become a jump. The first NOPs are ftrace's and
 		 * IBT's. */
 		is_straight &= !strchr(insns[i].mnemonic, 'j') && insns[i].id != X86_INS_RET &&

@@ -233,9 +233,18 @@ static void collect(struct vm *vm, struct vm_result *result)
 		result->edge_count = result->coverage_hash = 0;
 }
 
+static int refuse_setting(const struct vm *vm)
+{
+	AUTO_FREE char *setting = machine_setting(&vm->identity.options);
+
+	return log_error(EIO, "perfidy_write: the guest cannot write to %.*s",
+			 (int)strcspn(setting, ":"), setting);
+}
+
 int vm_run(struct vm *vm, const void *request, size_t size, struct vm_result *result)
 {
 	struct link *link = vm->qemu.link;
+	bool has_setting = vm->ready && *link->setting; /* the guest clears it once it is written */
 	enum qemu_event event;
 
 	if (size > LINK_REQUEST_LIMIT)
@@ -258,10 +267,8 @@ int vm_run(struct vm *vm, const void *request, size_t size, struct vm_result *re
 	if (!vm->ready)
 		qemu_stop(&vm->qemu);
 	collect(vm, result);
-	/* The guest clears a setting once it has written it. */
-	if (result->end == VM_DIED && *link->setting)
-		return log_error(EINVAL, "perfidy_write: cannot write to %.*s",
-				 (int)strnlen(link->setting, sizeof(link->setting)), link->setting);
+	if (has_setting && result->end == VM_DIED && *link->setting)
+		return refuse_setting(vm);
 	return 0;
 }
 

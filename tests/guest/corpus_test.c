@@ -14,6 +14,9 @@ static struct outcome outcome;
 
 static int boot(void **state)
 {
+	/* On 6.18 any program that hits nop5 twice shows this one, which campaigns report as new.
+	 */
+	setenv("PERFIDY_KNOWN", "tests/data/cases/nop5-red-zone.prog", true);
 	return harness_open(&(struct vm_options){ .kernel = *state }, &harness);
 }
 

@@ -214,6 +214,7 @@ static void the_interface_of_7_3_is_spelled(void **state)
 	assert_last(SESSION_COOKIE(0, 7), MEASURE_STATE,
 		    .offset = offsetof(struct bpf_state, session));
 	assert_last(3, MEASURE_RECORDS, .type = PERF_RECORD_CALLCHAIN_DEFERRED);
+	parse("open e0 type=uprobe target=nop10\na0: hit nop10 count=3\n");
 	assert_last(0, MEASURE_DATA, .offset = offsetof(struct wire_damage, red_zone), .size = 8);
 	/* This target writes one word there itself. */
 	parse("a0: hit push\n");

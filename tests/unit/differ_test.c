@@ -245,13 +245,23 @@ static void a_clock_takes_a_period_even_in_frequency_mode(void **state)
 	assert_int_equal(trials.runs[SIDE_OLD][0]->shortest_period, 12000);
 }
 
+static void drop_throttle(void)
+{
+	int index = 0;
+
+	begin("throttle-once");
+	while (*recording_record(current, 4, 0, index) != PERF_RECORD_THROTTLE)
+		index++;
+	recording_drop_record(current, 4, 0, index);
+}
+
 static void a_shorter_step_may_end_before_a_timer_is_throttled(void **state)
 {
 	(void)state;
-	recording_drop_record(begin("throttle"), 4, 0, 0);
+	drop_throttle();
 	assert_string_equal(first_check(), "the number of PERF_RECORD_THROTTLE is lower");
 
-	recording_drop_record(begin("throttle"), 4, 0, 0);
+	drop_throttle();
 	delay_from(4, -current->program.steps[1].attr.sample_period);
 	assert_string_equal(first_check(), "none");
 }

@@ -8,12 +8,15 @@
 #include "fuzz/generator/generator.h"
 #include "harness/base/log.h"
 #include "harness/program/encode.h"
+#include "harness/program/insns.h"
 #include "harness/program/target.h"
 #include "tests/support/cli.h"
 
 static const char rich_facts[] =
-	"operations 1000\nrelease 6.12.0\nfeature perf\nfeature optprobe\nfeature bpf\nfeature "
-	"sleepable\n"
+	"operations 1000\nrelease 7.3.0\nfeature perf\nfeature optprobe\nfeature bpf\n"
+	"feature sleepable\nsession_kfuncs 1 2\noverlay 0 1 2\nprobe attr_flags 0xffffffffff\n"
+	"insn 1 1 1 do_fault\ninsn 2 2 1 do_fault\ninsn 3 3 1 do_fault\ninsn 4 4 1 do_fault\n"
+	"insn 5 5 1 do_fault\ninsn 6 6 0 do_fault\ninsn 7 7 0 do_fault\n"
 	"feature sample_data\nfeature cgroup\nfeature namespaces\nfeature seccomp\n"
 	"feature fail_nth\nfeature smp\nfeature hotplug\n"
 	"pmu 4 cpu\npmu 5 breakpoint\npmu 8 kprobe\npmu 9 uprobe\npmu 10 msr\n"
@@ -27,6 +30,9 @@ static const char rich_symbols[] = "ffffffff81000000 T _stext\n"
 				   "ffffffff81000400 t bpf_uprobe_multi_link_release\n"
 				   "ffffffff81000500 t bpf_kprobe_multi_link_release\n"
 				   "ffffffff81000580 t bpf_perf_link_release\n"
+				   "ffffffff81000590 t fentry_dispatcher\n"
+				   "ffffffff810005a0 t eprobe_register\n"
+				   "ffffffff810005b0 T __ia32_compat_sys_execve\n"
 				   "ffffffff81000600 T _etext\n";
 
 static struct facts *rich, *poor;
@@ -94,13 +100,19 @@ static void check_wire_form(const struct facts *facts)
 
 	for (other.count = 0; other.count < request->step_count; other.count++) {
 		const struct wire_step *wire = (const void *)next;
+		const struct step placed = step_placed(&program.steps[other.count], facts);
+		struct step *step = &other.steps[other.count];
 
 		assert_false(wire->unsupported);
-		wire_unpack(&other.steps[other.count], wire);
+		wire_unpack(step, wire);
+		if (ops[step->op].has_attr)
+			memcpy((char *)&step->attr + WIRE_ATTR_SIZE, wire + 1, wire->payload_size);
+		step->expect = EXPECT_NOTHING; /* the guest has no use for it */
+		assert_memory_equal(step, &placed, sizeof(placed));
 		next += sizeof(*wire) + wire->payload_size;
 	}
 	assert_ptr_equal(next, (const char *)request + size);
-	assert_true(program_equal(&program, &other));
+	assert_int_equal(other.count, program.count);
 }
 
 static void check_outputs(const struct facts *facts, int count)
@@ -169,6 +181,8 @@ static void list_goals(enum op op, struct goals *goals)
 			break;
 		if (op != OP_OPEN && field->names == event_names)
 			continue; /* e0 to e7 are alike */
+		if (starts_with(field->name, "expect") || !strcmp(field->name, "beyond"))
+			continue; /* these are for people to write */
 		if (!field->names)
 			*ARRAY_APPEND(goals->list, goals->count) = (struct goal){ field };
 		for (const struct name *name = field->names; name && name->name; name++)

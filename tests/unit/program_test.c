@@ -76,7 +76,7 @@ static struct step plain_step(enum op op)
 	const struct field *field;
 
 	for (unsigned int i = 0; (field = op_field(op, i))->positional; i++)
-		field_set(field, &step, field->names[0].value);
+		field_set(field, &step, field->names ? field->names[0].value : 1);
 	return step;
 }
 

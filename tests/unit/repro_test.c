@@ -69,7 +69,7 @@ static void each_operation_compiles_alone(void **state)
 		const struct field *field;
 
 		for (int i = 0; (field = op_field(op, i)) && field->positional; i++)
-			field_set(field, &step, field->names[0].value);
+			field_set(field, &step, field->names ? field->names[0].value : 1);
 		parse(EVENT);
 		program_insert(&program, 1, &step);
 		enqueue(text_for((struct violation){ RULE_HANG }, "ok ok"));

@@ -25,7 +25,8 @@ static void answers_add_to_what_the_version_has(void **state)
 		{ "release 5.10.0\n", BUILD_ID, MAYBE },
 		{ "release 6.12.0\n", BUILD_ID, YES },
 		{ "release 6.12.0\n", DEFER_CALLCHAIN, NO },
-		{ "release 7.3.0\n", DEFER_CALLCHAIN, MAYBE },
+		{ "release 6.18.0\n", DEFER_CALLCHAIN, MAYBE },
+		{ "release 7.3.0\n", DEFER_CALLCHAIN, YES },
 	};
 
 	(void)state;

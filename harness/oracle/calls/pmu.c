@@ -62,7 +62,7 @@ void check_uprobe(const struct model *model, struct call *call, const struct sou
 void check_kprobe(const struct model *model, struct call *call, const char *function,
 		  uint64_t offset, bool on_return)
 {
-	static const int refusals[] = { EINVAL, ENOENT, EILSEQ, EADDRNOTAVAIL, EBUSY };
+	static const int refusals[] = { EINVAL, ENOENT, EILSEQ, EADDRNOTAVAIL, EBUSY, EOPNOTSUPP };
 	const struct facts *facts = model->facts;
 	bool is_sure = starts_with(function, "__x64_sys_getp") &&
 		       symbols_address(&facts->symbols, function) &&

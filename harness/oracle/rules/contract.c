@@ -6,6 +6,7 @@
 
 #include "harness/oracle/model/prog.h"
 #include "harness/oracle/rules/rules.h"
+#include "harness/program/encode.h"
 #include "harness/program/steps.h"
 
 static const struct promise SUCCEEDS = {
@@ -198,12 +199,26 @@ static void check_statement(struct judge *judge, int nth)
 	}
 }
 
+/* A stated answer rests on the steps before it. */
+static bool lacked_a_step(const struct model *model)
+{
+	for (const struct step *step = model->block.steps - model->block.first;
+	     step < model->block.steps; step++) {
+		if (!step_is_supported(step, model->facts))
+			return true;
+	}
+	return false;
+}
+
 void check_statements(struct judge *judge)
 {
 	const struct block *block = &judge->model->block;
 
 	for (int i = 0; i < block->count; i++) {
-		if (block->steps[i].expect != EXPECT_NOTHING && block->seen[i].status == STEP_DONE)
+		if (block->steps[i].expect != EXPECT_NOTHING &&
+		    block->seen[i].status == STEP_DONE &&
+		    !skipped(judge, RULE_CONTRACT,
+			     cause_if(lacked_a_step(judge->model), CAUSE_KERNEL_VERSION)))
 			check_statement(judge, i);
 	}
 }

@@ -39,10 +39,12 @@ static void futex(int *word, int op, int value, const struct timespec *patience)
 //= START
 static void tell(struct actor *actor, int line)
 {
+	bool is_blocked = actor->blocks; //? .blocks
+
 	actor->trap.count = 0; //? on_trap
 	__atomic_store_n(&actor->order, line, __ATOMIC_SEQ_CST);
 	futex(&actor->order, FUTEX_WAKE, 1, NULL);
-	if (actor->blocks) //? .blocks
+	if (is_blocked) //? .blocks
 		syscall(SYS_tkill, actor->tid, SIGUSR2); //? .blocks
 }
 

@@ -58,8 +58,8 @@ static struct site find_site(enum insn_kind kind, const char **functions)
 	for (; *functions; functions++) {
 		size_t size = read_function(*functions, code, sizeof(code));
 
-		for (struct site site = { *functions, 0 }; site.offset + 4 < size; site.offset++) {
-			if (insn_kind(code + site.offset) == kind && starts_instruction(site))
+		for (struct site site = { *functions, 0 }; site.offset + 8 < size; site.offset++) {
+			if (insn_is(kind, code + site.offset) && starts_instruction(site))
 				return site;
 		}
 	}
