@@ -228,13 +228,13 @@ static int minimize_and_save(struct inquiry *inquiry, struct change *change)
 }
 
 /* Whether the program meets the preconditions of a known defect that is listed as a regression. */
-static bool meets_regression(struct inquiry *inquiry, uint64_t variants)
+static bool meets_regression(struct inquiry *inquiry, variant_set variants)
 {
 	const struct known_list *known = harness_known(pair_warm(inquiry->pair, SIDE_NEW));
 
 	for (const struct known_entry *entry = known->entries;
 	     entry < known->entries + known->count; entry++) {
-		if (entry->variant != NONE && variants & BIT(entry->variant) &&
+		if (entry->variant != NONE && variants & VARIANT(entry->variant) &&
 		    rows_find_defect(&inquiry->rows, LIST_REGRESSIONS, entry->name))
 			return true;
 	}
@@ -242,7 +242,8 @@ static bool meets_regression(struct inquiry *inquiry, uint64_t variants)
 }
 
 /* Counts the program with the first row that it repeats, and suspects the rest. */
-static int gather_suspects(struct sieve *sieve, const struct divergences *found, uint64_t variants)
+static int gather_suspects(struct sieve *sieve, const struct divergences *found,
+			   variant_set variants)
 {
 	struct inquiry *inquiry = sieve->inquiry;
 	AUTO_FREE char *features = program_features(sieve->program);
@@ -283,7 +284,7 @@ static int retry_log(struct sieve *sieve, const struct divergences *found)
 }
 
 int changes_examine(struct inquiry *inquiry, const struct program *program, struct trials *trials,
-		    uint64_t variants)
+		    variant_set variants)
 {
 	struct change change = { .sieve = { inquiry, program } };
 	struct check_counts *counts = &inquiry->desk->counts;

@@ -6,6 +6,6 @@
 
 /* @trials has the pair of runs, and gets more. @variants are those that either run met. */
 int changes_examine(struct inquiry *inquiry, const struct program *program, struct trials *trials,
-		    uint64_t variants);
+		    variant_set variants);
 
 #endif

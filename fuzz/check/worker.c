@@ -35,7 +35,7 @@ static int follow_up(struct check_worker *worker, struct trials *trials)
 {
 	struct inquiry *inquiry = &worker->inquiry;
 	const struct outcome *outcomes = worker->outcomes;
-	uint64_t variants =
+	variant_set variants =
 		outcomes[SIDE_OLD].verdict.variants_met | outcomes[SIDE_NEW].verdict.variants_met;
 	bool has_row = false;
 	int error = 0;

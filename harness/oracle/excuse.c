@@ -107,13 +107,13 @@ bool known_covers(const struct known_entry *entry, const struct program *program
 	       has_features(list - 1, program);
 }
 
-static bool fits(const struct known_entry *entry, const struct program *program, uint64_t met,
+static bool fits(const struct known_entry *entry, const struct program *program, variant_set met,
 		 const struct violation *violation)
 {
 	AUTO_FREE char *wording = NULL;
 
 	if (entry->variant != NONE)
-		return met & BIT(entry->variant) && violation->rule == RULE_CONSOLE &&
+		return met & VARIANT(entry->variant) && violation->rule == RULE_CONSOLE &&
 		       names_check(&entry->excuses, violation);
 	if (entry->excuses.count)
 		return names_check(&entry->excuses, violation) && known_covers(entry, program);
@@ -133,7 +133,7 @@ static void mark_effects(const struct known_entry *entry, const struct violation
 }
 
 void known_match(const struct known_list *list, const char *release, const struct program *program,
-		 uint64_t met, struct verdict *verdict)
+		 variant_set met, struct verdict *verdict)
 {
 	for_each_violation(violation, verdict) {
 		for (size_t i = 0; i < list->count && !violation->known; i++) {

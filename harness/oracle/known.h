@@ -72,10 +72,10 @@ bool known_covers(const struct known_entry *entry, const struct program *program
 
 /*
  * Marks the violations that an entry fits without a change of the model: by its title, or as
- * console reports in a program that has @met its variant's precondition. @met has variants as bits.
+ * console reports in a program that has @met its variant's precondition.
  */
 void known_match(const struct known_list *list, const char *release, const struct program *program,
-		 uint64_t met, struct verdict *verdict);
+		 variant_set met, struct verdict *verdict);
 
 /* For a stored violation, with no guest at hand: only an entry of its own title, or NULL. */
 const struct known_defect *known_by_title(const struct known_list *list, const char *release,

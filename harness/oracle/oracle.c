@@ -9,7 +9,7 @@ struct trial {
 	struct pass pass;
 	struct observations observations;
 	const struct known_list *known;
-	uint64_t met; /* the variants that the plain model met */
+	variant_set met; /* the variants that the plain model met */
 	struct verdict plain, scratch;
 	/* For each variant, the first of its entries that the kernel has not ruled out. */
 	const struct known_entry *entries[VARIANT_COUNT];
@@ -17,7 +17,7 @@ struct trial {
 
 #define for_each_variant(variant, set)                                             \
 	for (int variant = 0; (variant) < VARIANT_COUNT; (variant)++) /* NOLINT */ \
-		if ((set)&BIT(variant))
+		if ((set)&VARIANT(variant))
 
 /* The next entry of @variant after @after, or with NULL its first. */
 static const struct known_entry *next_entry(const struct known_list *known, int variant,
@@ -31,22 +31,22 @@ static const struct known_entry *next_entry(const struct known_list *known, int 
 }
 
 /* Those of @variants whose entries name the check of @violation. */
-static uint64_t excusing(const struct trial *trial, uint64_t variants,
-			 const struct violation *violation)
+static variant_set excusing(const struct trial *trial, variant_set variants,
+			    const struct violation *violation)
 {
-	uint64_t found = 0;
+	variant_set found = 0;
 
 	for_each_variant(variant, variants) {
 		if (trial->entries[variant] && known_excuses(trial->entries[variant], violation))
-			found |= BIT(variant);
+			found |= VARIANT(variant);
 	}
 	return found;
 }
 
 /* Judges with @variants. What they make vanish, though no entry of theirs names it, is put back. */
-static uint64_t judge_with(struct trial *trial, uint64_t variants, struct verdict *verdict)
+static variant_set judge_with(struct trial *trial, variant_set variants, struct verdict *verdict)
 {
-	uint64_t met = pass_judge(&trial->pass, variants, verdict);
+	variant_set met = pass_judge(&trial->pass, variants, verdict);
 
 	for_each_violation(violation, &trial->plain) {
 		if (verdict->count < MAX_VIOLATIONS && !excusing(trial, variants, violation) &&
@@ -57,13 +57,13 @@ static uint64_t judge_with(struct trial *trial, uint64_t variants, struct verdic
 }
 
 /* Imitating one defect may bring another to light, so this goes on until no more turn up. */
-static uint64_t find_candidates(struct trial *trial)
+static variant_set find_candidates(struct trial *trial)
 {
 	const struct verdict *verdict = &trial->plain;
-	uint64_t met = trial->met, candidates = 0;
+	variant_set met = trial->met, candidates = 0;
 
 	for (;;) {
-		uint64_t before = candidates;
+		variant_set before = candidates;
 
 		for_each_violation(violation, verdict)
 			candidates |= excusing(trial, met, violation);
@@ -76,21 +76,24 @@ static uint64_t find_candidates(struct trial *trial)
 
 /* Lower is better. Explaining the first violation helps even if another then comes to light. */
 static unsigned int score(const struct verdict *verdict, const struct violation *first,
-			  uint64_t variants)
+			  variant_set variants)
 {
 	bool remains = verdict_find(verdict, first->rule, first->check);
+	unsigned int points = (2 * verdict->count + remains) * VARIANT_COUNT;
 
-	return (2 * verdict->count + remains) * VARIANT_COUNT + __builtin_popcountll(variants);
+	for_each_variant(variant, variants)
+		points++;
+	return points;
 }
 
 /* The fewest known defects that leave the fewest violations. */
-static uint64_t best_variants(struct trial *trial)
+static variant_set best_variants(struct trial *trial)
 {
 	const struct violation *first = trial->plain.violations;
-	uint64_t candidates = find_candidates(trial), best = 0;
+	variant_set candidates = find_candidates(trial), best = 0;
 	unsigned int best_score = score(&trial->plain, first, 0);
 
-	for (uint64_t subset = candidates; subset; subset = (subset - 1) & candidates) {
+	for (variant_set subset = candidates; subset; subset = (subset - 1) & candidates) {
 		judge_with(trial, subset, &trial->scratch);
 		if (score(&trial->scratch, first, subset) < best_score) {
 			best = subset;
@@ -106,7 +109,7 @@ static enum known_standing standing_of(const struct trial *trial, int variant)
 }
 
 /* Drops the entries of @variants that this kernel may not plead. False if there is none. */
-static bool rule_out(struct trial *trial, uint64_t variants)
+static bool rule_out(struct trial *trial, variant_set variants)
 {
 	bool any = false;
 
@@ -129,11 +132,12 @@ static bool rule_out(struct trial *trial, uint64_t variants)
 }
 
 /* Puts first in @verdict the violation that shows when the model does not imitate @variant. */
-static void add_known(struct trial *trial, uint64_t variants, int variant, struct verdict *verdict)
+static void add_known(struct trial *trial, variant_set variants, int variant,
+		      struct verdict *verdict)
 {
 	const struct known_entry *entry = trial->entries[variant];
 
-	judge_with(trial, variants & ~BIT(variant), &trial->scratch);
+	judge_with(trial, variants & ~VARIANT(variant), &trial->scratch);
 	for_each_violation(violation, &trial->scratch) {
 		const struct violation *same =
 			verdict_find(verdict, violation->rule, violation->check);
@@ -151,7 +155,7 @@ static void add_known(struct trial *trial, uint64_t variants, int variant, struc
 
 static void explain(struct trial *trial, struct verdict *verdict)
 {
-	uint64_t best;
+	variant_set best;
 
 	trial->plain = *verdict;
 	for (int variant = 0; variant < VARIANT_COUNT; variant++)

@@ -139,8 +139,8 @@ static void count_loose(struct tally *tally)
 }
 
 /* Sets *@order_count to the number of orders that the program's races have. */
-static uint64_t judge_order(const struct pass *pass, uint64_t variants, unsigned int order,
-			    unsigned int *order_count, struct verdict *verdict)
+static variant_set judge_order(const struct pass *pass, variant_set variants, unsigned int order,
+			       unsigned int *order_count, struct verdict *verdict)
 {
 	AUTO_FREE struct progress *progress = xreallocarray(NULL, 1, sizeof(*progress));
 	struct model *model = &progress->model;
@@ -175,10 +175,10 @@ static uint64_t judge_order(const struct pass *pass, uint64_t variants, unsigned
 	return model->variants_met | judge->variants_met;
 }
 
-uint64_t pass_judge(const struct pass *pass, uint64_t variants, struct verdict *verdict)
+variant_set pass_judge(const struct pass *pass, variant_set variants, struct verdict *verdict)
 {
 	unsigned int order_count;
-	uint64_t met = judge_order(pass, variants, 0, &order_count, verdict);
+	variant_set met = judge_order(pass, variants, 0, &order_count, verdict);
 	struct pass quiet = *pass;
 
 	quiet.trace = quiet.expectations = NULL;

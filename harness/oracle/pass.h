@@ -17,6 +17,6 @@ struct pass {
  * Fills in @verdict, with a model that imitates the defects in @variants. Gives the variants whose
  * preconditions the program met, imitated or not. Both are sets of enum variant, as bits.
  */
-uint64_t pass_judge(const struct pass *pass, uint64_t variants, struct verdict *verdict);
+variant_set pass_judge(const struct pass *pass, variant_set variants, struct verdict *verdict);
 
 #endif

@@ -3,6 +3,7 @@
 #define PERFIDY_ORACLE_VERDICT_H
 
 #include "harness/oracle/fate.h"
+#include "harness/oracle/model/variants.h"
 #include "harness/oracle/rules/violation.h"
 
 struct known_defect {
@@ -34,7 +35,7 @@ struct verdict {
 	struct violation violations[MAX_VIOLATIONS];
 	unsigned int count;
 	bool may_linger; /* a defect that outlasts the program may have been set off */
-	uint64_t variants_met; /* as bits: the known defects whose preconditions held */
+	variant_set variants_met; /* the known defects whose preconditions held */
 	struct fate fates[MAX_STEPS]; /* one for each step of the program */
 	struct tally tally;
 	struct skipped_checks skipped;

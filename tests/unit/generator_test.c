@@ -126,6 +126,7 @@ static void check_outputs(const struct facts *facts, int count)
 		assert_in_range(program.count, 1, STEP_LIMIT);
 		check_text_form();
 		check_wire_form(facts);
+		program_copy(&other, &program);
 		program_tidy(&other);
 		assert_true(program_equal(&program, &other));
 	}
@@ -290,9 +291,9 @@ static void focus_makes_its_area_common(void **state)
 /* How each source looks in a program's text. This owes nothing to the generator's own view. */
 static const char *const source_signs[][2] = {
 	{ "uprobe", "^(a.: )?open .*type=uprobe|^define p. uprobe|"
-		    "^command uprobe_events|UPROBE_MULTI" },
-	{ "kprobe", "^(a.: )?open .*type=kprobe|^define p. kprobe|^command kprobe_events|"
-		    "KPROBE_MULTI|^link_multi .*name=" },
+		    "^command uprobe_events|UPROBE_(MULTI|SESSION)" },
+	{ "kprobe", "^(a.: )?open .*type=kprobe|^define p. [kf]probe|^command kprobe_events|"
+		    "KPROBE_(MULTI|SESSION)|^link_multi .*name=\"[^/]" },
 	{ "tracepoint", "^(a.: )?open (?!.* probe=).*type=PERF_TYPE_TRACEPOINT|^link_raw" },
 	{ "breakpoint", "^(a.: )?open .*type=PERF_TYPE_BREAKPOINT|^debugreg" },
 	{ "software", "^(a.: )?open .*config=PERF_COUNT_SW_(?!DUMMY|BPF_OUTPUT|.*_CLOCK)" },
@@ -457,7 +458,7 @@ int main(void)
 	int failed;
 
 	rich = facts_parse(rich_facts, rich_symbols);
-	poor = facts_parse("release 5.15.0\nfeature perf\n", "");
+	poor = facts_parse("operations 1000\nrelease 5.15.0\nfeature perf\n", "");
 	failed = cmocka_run_group_tests(tests, NULL, NULL);
 	facts_free(rich);
 	facts_free(poor);

@@ -53,6 +53,7 @@ static const struct {
 	{ FOREIGN_SIBLING_WAITS, READ("defect-foreign-sibling", 4, 0, 2, COUNT) },
 	{ CPU_CONTEXT_STAYS_OFF, READ("defect-cpu-context", 5, 0, 2, COUNT) },
 	{ ORPHAN_IGNORES_ENABLE, READ("defect-orphan", 6, 0, 2, COUNT) },
+	{ ORPHAN_TIME_PREDATES_OPEN, READ("defect-orphan-time", 5, 1, SECOND, TIME) },
 	{ SWAP_FREES_BREAKPOINT_SLOT, READ("defect-slots", 8, 0, 2, COUNT) },
 	{ CGROUP_TIME_INCLUDES_GAP, READ("defect-cgroup-gap", 6, 1, 100 * SECOND, TIME) },
 	{ CGROUP_TIME_INCLUDES_GAP, READ("defect-cgroup-gap", 7, 1, SECOND / 10, TIME) },
@@ -79,8 +80,8 @@ static const struct {
 /* clang-format on */
 
 /* Judges with exactly these variants, whether or not the recorded kernel has their defects. */
-static uint64_t judge_imitating(struct recording *recording, const struct facts *facts,
-				uint64_t variants)
+static variant_set judge_imitating(struct recording *recording, const struct facts *facts,
+				   variant_set variants)
 {
 	static struct observations observations;
 	const struct evidence evidence = recording_evidence(recording);
@@ -101,7 +102,7 @@ static void damage_beyond_a_defect_is_new(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(beyond_defects); i++) {
 		const struct damage *damage = &beyond_defects[i].damage;
 		struct recording *recording = recording_load(damage->recording);
-		uint64_t variant = BIT(beyond_defects[i].variant);
+		variant_set variant = VARIANT(beyond_defects[i].variant);
 		const char *problem = NULL;
 
 		if (verdict_first_new(recording_judge(recording, NULL)))

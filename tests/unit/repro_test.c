@@ -130,7 +130,8 @@ static void every_attr_field_is_set(void **state)
 
 		if (!field_applies(field, program.steps))
 			continue;
-		field_set(field, program.steps, field->kind == FIELD_FLAGS ? -1 : 1);
+		field_set(field, program.steps,
+			  field->kind == FIELD_FLAGS ? -1 : 1 << field->named_bits);
 		text = text_for((struct violation){ RULE_HANG }, NULL);
 		if (!strstr(text, as_member))
 			assert_contains(text, by_position);

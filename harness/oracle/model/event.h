@@ -124,6 +124,7 @@ struct history {
 	bool had_children, had_fasync, saw_exec, was_disabled, was_reset, period_changed;
 	bool has_counted, may_have_throttled;
 	bool was_dormant; /* as the sibling of a leader that may have been disabled */
+	bool lost_dormant_leader; /* that leader was then closed */
 	bool may_have_waited; /* while enabled, for a CPU or a counter */
 	bool overflows_twice; /* at one hit, by a known defect; the second can be throttled */
 	bool was_tripped; /* a breakpoint's address was touched, whether or not that counted */

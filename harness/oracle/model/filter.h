@@ -4,6 +4,7 @@
 
 #include "harness/oracle/model/entry.h"
 #include "harness/oracle/model/range.h"
+#include "harness/oracle/model/variants.h"
 #include "harness/program/facts.h"
 
 /* What a filter is applied to. Only the first two are needed to tell whether it is valid. */
@@ -13,7 +14,7 @@ struct filter_subject {
 	const struct entry *entry; /* or NULL */
 	const char *comm; /* or NULL */
 	int cpu; /* or NONE */
-	uint64_t variants; /* to imitate, as bits */
+	variant_set variants; /* to imitate */
 };
 
 struct filter_result {
@@ -21,7 +22,7 @@ struct filter_result {
 	int error; /* what the kernel gives for that, if not EINVAL */
 	enum cause unsure; /* why it may be refused although it has no fault */
 	enum maybe passes;
-	uint64_t variants_met;
+	variant_set variants_met;
 };
 
 struct filter_result filter_apply(const char *text, const struct filter_subject *subject);

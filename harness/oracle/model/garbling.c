@@ -60,8 +60,7 @@ static bool wraps_size(struct model *model, const struct event *event)
 	       model_imitates(model, HUGE_STACK_DUMP_WRAPS);
 }
 
-/* A 32-bit task's stack pointer may be four bytes off a word, and so the dump that ends at the top.
- */
+/* A 32-bit task's stack pointer may be four bytes off a word, and so may the size of its dump. */
 static bool misaligns_records(struct model *model, const struct event *event)
 {
 	return model->ran_i386 && event->attr.sample_type & PERF_SAMPLE_STACK_USER &&

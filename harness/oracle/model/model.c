@@ -4,7 +4,7 @@
 #include <string.h>
 
 void model_init(struct model *model, const struct facts *facts, const struct wire_reply *header,
-		uint64_t variants)
+		variant_set variants)
 {
 	/* The events are large, and each is cleared when it is opened. */
 	memset(model, 0, offsetof(struct model, events));
@@ -36,8 +36,8 @@ void model_free(struct model *model)
 
 bool model_imitates(struct model *model, enum variant variant)
 {
-	model->variants_met |= BIT(variant);
-	return model->variants & BIT(variant);
+	model->variants_met |= VARIANT(variant);
+	return model->variants & VARIANT(variant);
 }
 
 bool races_with(const struct model *model, enum op op)

@@ -126,7 +126,7 @@ struct sysctls {
 
 struct model {
 	const struct facts *facts;
-	uint64_t variants, variants_met; /* as bits */
+	variant_set variants, variants_met;
 	/* Which of the orders of the races' ioctls it follows, and how many it has met so far. */
 	unsigned int order, order_count;
 	uint64_t start_ns;
@@ -194,7 +194,7 @@ struct model {
 		    (sample)->event != NONE)
 
 void model_init(struct model *model, const struct facts *facts, const struct wire_reply *header,
-		uint64_t variants);
+		variant_set variants);
 void model_free(struct model *model);
 
 /* Whether to imitate this defect here. Call it only where the defect's preconditions hold. */

@@ -59,8 +59,8 @@ static enum maybe lose_track(struct filter *filter, enum cause cause)
 
 static bool imitates(struct filter *filter, enum variant variant)
 {
-	filter->result.variants_met |= BIT(variant);
-	return filter->subject->variants & BIT(variant);
+	filter->result.variants_met |= VARIANT(variant);
+	return filter->subject->variants & VARIANT(variant);
 }
 
 /* The model has read the source from 6.12 on. */

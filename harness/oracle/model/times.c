@@ -64,7 +64,10 @@ static void skew_cgroup_time(struct model *model, struct event *event, struct ra
 /* What holds at any speed. An event that has counted has also run for some time. */
 static void bound_by_age(struct model *model, struct event *event)
 {
-	uint64_t age = MIN(model->block.end_ns - event->past.opened_ns, UNBOUNDED / 8);
+	bool is_stale =
+		event->past.lost_dormant_leader && model_imitates(model, ORPHAN_TIME_PREDATES_OPEN);
+	uint64_t since = is_stale ? model->start_ns : event->past.opened_ns;
+	uint64_t age = MIN(model->block.end_ns - since, UNBOUNDED / 8);
 	struct range time = between(event->past.has_counted, 2 * age + CLOCK_SLACK_NS);
 
 	event->now.time_bound = time.high;
@@ -197,6 +200,7 @@ static void follow_dormant_time(const struct model *model, struct event *event)
 			child_is_enabled(leader, &leader->children[leader->ctx]) != YES;
 	} else if (event->past.was_dormant) {
 		event->past.was_dormant = false;
+		event->past.lost_dormant_leader = true;
 		event->past.may_have_waited = true;
 		range_add(&event->time_enabled, between(0, model->facts->cpus * age));
 	}
@@ -212,8 +216,7 @@ static void spoil_cgroup_time(struct model *model, struct event *event)
 	is_spoiled |= event->past.task_switches && model_imitates(model, TASK_REWINDS_CGROUP_TIME);
 	if (is_spoiled)
 		event_forget(event, EVENT_CLOCK, CAUSE_KNOWN_DEFECT);
-	/* An earlier program may have left the stamp, which is then charged before the event runs.
-	 */
+	/* A stamp that an earlier program left is charged before the event runs. */
 	if (event->past.opened_at >= model->block.first &&
 	    model_imitates(model, CGROUP_TIME_INCLUDES_GAP)) {
 		range_add(&event->now.enabled, stale_stamp(model));

@@ -71,16 +71,18 @@
 	X(MOVED_CALL_MISSES_TRAMPOLINE, "moved-call-misses-trampoline") \
 	X(STACK_DUMP_IS_UNALIGNED, "stack-dump-is-unaligned") \
 	X(FPROBE_CHAIN_LACKS_IP, "fprobe-chain-lacks-ip") \
-	X(FILE_OFFSET_COUNTS_TWICE, "file-offset-counts-twice")
+	X(FILE_OFFSET_COUNTS_TWICE, "file-offset-counts-twice") \
+	X(ORPHAN_TIME_PREDATES_OPEN, "orphan-time-predates-open")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };
 /* clang-format on */
 
-/* Sets of variants are bits in a uint64_t. */
-_Static_assert(VARIANT_COUNT < 64, "too many variants");
+typedef unsigned __int128 variant_set;
+#define VARIANT(variant) ((variant_set)1 << (variant))
+_Static_assert(VARIANT_COUNT <= 128, "too many variants");
 
 /* The defects whose effect lasts until the next boot. */
-#define LINGERING_VARIANTS BIT(CGROUP_SWITCH_STALLS_PMU)
+#define LINGERING_VARIANTS VARIANT(CGROUP_SWITCH_STALLS_PMU)
 
 #endif

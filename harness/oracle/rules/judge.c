@@ -21,8 +21,8 @@ bool skipped(struct judge *judge, enum rule rule, enum cause cause)
 
 bool judge_imitates(struct judge *judge, enum variant variant)
 {
-	judge->variants_met |= BIT(variant);
-	return judge->model->variants & BIT(variant);
+	judge->variants_met |= VARIANT(variant);
+	return judge->model->variants & VARIANT(variant);
 }
 
 void note_expectation(const struct judge *judge, struct check check, const char *format, ...)

@@ -76,7 +76,7 @@ struct judge {
 	unsigned int violation_count;
 	struct tally *tally;
 	struct skipped_checks *skipped;
-	uint64_t variants_met; /* as bits */
+	variant_set variants_met;
 	struct event_memory events[MAX_EVENTS];
 	/* The first record with a time by perf's own clock, and when it may have been written. */
 	struct observation first_time;
