@@ -11,7 +11,7 @@ static void list_functions(struct reach *reach)
 {
 	const struct symbol *list = reach->symbols.list;
 
-	coverage_choose(reach->watched, &reach->symbols);
+	coverage_choose(reach->watched, &reach->symbols, true);
 	for (size_t i = 0; i + 1 < reach->symbols.count; i++) {
 		uint64_t size = list[i + 1].address - list[i].address;
 

@@ -20,7 +20,6 @@ static const char *const watched_names[] = {
 	"rb_free_aux", "x86_pmu_*", "intel_pmu_*",
 	/* probes */
 	"*uprobe*", "*uretprobe*", "*xol_*", "*kprobe*", "*kretprobe*", "*rethook_*", "*optprobe*",
-	"*fprobe*", "*eprobe*", "fentry_*_func", "fexit_*_func", "int3_update*",
 	"synthesize_rel*", "*_optimized_instructions", "setup_detour_execution",
 	"trace_probe_*", "traceprobe_*", "print_type_*",
 	/* event filters */
@@ -32,6 +31,11 @@ static const char *const watched_names[] = {
 	"bpf_get_stack*",
 	/* unwinders */
 	"unwind_*", "orc_find",
+};
+
+/* What is watched decides a run's digest, so these are left out for the guests of older findings. */
+static const char *const late_names[] = {
+	"*fprobe*", "*eprobe*", "fentry_*_func", "fexit_*_func", "int3_update*",
 };
 
 static const char *const unwatched_names[] = {
@@ -51,10 +55,11 @@ static bool matches(const char *name, const char *const *patterns, size_t count)
 	return false;
 }
 
-static bool is_watched(const char *name)
+static bool is_watched(const char *name, bool is_late)
 {
 	name += strspn(name, "_");
-	return matches(name, watched_names, ARRAY_SIZE(watched_names)) &&
+	return (matches(name, watched_names, ARRAY_SIZE(watched_names)) ||
+		(is_late && matches(name, late_names, ARRAY_SIZE(late_names)))) &&
 	       !matches(name, unwatched_names, ARRAY_SIZE(unwatched_names));
 }
 
@@ -84,7 +89,7 @@ static bool add_range(struct plugin_shared *shared, const struct symbol *first,
 	return true;
 }
 
-void coverage_choose(struct plugin_shared *shared, const struct symbols *symbols)
+void coverage_choose(struct plugin_shared *shared, const struct symbols *symbols, bool is_late)
 {
 	/* Init code, which is gone by now, lies beyond this. */
 	uint64_t end = symbols_address(symbols, "_etext") ?: UINT64_MAX;
@@ -94,7 +99,7 @@ void coverage_choose(struct plugin_shared *shared, const struct symbols *symbols
 	for (size_t i = 0; i + 1 < symbols->count && symbols->list[i].address < end; i++) {
 		const struct symbol *symbol = &symbols->list[i];
 
-		if (!is_watched(symbol->name) && !has_mark(shared, symbol))
+		if (!is_watched(symbol->name, is_late) && !has_mark(shared, symbol))
 			continue;
 		if (first && symbol - last > LONGEST_GAP) {
 			fits &= add_range(shared, first, last);

@@ -6,8 +6,11 @@
 #include "harness/program/symbols.h"
 #include "harness/vm/plugin/shared.h"
 
-/* Fills in the ranges and function starts of @shared. The functions with its marks are watched. */
-void coverage_choose(struct plugin_shared *shared, const struct symbols *symbols);
+/*
+ * Fills in the ranges and function starts of @shared. The functions with its marks are watched.
+ * @is_late is what guest_is_late() says.
+ */
+void coverage_choose(struct plugin_shared *shared, const struct symbols *symbols, bool is_late);
 
 /* Counts the KCOV sites that the guest left in @link as edges. */
 void coverage_add_sites(struct plugin_shared *shared, const struct link *link);

@@ -7,6 +7,7 @@
 
 #include "harness/base/file.h"
 #include "harness/base/log.h"
+#include "harness/program/facts.h"
 #include "harness/vm/coverage.h"
 #include "harness/vm/identity.h"
 #include "harness/vm/machine.h"
@@ -69,13 +70,11 @@ static int find_snapshot(struct vm *vm)
 static void prepare_coverage(struct vm *vm)
 {
 	const struct vm_options *options = &vm->identity.options;
-	struct symbols symbols;
-	bool has_kcov;
+	struct facts *facts = facts_parse(vm->facts, vm->kallsyms);
+	bool has_kcov = symbols_address(&facts->symbols, KCOV_SYMBOL);
 
-	symbols_parse(&symbols, vm->kallsyms);
-	coverage_choose(vm->qemu.shared, &symbols);
-	has_kcov = symbols_address(&symbols, KCOV_SYMBOL);
-	symbols_free(&symbols);
+	coverage_choose(vm->qemu.shared, &facts->symbols, guest_is_late(facts));
+	facts_free(facts);
 	if (options->accel != ACCEL_EXACT && !options->standalone && !options->ignores_coverage &&
 	    !has_kcov)
 		log_note("%s has no KCOV, so this mode gets no coverage feedback; build it with "

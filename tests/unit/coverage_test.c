@@ -27,7 +27,7 @@ static struct plugin_shared *choose(void)
 		fprintf(out, "%llx T %s\n", FUNCTION(i), names[i] ?: "other");
 	fclose(out);
 	symbols_parse(&symbols, kallsyms);
-	coverage_choose(shared, &symbols);
+	coverage_choose(shared, &symbols, true);
 	symbols_free(&symbols);
 	return shared;
 }

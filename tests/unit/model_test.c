@@ -53,7 +53,7 @@ static const struct {
 	{ FOREIGN_SIBLING_WAITS, READ("defect-foreign-sibling", 4, 0, 2, COUNT) },
 	{ CPU_CONTEXT_STAYS_OFF, READ("defect-cpu-context", 5, 0, 2, COUNT) },
 	{ ORPHAN_IGNORES_ENABLE, READ("defect-orphan", 6, 0, 2, COUNT) },
-	{ ORPHAN_TIME_PREDATES_OPEN, READ("defect-orphan-time", 5, 1, SECOND, TIME) },
+	{ ORPHAN_TIME_PREDATES_OPEN, READ("defect-orphan-time", 6, 1, SECOND, TIME) },
 	{ SWAP_FREES_BREAKPOINT_SLOT, READ("defect-slots", 8, 0, 2, COUNT) },
 	{ CGROUP_TIME_INCLUDES_GAP, READ("defect-cgroup-gap", 6, 1, 100 * SECOND, TIME) },
 	{ CGROUP_TIME_INCLUDES_GAP, READ("defect-cgroup-gap", 7, 1, SECOND / 10, TIME) },
@@ -132,7 +132,7 @@ static bool hang_is_excused(int step, const char *console)
 	recording->size = (char *)recording_result(recording, step) - recording->reply;
 	recording->end = RUN_HUNG;
 	recording->console = console;
-	judge_imitating(recording, &checked, BIT(SAMPLING_TAKES_THE_CPU));
+	judge_imitating(recording, &checked, VARIANT(SAMPLING_TAKES_THE_CPU));
 	return !recording->verdict.count;
 }
 
