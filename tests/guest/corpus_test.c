@@ -14,8 +14,7 @@ static struct outcome outcome;
 
 static int boot(void **state)
 {
-	/* On 6.18 any program that hits nop5 twice shows this one, which campaigns report as new.
-	 */
+	/* On 6.18 any program that hits nop5 twice shows this, which campaigns report as new. */
 	setenv("PERFIDY_KNOWN", "tests/data/cases/nop5-red-zone.prog", true);
 	return harness_open(&(struct vm_options){ .kernel = *state }, &harness);
 }
@@ -52,6 +51,19 @@ static void seeds_have_no_new_findings_and_use_every_rule(void **state)
 		tally_add(&tally, &run(seeds.paths[i])->tally);
 	for (int rule = 0; rule < NR_RULES; rule++)
 		assert_int_not_equal(tally.judged[rule], 0);
+	path_list_free(&seeds);
+}
+
+static void seeds_meet_no_known_defect(void **state)
+{
+	struct path_list seeds = { 0 };
+
+	(void)state;
+	assert_int_equal(folder_list("corpus/seeds", PROGRAM_SUFFIX, &seeds), 0);
+	for (size_t i = 0; i < seeds.count; i++) {
+		if (run(seeds.paths[i])->count)
+			fail_msg("%s is not clean", seeds.paths[i]);
+	}
 	path_list_free(&seeds);
 }
 
@@ -248,6 +260,8 @@ int main(void)
 		ON_KERNEL(seeds_have_no_new_findings_and_use_every_rule, "6.1"),
 		ON_KERNEL(seeds_have_no_new_findings_and_use_every_rule, "7.3"),
 		ON_KERNEL(seeds_have_no_new_findings_and_use_every_rule, "6.18.15"),
+		ON_KERNEL(seeds_meet_no_known_defect, "6.12"),
+		ON_KERNEL(seeds_meet_no_known_defect, "7.3"),
 		ON_KERNEL(founding_cases_are_judged_by_their_rules, "6.12"),
 		ON_KERNEL(kernels_have_the_defects_that_their_entries_say, "6.12"),
 		ON_KERNEL(kernels_have_the_defects_that_their_entries_say, "6.1"),
