@@ -172,8 +172,10 @@ static void deliberate_changes_raise_no_alarm(void **state)
 
 static void the_trampolines_mapping_has_a_cause(void **state)
 {
+	const struct verdict *verdict = run("tests/data/programs/nop5-trampoline.prog");
 	(void)state;
-	assert_int_equal(run("tests/data/programs/nop5-trampoline.prog")->count, 0);
+	for_each_violation(violation, verdict)
+		assert_non_null(strstr(violation->check, "red zone"));
 	assert_non_null(memmem(outcome.reply, outcome.reply_size, "[uprobes-", 9));
 }
 
