@@ -140,16 +140,18 @@ static void add_blocking(struct builder *builder)
 static void add_traced_probe(struct builder *builder)
 {
 	int probe = define_probe(builder, PICK(builder, TYPE_FPROBE, TYPE_FPROBE, TYPE_TPROBE,
-					       TYPE_EPROBE, TYPE_EPROBE, TYPE_KPROBE));
+					       TYPE_EPROBE, TYPE_EPROBE, TYPE_EPROBE, TYPE_KPROBE));
+	bool is_eprobe = probe != NONE && builder->state.probes[probe]->probe_type == TYPE_EPROBE;
 
 	if (probe == NONE)
 		return;
 	builder->themes |= THEME_TRACEFS;
-	if (chance(builder, builder->state.probes[probe]->probe_type == TYPE_EPROBE ? 20 : 80))
+	/* Only ftrace records what an eprobe fetches. */
+	if (chance(builder, is_eprobe ? 20 : 80))
 		add_consumer(builder, open_of_probe(probe), 15);
 	if (builder->state.open && chance(builder, 35))
 		add_op(builder, OP_SET_FILTER, NONE);
-	if (!builder->state.open || chance(builder, 40))
+	if (!builder->state.open || chance(builder, is_eprobe ? 90 : 40))
 		add_op(builder, OP_TRACE, NONE);
 	for (int rounds = PICK(builder, 1, 2); rounds; rounds--) {
 		add_hit_at(builder, builder->state.probes[probe], builder->state.ready);
@@ -160,17 +162,33 @@ static void add_traced_probe(struct builder *builder)
 	}
 }
 
+/* Links on kernel functions come and go, and the hits go on. */
+static void add_kprobe_links(struct builder *builder)
+{
+	struct step link;
+
+	builder->themes |= THEME_KPROBE | THEME_BPF;
+	if (!draw_step(builder, OP_LINK_MULTI, NONE, &link) || !add_step(builder, &link))
+		return;
+	for (int rounds = PICK(builder, 0, 0, 1, 2); rounds; rounds--) {
+		add_op(builder, PICK(builder, OP_LINK_MULTI, OP_UNLINK, OP_FORK), NONE);
+		add_hit_at(builder, &link, builder->state.ready);
+	}
+}
+
 void add_probe_life(struct builder *builder)
 {
 	unsigned int kind = rng_below(builder->rng, 100);
 
-	if (!(builder->sources & (kind < 62 ? THEME_UPROBE : THEME_KPROBE)))
+	if (!(builder->sources & (kind < 56 ? THEME_UPROBE : THEME_KPROBE)))
 		return;
 	builder->themes &= THEME_SAMPLE | THEME_CALLCHAIN;
-	if (kind < 62)
+	if (kind < 56)
 		add_uprobe_life(builder);
-	else if (kind < 75)
+	else if (kind < 67)
 		add_blocking(builder);
+	else if (kind < 74)
+		add_kprobe_links(builder);
 	else
 		add_traced_probe(builder);
 	add_final_reads(builder);

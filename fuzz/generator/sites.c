@@ -163,6 +163,9 @@ void draw_event_site(struct builder *builder, struct step *define)
 	char *colon;
 
 	text_set(define->text, site && chance(builder, 97) ? site->name : "syscalls:missing");
+	/* This call's result is the one negative field that the model knows. */
+	if (!is_tprobe && chance(builder, 20))
+		text_set(define->text, "syscalls:sys_exit_getpriority");
 	colon = strchr(define->text, ':');
 	*colon = '.';
 	if (is_tprobe) {
