@@ -66,8 +66,8 @@ const struct epoch_entry *harness_epoch(const struct harness *harness, size_t *c
 
 struct known_list *harness_known(struct harness *harness);
 
-/* Whether the kernel has the known defect of this title. It may run witnesses, but ends no epoch.
- */
+/* Whether the kernel has the known defect of this title. It may run witnesses, but
+ * ends no epoch. */
 int harness_presence(struct harness *harness, const char *title, enum presence *presence);
 
 const struct facts *harness_facts(const struct harness *harness);

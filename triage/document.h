@@ -1,5 +1,5 @@
-/* The JSON files of a finding. Each carries FINDING_VERSION, and is replaced whole or not at all.
- */
+/* The JSON files of a finding. Each carries FINDING_VERSION, and is replaced whole or
+ * not at all. */
 #ifndef PERFIDY_TRIAGE_DOCUMENT_H
 #define PERFIDY_TRIAGE_DOCUMENT_H
 

@@ -11,8 +11,8 @@ struct shrink_progress {
 };
 
 struct shrink_options {
-	/* Counted in runs of one program, never in time, so that the result repeats. 0: no limit.
-	 */
+	/* Counted in runs of one program, never in time, so that the result repeats.
+	 * 0: no limit. */
 	unsigned int budget;
 	bool cuts_only;
 	/* Where timing matters, end by trying each cut in a fresh guest too. */

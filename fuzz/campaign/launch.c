@@ -61,8 +61,8 @@ static int launch_libfuzzer(const struct words *flags, const struct shared *shar
 	    xasprintf("-artifact_prefix=%s/workers/%s/", shared->folder, slot->stats.name));
 	/* A deeper chain would mutate programs whose coverage was hidden from it. */
 	ADD(&line, "-mutate_depth=1");
-	/* It searches its list of rare features for each feature of each run, so keep that short.
-	 */
+	/* It searches its list of rare features for each feature of each run, so
+	 * keep that short. */
 	ADD(&line, "-entropic_feature_frequency_threshold=16");
 	/* No clocks, so that a campaign repeats. */
 	ADD(&line, "-reload=0", "-timeout=0", "-rss_limit_mb=0", "-report_slow_units=1000000",

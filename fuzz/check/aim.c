@@ -111,8 +111,8 @@ static bool is_unfinished(const char *text)
 	return looks_like_code(text) && !strchr(";{}:/", text[length - 1]);
 }
 
-/* The compiler may give all of a long statement to its first line, and a condition is none of it.
- */
+/* The compiler may give all of a long statement to its first line, and a condition is
+ * none of it. */
 static void aim_at_statement(const struct code_map *map, struct patch_line *line)
 {
 	char other = line->sign == '+' ? '-' : '+';

@@ -9,8 +9,8 @@ struct built_pair {
 	char *diff;
 };
 
-/* Sets the kernels and the diff of @request, which then points into @built. Free that either way.
- */
+/* Sets the kernels and the diff of @request, which then points into @built. Free
+ * that either way. */
 int tree_build(struct check_request *request, struct built_pair *built);
 void built_pair_free(struct built_pair *built);
 

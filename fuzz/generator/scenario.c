@@ -237,8 +237,8 @@ void add_scenario(struct builder *builder, unsigned int sources)
 
 	for (int left = PICK(builder, 2, 3, 3, 4); left; left--)
 		traits |= BIT(rng_below(builder->rng, TRAIT_COUNT));
-	/* Tools set the exec flags on inherited events, so that each child's exec acts on its copy.
-	 */
+	/* Tools set the exec flags on inherited events, so that each child's exec acts
+	 * on its copy. */
 	if (HAS(WITH_EXEC_FLAG) && chance(builder, 60))
 		traits |= BIT(WITH_CHILD);
 	builder->themes &= THEME_SAMPLE | THEME_CALLCHAIN;

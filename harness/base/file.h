@@ -29,8 +29,8 @@ struct path_list {
 	size_t count;
 };
 
-/* Appends the entries of @folder that end in @suffix, in either case, and are not hidden; sorted.
- */
+/* Appends the entries of @folder that end in @suffix, in either case, and are
+ * not hidden; sorted. */
 int folder_list(const char *folder, const char *suffix, struct path_list *list);
 void path_list_free(struct path_list *list);
 

@@ -32,8 +32,8 @@ enum nature {
 #define LOG_SILENCE "nothing"
 
 struct observable {
-	/* The same in every run of the program. Findings store it, so no wording here may change.
-	 */
+	/* The same in every run of the program. Findings store it, so no wording
+	 * here may change. */
 	uint64_t key;
 	enum nature nature;
 	bool is_timed; /* of NATURE_COUNT: a timer that gets another period may move it */

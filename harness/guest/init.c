@@ -28,8 +28,8 @@ static void mount_required(const char *type, const char *path, const char *optio
 		guest_fail("cannot mount %s: %m; the kernel needs %s=y", path, option);
 }
 
-/* These arguments are invalid for each call that is probed, so a kernel that has it does nothing.
- */
+/* These arguments are invalid for each call that is probed, so a kernel that has
+ * it does nothing. */
 static void require_call(long number, const char *option)
 {
 	if (syscall(number, -1L, 0L, 0L, 0L, 0L, 0L) < 0 && errno == ENOSYS)

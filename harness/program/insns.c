@@ -10,8 +10,8 @@
 
 #define LONGEST_LOOK 8 /* of insn_is() */
 
-/* Programs pass through each, most of them at a "hit". A stored program's sites rest on the order.
- */
+/* Programs pass through each, most of them at a "hit". A stored program's sites rest
+ * on the order. */
 /* clang-format off */
 const char *const insn_functions[] = {
 	"__x64_sys_getppid", "__x64_sys_getpriority", "__task_pid_nr_ns", "handle_mm_fault",
@@ -36,7 +36,8 @@ void insns_survey(FILE *facts, const char *function, const uint8_t *code, size_t
 		for (enum insn_kind kind = INSN_NONE + 1; kind < INSN_KIND_COUNT; kind++) {
 			if (is_listed[kind] || !insn_is(kind, code + insns[i].address))
 				continue;
-			fprintf(facts, "insn %d %d %d %s\n", kind, (int)insns[i].address, is_straight, function);
+			fprintf(facts, "insn %d %d %d %s\n", kind, (int)insns[i].address,
+				is_straight, function);
 			is_listed[kind] = true;
 		}
 		/* A jump label is a NOP that may become a jump. The first NOPs are ftrace's and

@@ -82,8 +82,8 @@ static int take_reports(struct qemu *qemu, struct blob *kallsyms, struct blob *f
 	}
 }
 
-/* The boot arguments keep the kernel where it was linked, so its text lies at a known place in RAM.
- */
+/* The boot arguments keep the kernel where it was linked, so its text lies at a known
+ * place in RAM. */
 static void add_instructions(const struct qemu *qemu, const struct blob *kallsyms,
 			     struct blob *facts)
 {

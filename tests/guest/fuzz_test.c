@@ -41,8 +41,8 @@ static struct totals parse_totals(struct cli_result result)
 	return totals;
 }
 
-/* All that these campaigns can find in the stock kernel is known, so anything new is a false alarm.
- */
+/* All that these campaigns can find in the stock kernel is known, so anything new is
+ * a false alarm. */
 static struct totals totals_of(struct cli_result result)
 {
 	struct totals totals;

@@ -1,5 +1,5 @@
-/* The file that declares what is newer than perfidy, and what the parser and generator make of it.
- */
+/* The file that declares what is newer than perfidy, and what the parser and generator
+ * make of it. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

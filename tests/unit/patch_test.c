@@ -1,5 +1,5 @@
-/* The files that "perfidy check" reads, and where a patch's lines are in a small stand-in kernel.
- */
+/* The files that "perfidy check" reads, and where a patch's lines are in a
+ * small stand-in kernel. */
 #include <stdlib.h>
 #include <string.h>
 

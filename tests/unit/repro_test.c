@@ -1,5 +1,5 @@
-/* The text of reproducers. They are compiled here, and run only by tests/guest/repro_guest_test.c.
- */
+/* The text of reproducers. They are compiled here, and run
+ * only by tests/guest/repro_guest_test.c. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -11,8 +11,8 @@ enum command_file {
 	DYNAMIC_EVENTS
 };
 
-/* Says what a write of @lines may give, and cuts them up. Each has the form "KIND:GROUP/NAME ...".
- */
+/* Says what a write of @lines may give, and cuts them up. Each has the
+ * form "KIND:GROUP/NAME ...". */
 void check_commands(const struct model *model, struct call *call, enum command_file file,
 		    char *lines);
 

@@ -28,8 +28,8 @@ struct span pattern_group(const struct pattern *pattern, int number);
 char *pattern_copy(const struct pattern *pattern, int number); /* NULL if it took no part */
 const char *pattern_mark(const struct pattern *pattern);
 
-/* New strings, in which "$1" stands for a group: @format alone, or @text with each match replaced.
- */
+/* New strings, in which "$1" stands for a group: @format alone, or @text with
+ * each match replaced. */
 char *pattern_expand(struct pattern *pattern, const char *text, const char *format);
 char *pattern_replace(struct pattern *pattern, const char *text, const char *format);
 

@@ -1,5 +1,5 @@
-/* The asynchronous sources that the kernel also counts outside perf: switches, migrations, faults.
- */
+/* The asynchronous sources that the kernel also counts outside perf:
+ * switches, migrations, faults. */
 #ifndef PERFIDY_MODEL_ACCOUNTED_H
 #define PERFIDY_MODEL_ACCOUNTED_H
 

@@ -55,8 +55,8 @@ static enum maybe uprobe_fires(struct model *model, const struct event *event,
 	return fires < hooked && model_imitates(model, URETPROBE_RUNS_FOR_ALL) ? hooked : fires;
 }
 
-/* Follows bpf_prog_run_array_sleepable(): whether this hit gets past the guard against recursion.
- */
+/* Follows bpf_prog_run_array_sleepable(): whether this hit gets past the
+ * guard against recursion. */
 static enum maybe prog_is_free(struct model *model, const struct event *event)
 {
 	bool is_contended = event->source.kind == SOURCE_SYSCALL && races_with(model, OP_HIT);

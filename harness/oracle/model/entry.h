@@ -1,5 +1,5 @@
-/* The record that a trace event makes for one hit, after struct trace_entry, as far as it is known.
- */
+/* The record that a trace event makes for one hit, after struct trace_entry, as far as
+ * it is known. */
 #ifndef PERFIDY_MODEL_ENTRY_H
 #define PERFIDY_MODEL_ENTRY_H
 

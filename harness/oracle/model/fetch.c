@@ -273,8 +273,8 @@ static bool knows_parameters(struct fetch_site site)
 	return site.btf == BTF_TAKES_REGS && site.at_entry == YES;
 }
 
-/* Follows traceprobe_expand_meta_args(): "$arg*" and "$arg1" stand for the parameter, name and all.
- */
+/* Follows traceprobe_expand_meta_args(): "$arg*" and "$arg1" stand for the parameter,
+ * name and all. */
 static char *expand(const char *text, size_t length, struct fetch_site site)
 {
 	bool is_first = length == 5 && (starts_with(text, "$arg*") || starts_with(text, "$arg1"));

@@ -22,8 +22,8 @@ enum maybe prog_run(struct model *model, struct run run);
 /* The programs in @progs, as bits, may run any number of times in this block. */
 void progs_may_run(struct model *model, unsigned int progs, enum cause cause);
 
-/* As bits: the programs that an overflow of @child may run, and that a hit of @event's probe may.
- */
+/* As bits: the programs that an overflow of @child may run, and that a hit of
+ * @event's probe may. */
 unsigned int overflow_progs(const struct event *event, const struct child *child);
 unsigned int tracing_progs(const struct event *event);
 

@@ -62,8 +62,8 @@ static struct source uprobe_source(const struct step *step, const struct facts *
 	bool on_target =
 		is_guest_file(path) && target_is_i386(step->target) == !strcmp(path, I386_PATH);
 
-	/* is_prefix_bad() refuses it once it is to be replaced, which may be long after the open.
-	 */
+	/* is_prefix_bad() refuses it once it is to be replaced, which may be long
+	 * after the open. */
 	if (step->target == TARGET_I386_NOP10 ||
 	    (step->target == TARGET_NOP10 && kernel_has(facts, PROBES_NOP10) != YES))
 		on_target = false;

@@ -135,8 +135,8 @@ struct range task_switches(const struct model *model, int actor)
 		return at_least(in_call);
 	if (may_trap(model))
 		return at_least(in_call + 1ULL);
-	/* One of those since its last call ended that step. With two CPUs, others may preempt it.
-	 */
+	/* One of those since its last call ended that step. With two CPUs, others
+	 * may preempt it. */
 	return between(in_call + 1ULL,
 		       MAX(since_last, in_call + 1ULL) + 2ULL * (model->facts->cpus - 1));
 }

@@ -40,8 +40,8 @@ enum maybe kernel_knows(const struct facts *facts, enum probe probe, uint64_t bi
 uint64_t attr_gap_bits(const struct event_attr *attr);
 uint64_t attr_word_bits(const struct event_attr *attr);
 
-/* Whether a call with this attr and these flags uses something that abi.h has and the kernel lacks.
- */
+/* Whether a call with this attr and these flags uses something that abi.h has and
+ * the kernel lacks. */
 bool kernel_predates(const struct facts *facts, const struct step *step);
 
 /* Whether it uses something that abi.h lacks. If the kernel takes it, the model cannot follow. */

@@ -24,8 +24,7 @@ static const struct promise CONTEXT = {
 static const struct promise SESSIONS = {
 	.rule = RULE_BPF,
 	.text = "A session's program runs at each entry, and at that call's return if it gave 0, "
-		"with "
-		"the cookie that it left at the entry (kernel/trace/bpf_trace.c, "
+		"with the cookie that it left at the entry (kernel/trace/bpf_trace.c, "
 		"bpf_session_cookie)."
 };
 static const struct promise HELPERS = {

@@ -6,14 +6,13 @@
 static const struct promise COOKIES = {
 	.rule = RULE_CALLCHAIN,
 	.text = "With defer_callchain, a sample ends in PERF_CONTEXT_USER_DEFERRED and a cookie, "
-		"which "
-		"is new for each entry to the kernel (include/uapi/linux/perf_event.h)."
+		"which is new for each entry to the kernel (include/uapi/linux/perf_event.h)."
 };
 static const struct promise RECORDS = {
 	.rule = RULE_CALLCHAIN,
 	.text = "Each event with defer_output that sees the task gets one CALLCHAIN_DEFERRED "
-		"record for a "
-		"cookie, with the user's frames at that sample (include/uapi/linux/perf_event.h)."
+		"record for a cookie, with the user's frames at that sample "
+		"(include/uapi/linux/perf_event.h)."
 };
 
 static void check_frames(const struct chain *chain, const struct hit *hit)

@@ -1,5 +1,5 @@
-/* count: what an event counted, sampled and lost adds up, even where its hits cannot be foreseen.
- */
+/* count: what an event counted, sampled and lost adds up, even where its hits
+ * cannot be foreseen. */
 #include "harness/oracle/model/sideband.h"
 #include "harness/oracle/rules/rules.h"
 

@@ -19,8 +19,8 @@ static const struct promise LISTS = {
 static const struct promise TRACED = {
 	.rule = RULE_COUNT,
 	.text = "An enabled probe puts a line in the trace for each hit that passes its filter, "
-		"with "
-		"the values that it fetches (Documentation/trace/kprobetrace.rst, eprobetrace.rst)."
+		"with the values that it fetches (Documentation/trace/kprobetrace.rst, "
+		"eprobetrace.rst)."
 };
 
 /* From enum bpf_link_type and enum bpf_perf_event_type. */

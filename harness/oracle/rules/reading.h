@@ -38,8 +38,8 @@ static inline struct check word_check(const struct reading *reading, const struc
 	return check_of(promise, what, reading->event, word_measure(reading, index));
 }
 
-/* read_times.c: time_enabled and time_running, which are those of @leader in a read of its group.
- */
+/* read_times.c: time_enabled and time_running, which are those of @leader in a read
+ * of its group. */
 void check_times(const struct reading *reading, const struct event *leader,
 		 struct read_layout layout);
 

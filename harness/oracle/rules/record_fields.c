@@ -115,8 +115,8 @@ static void check_stack(const struct sample *sample)
 	uint64_t asked = sample->event->attr.sample_stack_user;
 	uint64_t depth = STACK_TOP(sample->hit->actor) - sample->hit->user_sp;
 
-	/* A dump is cut short at the end of the address space, and to keep the record under 64 KiB.
-	 */
+	/* A dump is cut short at the end of the address space, and to keep the record
+	 * under 64 KiB. */
 	if (offset && target_is_i386(sample->hit->target)) {
 		expect_range(sample->judge, field(sample, what, offset, 8),
 			     record_get(sample->record, offset, 8), between(!!asked, asked));

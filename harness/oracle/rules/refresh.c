@@ -4,8 +4,7 @@
 static const struct promise LIMIT = {
 	.rule = RULE_NOTIFY,
 	.text = "Each overflow takes one from the REFRESH count, and the event is disabled when "
-		"that "
-		"reaches 0 (perf_event_open(2), PERF_EVENT_IOC_REFRESH)."
+		"that reaches 0 (perf_event_open(2), PERF_EVENT_IOC_REFRESH)."
 };
 
 /* The event is disabled from an interrupt or at a switch. Only a burst of hits can come first. */

@@ -18,8 +18,7 @@ static const struct promise SAME = {
 static const struct promise INTACT = {
 	.rule = RULE_TRANSPARENT,
 	.text = "A probe leaves a task's registers, flags and vector state as they were, and the "
-		"128 "
-		"bytes below its stack pointer (System V x86-64 ABI, The Stack Frame)."
+		"128 bytes below its stack pointer (System V x86-64 ABI, The Stack Frame)."
 };
 
 /* Its own copy of a breakpoint needs a slot, as does a hardware event of some kinds. */

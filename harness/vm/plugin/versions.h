@@ -19,8 +19,8 @@ void **find_current_cpu(void);
 
 void copy_insn_bytes(const struct qemu_insn *insn, uint8_t *bytes, size_t size);
 
-/* A number that translated code adds to, where it can without a call. It is the sum of its parts.
- */
+/* A number that translated code adds to, where it can without a call. It is the sum
+ * of its parts. */
 struct counter {
 	qemu_exec_callback *add; /* where it cannot: adds its data to *parts[0] */
 	void *scoreboard;
