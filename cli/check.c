@@ -12,7 +12,7 @@
 
 #define DEFAULT_SECONDS 240
 
-static const char *const flavors[] = { "fast", "debug", NULL };
+static const char *const flavors[] = { "fast", "debug", "pmu", NULL };
 static const char *const accels[] = { "exact", NULL };
 
 struct arguments {
@@ -38,7 +38,7 @@ static int parse_flags(struct arguments *args, int argc, char **argv)
 		  .string = &guest->options.kernel, .given = &guest->given.kernel },
 		{ "tree", 0, "LINUX", "build both, from --base and from this working tree",
 		  .string = &given->tree },
-		{ "flavor", 0, "NAME", "of those builds: fast (the default) or debug",
+		{ "flavor", 0, "NAME", "of those builds: fast (the default), debug or pmu",
 		  .choice = &args->flavor, .choices = flavors, .given = &args->has_flavor },
 		{ "kconfig", 0, "FILE", "more options for those builds",
 		  .string = &given->kconfig },
