@@ -118,7 +118,10 @@ static void check_features(struct checkup *checkup, const struct facts *facts, e
 		AUTO_FREE char *remedy = xasprintf("needs %s", features[i].remedy);
 
 		report(checkup, (struct check){ features[i].name, i == FEATURE_PERF, facts->has[i],
-						features[i].description, remedy });
+						i == FEATURE_HARDWARE && facts->has_pmu_model ?
+							PMU_MODEL_WORDS :
+							features[i].description,
+						remedy });
 	}
 	report(checkup,
 	       (struct check){ "coverage", false,

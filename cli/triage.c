@@ -116,6 +116,8 @@ static void print_row(const json_t *row, bool full)
 	       is_set(row, "fixed") ? " (gone on the latest kernel)" : "",
 	       is_set(row, "truncated") ? " (truncated)" : "",
 	       is_set(row, "memory_safety") ? " (memory safety)" : "");
+	if (is_set(row, "pmu_model"))
+		puts("        on " PMU_MODEL_WORDS);
 	if (text_of(row, "inexact"))
 		print_safely(stdout, "        not exact: %s\n", text_of(row, "inexact"));
 	if (full && text_of(row, "report"))

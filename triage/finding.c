@@ -66,6 +66,7 @@ struct finding *finding_new(const struct harness *harness, const struct outcome 
 		.kernel_hash = xstrdup(identity->kernel_hash),
 		.qemu_version = xstrdup(identity->qemu_version),
 		.inexact = xstrdup(identity->inexact),
+		.has_pmu_model = harness_facts(harness)->has_pmu_model,
 		.wire_version = WIRE_VERSION,
 	};
 	example_take(&finding->original, harness, outcome, violation);

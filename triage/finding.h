@@ -23,6 +23,7 @@ struct finding_guest {
 	char *qemu_version;
 	unsigned int wire_version;
 	json_t *files; /* the hash of each large file, by its name in the folder */
+	bool has_pmu_model;
 	char *inexact; /* why that QEMU's exact mode may not repeat, or NULL */
 };
 

@@ -91,9 +91,10 @@ static int add_stored(struct listing *listing, const struct finding *finding)
 	json_object_update_new(
 		add_row(listing, finding->title, finding->rule, finding->count, finding->known,
 			finding->path),
-		json_pack("{so sb sb sb sb so so}", "id", json_from_text(finding->id), "damaged",
+		json_pack("{so sb sb sb sb sb so so}", "id", json_from_text(finding->id), "damaged",
 			  damaged, "memory_safety", finding->memory_safety, "minimized",
-			  finding->minimized, "fixed", finding->fixed, "inexact",
+			  finding->minimized, "fixed", finding->fixed, "pmu_model",
+			  finding->guest.has_pmu_model, "inexact",
 			  json_from_text(finding->guest.inexact), "report", json_from_text(text)));
 	return 0;
 }

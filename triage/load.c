@@ -59,6 +59,7 @@ static int read_guest(struct finding *finding, json_t *json, const char *path)
 		.kernel_hash = xstrdup(hash),
 		.qemu_version = xstrdup(version),
 		.inexact = optional_text(json, "inexact"),
+		.has_pmu_model = json_is_true(json_object_get(json, "pmu_model")),
 		.wire_version = wire,
 		.files = json_incref(files),
 	};

@@ -121,6 +121,8 @@ static void print_guest(FILE *out, const struct finding *finding)
 		print_safely(out, "  arguments: %s\n", options->append);
 	print_safely(out, "  machine:   QEMU %s, %u CPU%s, --accel %s\n", guest->qemu_version,
 		     options->cpus, options->cpus == 1 ? "" : "s", accel_words[options->accel]);
+	if (guest->has_pmu_model)
+		fputs("  PMU:       " PMU_MODEL_WORDS "; not seen on hardware\n", out);
 	if (finding->rate.runs)
 		fprintf(out, "  shows in:  %u of %u runs\n", finding->rate.shown,
 			finding->rate.runs);

@@ -79,6 +79,8 @@ static json_t *identity_to_json(const struct finding *finding)
 		accel_words[options->accel], "cpus", options->cpus, "wire_version",
 		guest->wire_version, "files", guest->files);
 
+	if (guest->has_pmu_model)
+		json_object_set_new(json, "pmu_model", json_true());
 	if (guest->inexact)
 		json_object_set_new(json, "inexact", json_from_text(guest->inexact));
 	return json_pack("{ss so ss so ss sb sb si so}", "id", finding->id, "title",

@@ -204,7 +204,8 @@ static void repair_samples(struct builder *builder, struct step *open)
 {
 	struct event_attr *attr = &open->attr;
 
-	if (theme_of_source(open) != THEME_PMU)
+	if (theme_of_source(open) != THEME_PMU ||
+	    (builder->facts->has_pmu_model && chance(builder, 90)))
 		attr->sample_type &= ~PERF_SAMPLE_BRANCH_STACK;
 	if (!builder->facts->has[FEATURE_CGROUP])
 		attr->sample_type &= ~PERF_SAMPLE_CGROUP;
@@ -239,6 +240,9 @@ void repair_attr(struct builder *builder, struct step *open)
 	repair_samples(builder, open);
 	attr->defer_callchain &= builder->facts->has[FEATURE_DEFERRED];
 	attr->defer_output &= builder->facts->has[FEATURE_DEFERRED];
+	if (builder->facts->has[FEATURE_HARDWARE] && theme_of_source(open) == THEME_PMU &&
+	    !attr->sample_period)
+		attr->precise_ip = 0;
 	attr->inherit_thread &= attr->inherit;
 	attr->sigtrap &= observed_actor(open) != NONE;
 	attr->remove_on_exec |= attr->sigtrap;

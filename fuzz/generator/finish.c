@@ -12,7 +12,7 @@
 #define CALLS_PER_HIT 200
 #define CALLS_PER_EXEC 20
 #define SPINS_PER_HIT 100
-#define SPINS_PER_THROTTLED_HIT 250 /* for ticks to pass, at no more than LOW_RATE */
+#define SPINS_PER_THROTTLED_HIT 250 /* for ticks to pass at LOW_RATE, or for rotations */
 #define LOW_RATE 2000
 #define TIMER_SAMPLES_PER_SLEEP 100
 #define LONGEST_SLEEP_US 1500000
@@ -32,15 +32,16 @@ static uint64_t shortest_timer_ns(const struct program *program)
 	return MAX(shortest, SHORTEST_TIMER_NS);
 }
 
-static void bound_work(struct program *program)
+static void bound_work(struct program *program, const struct facts *facts)
 {
 	int longest_sleep =
 		MIN(LONGEST_SLEEP_US, shortest_timer_ns(program) / 1000 * TIMER_SAMPLES_PER_SLEEP);
 	int most_spins = SPINS_PER_HIT;
 
 	for_each_step(step, program) {
-		if (step->op == OP_SYSCTL && step->sysctl == SYSCTL_RATE &&
-		    step->sysctl_value <= LOW_RATE)
+		if ((step->op == OP_SYSCTL && step->sysctl == SYSCTL_RATE &&
+		     step->sysctl_value <= LOW_RATE) ||
+		    (step->op == OP_MUX_INTERVAL && facts->has[FEATURE_HARDWARE]))
 			most_spins = SPINS_PER_THROTTLED_HIT;
 		step->at = MIN(step->at, longest_sleep * 1000);
 		if (step->op == OP_SLEEP)
@@ -79,7 +80,7 @@ void finish_program(struct builder *builder)
 		if (i >= STEP_LIMIT || !step_is_supported(&program->steps[i], builder->facts))
 			program_remove(program, i, 1);
 	}
-	bound_work(program);
+	bound_work(program, builder->facts);
 	program_tidy(program);
 	while (is_too_long(program)) {
 		program->count--;

@@ -2,16 +2,17 @@
  * A new program is a scenario, a trial or the life of a probe, or has a free form: some setup, some
  * events, hits between other moves, and final reads.
  *
- * The files here depend one way. From the top: mutator; generator; scenario, trials and
- * probe_lives; the plans of events, notify, tasks and memory; moves; equip; bpf; opens; sources;
- * tracefs and rings; hits; steps; attrs, expressions and sites; novelties; values; builder;
- * guesses, focus and themes. The plans reach steps.c through a table.
+ * The files here depend one way. From the top: mutator; generator; scenario, trials, counters
+ * and probe_lives; the plans of events, notify, tasks and memory; moves; equip; bpf; opens;
+ * sources; tracefs and rings; hits; steps; attrs, expressions and sites; novelties; values;
+ * builder; guesses, focus and themes. The plans reach steps.c through a table.
  */
 #include "fuzz/generator/generator.h"
 
 #include <stdlib.h>
 
 #include "fuzz/generator/bpf.h"
+#include "fuzz/generator/counters.h"
 #include "fuzz/generator/equip.h"
 #include "fuzz/generator/events.h"
 #include "fuzz/generator/finish.h"
@@ -29,7 +30,8 @@
 #include "fuzz/generator/tracefs.h"
 #include "fuzz/generator/trials.h"
 
-#define PROBE_LIFE_PERCENT 14
+#define COUNTER_PERCENT 50 /* with a hardware PMU */
+#define PROBE_LIFE_PERCENT 14 /* of the rest */
 #define SCENARIO_PERCENT 48 /* of the rest */
 #define TRIAL_PERCENT 25 /* of the rest */
 
@@ -154,7 +156,11 @@ static void draw_program(const struct generator *generator, struct rng *rng,
 
 	program->count = 0;
 	builder_seek(&builder, 0);
-	if (!(generator->themes.focus & ~SOURCE_THEMES) && chance(&builder, PROBE_LIFE_PERCENT))
+	if (generator->facts->has[FEATURE_HARDWARE] && builder.sources & THEME_PMU &&
+	    !(generator->themes.focus & ~SOURCE_THEMES) && chance(&builder, COUNTER_PERCENT))
+		add_counter_trial(&builder);
+	else if (!(generator->themes.focus & ~SOURCE_THEMES) &&
+		 chance(&builder, PROBE_LIFE_PERCENT))
 		add_probe_life(&builder);
 	else if (scenario_sources(generator) && chance(&builder, SCENARIO_PERCENT))
 		add_scenario(&builder, scenario_sources(generator));

@@ -27,9 +27,25 @@ static void draw_probe(struct builder *builder, struct step *open, uint32_t type
 	open->by_address = chance(builder, 20);
 }
 
+void draw_counter_event(struct builder *builder, struct event_attr *attr)
+{
+	attr->type = chance(builder, 75) ? PERF_TYPE_HARDWARE : PERF_TYPE_RAW;
+	if (attr->type == PERF_TYPE_HARDWARE)
+		attr->config = chance(builder, 8) ? PERF_COUNT_HW_REF_CPU_CYCLES :
+						    PICK(builder, PERF_COUNT_HW_CPU_CYCLES,
+							 PERF_COUNT_HW_INSTRUCTIONS);
+	else /* Intel's cycles, instructions, those on one counter only, and cache references */
+		attr->config = PICK(builder, 0x3c, 0xc0, 0x1c0, 0x1c0, 0x1c0, 0x4f2e);
+}
+
 static void draw_pmu(struct builder *builder, struct step *open)
 {
 	struct event_attr *attr = &open->attr;
+
+	if (builder->facts->has[FEATURE_HARDWARE] && chance(builder, 80)) {
+		draw_counter_event(builder, attr);
+		return;
+	}
 
 	if (chance(builder, builder->facts->has[FEATURE_HARDWARE] ? 25 : 70) &&
 	    builder->facts->pmus.count) {

@@ -7,4 +7,7 @@
 /* Gives an "open" step a source of this kind. It may first add a step that defines a probe. */
 void draw_source(struct builder *builder, struct step *open, enum theme source);
 
+/* One of the hardware events that the modelled PMU has. */
+void draw_counter_event(struct builder *builder, struct event_attr *attr);
+
 #endif

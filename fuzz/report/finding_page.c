@@ -107,6 +107,7 @@ static void print_facts(FILE *out, const struct finding *finding)
 	example_free(&original);
 	html(out, "<tr><th>Found on<td>Linux %s\n<tr><th>Times seen<td>%'" PRIu64 "\n",
 	     finding->guest.release, finding->count);
+	html_fact(out, "PMU", finding->guest.has_pmu_model ? PMU_MODEL_WORDS : NULL);
 	html_fact(out, "Not exact", finding->guest.inexact);
 	if (finding->rate.runs)
 		html(out, "<tr><th>Shows in<td>%u of %u runs\n", finding->rate.shown,

@@ -244,7 +244,8 @@ void note_build(struct scribe *scribe, const struct view *view, const char *what
 /* Another PMU's counters, such as the TSC of "msr", grow with every instruction. */
 static bool grows_with_time(const struct source *source)
 {
-	return source->kind == SOURCE_CLOCK || source->counts_time || source->is_hardware;
+	return source->kind == SOURCE_CLOCK || source->kind == SOURCE_COUNTER ||
+	       source->counts_time || source->is_hardware;
 }
 
 enum pace pace_of(const struct scribe *scribe, const struct opened_event *event)

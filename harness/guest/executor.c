@@ -227,6 +227,7 @@ static bool run_block(const struct step *steps, const struct wire_step *const *w
 			bpf_observe();
 			notify_observe();
 			tasks_observe();
+			system_observe();
 		}
 		reply_commit();
 	}

@@ -50,6 +50,7 @@ void target_on_signal(int signal); /* the handler that "hit ... in_handler" need
 extern const struct handler system_handlers[OP_COUNT];
 void system_setup(FILE *facts);
 int cgroup_descriptor(int cgroup);
+void system_observe(void); /* the kernel lowers the sample rate if PMIs take long */
 void system_reset(void); /* after all events are gone */
 
 /* Writes the lines about the release, the PMUs and the tracepoints. */

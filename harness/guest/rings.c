@@ -1,4 +1,4 @@
-/* Operations on ring buffers, which only the executor maps. */
+/* Operations on ring buffers, which only the executor keeps mapped. */
 #include <string.h>
 #include <sys/mman.h>
 
@@ -168,6 +168,46 @@ static long perform_control(struct call *call)
 	return 0;
 }
 
+static bool admit_rdpmc(struct call *call)
+{
+	call->ring_size = ring_of(call)->size;
+	return true;
+}
+
+/* The sequence of perf_event_open(2), MMAP layout. */
+static void read_by_page(const volatile char *page, struct wire_rdpmc *seen)
+{
+	const volatile uint32_t *lock = (const volatile void *)(page + CONTROL_LOCK);
+	uint32_t before;
+
+	do {
+		int unused_bits;
+
+		before = *lock;
+		unused_bits = 64 - *(const volatile uint16_t *)(page + PAGE_PMC_WIDTH);
+		seen->index = *(const volatile uint32_t *)(page + PAGE_INDEX);
+		seen->count = *(const volatile uint64_t *)(page + PAGE_OFFSET);
+		seen->is_allowed = !!(page[PAGE_CAPABILITIES] & CAP_USER_RDPMC);
+		if (seen->is_allowed && seen->index)
+			seen->count +=
+				(int64_t)(__builtin_ia32_rdpmc(seen->index - 1) << unused_bits) >>
+				unused_bits;
+	} while (*lock != before);
+}
+
+/* Only a process that has the ring mapped may use the instruction, so each maps it meanwhile. */
+static long perform_rdpmc(struct call *call)
+{
+	size_t size = GUEST_PAGE + call->ring_size;
+	long address = sys(mmap, 0, size, PROT_READ, MAP_SHARED, call->fd, 0);
+
+	if (address < 0)
+		return address;
+	read_by_page((char *)address, (struct wire_rdpmc *)call->data);
+	call->data_size = sizeof(struct wire_rdpmc);
+	return sys(munmap, address, size);
+}
+
 static void look_at(int event, struct ring *ring, uint64_t head)
 {
 	bool backward = state.events[event]->attr.write_backward;
@@ -237,6 +277,7 @@ const struct handler ring_handlers[OP_COUNT] = {
 	[OP_MUNMAP] = { NULL, perform_munmap },
 	[OP_MREMAP] = { NULL, perform_mremap },
 	[OP_FORK_RING] = { NULL, perform_fork_ring },
+	[OP_RDPMC] = { admit_rdpmc, perform_rdpmc },
 	[OP_DRAIN] = { NULL, perform_drain },
 	[OP_CONTROL] = { NULL, perform_control },
 };

@@ -25,6 +25,7 @@ struct call {
 	unsigned int copies; /* of the target file, that the performer has mapped */
 	uint64_t start_ns; /* in a race */
 	uint32_t delay_ns;
+	uint32_t ring_size; /* of the event, for rdpmc */
 
 	enum wire_status status;
 	long result;

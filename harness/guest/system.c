@@ -9,6 +9,7 @@
 
 #include "harness/guest/handlers.h"
 #include "harness/guest/objects.h"
+#include "harness/guest/reply.h"
 #include "harness/guest/sys.h"
 
 #define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
@@ -29,9 +30,11 @@ static struct sysctl_state {
 	[SYSCTL_CPU_TIME] = { "/proc/sys/kernel/perf_cpu_time_max_percent" },
 	[SYSCTL_OPTIMIZE] = { "/proc/sys/debug/kprobes-optimization" },
 	[SYSCTL_MUX_INTERVAL] = { "/sys/devices/software/perf_event_mux_interval_ms" },
+	[SYSCTL_CPU_MUX_INTERVAL] = { "/sys/devices/cpu/perf_event_mux_interval_ms" },
 };
 
 static bool went_offline;
+static uint64_t sample_rate; /* at the last look; 0 without a hardware PMU */
 
 int cgroup_descriptor(int cgroup)
 {
@@ -75,6 +78,8 @@ static long perform_sysctl(struct call *call)
 
 static long perform_mux_interval(struct call *call)
 {
+	if (sample_rate)
+		write_sysctl(SYSCTL_CPU_MUX_INTERVAL, call->step.mux_ms);
 	return write_sysctl(SYSCTL_MUX_INTERVAL, call->step.mux_ms);
 }
 
@@ -93,8 +98,33 @@ static void finish_hotplug(struct call *call)
 		pin_to_cpu(actor_tid(actor), 0);
 }
 
+static bool sample_rate_has_changed(void)
+{
+	uint64_t before = sample_rate;
+	char text[16];
+
+	if (before && read_text(sysctls[SYSCTL_RATE].path, text, sizeof(text)) > 0)
+		sample_rate = strtoul(text, NULL, 10);
+	sysctls[SYSCTL_RATE].changed |= sample_rate != before;
+	return sample_rate != before;
+}
+
+void system_observe(void)
+{
+	if (sample_rate_has_changed())
+		reply_note(NOTE_SAMPLE_RATE, 0, &sample_rate, sizeof(sample_rate));
+}
+
+static void start_watching_sample_rate(void)
+{
+	if (*sysctls[SYSCTL_CPU_MUX_INTERVAL].original)
+		sample_rate = strtoul(sysctls[SYSCTL_RATE].original, NULL, 10);
+}
+
 void system_reset(void)
 {
+	sample_rate_has_changed();
+	start_watching_sample_rate();
 	/* Backwards, as the CPU time limit can lock the rate. BPF objects hold the stack limit. */
 	for (int i = SYSCTL_COUNT - 1; i >= 0; i--) {
 		while (sysctls[i].changed &&
@@ -134,6 +164,7 @@ void system_setup(FILE *facts)
 		fputs("feature perf\n", facts);
 	for (int i = 0; i < SYSCTL_COUNT; i++)
 		read_text(sysctls[i].path, sysctls[i].original, sizeof(sysctls[i].original));
+	start_watching_sample_rate();
 	if (*sysctls[SYSCTL_OPTIMIZE].original)
 		fputs("feature optprobe\n", facts);
 	if (!write_text(FAILSLAB "ignore-gfp-wait", "N") && !write_text(FAILSLAB "verbose", "0"))

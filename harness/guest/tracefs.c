@@ -135,7 +135,9 @@ static long perform_traced(struct call *call)
 		length += more;
 	sys(close, fd);
 	text[length] = '\0';
-	for (const char *at = text; (at = strstr(at, name)); seen->lines++) {
+	/* An argument of type char may put a NUL in the text. */
+	for (const char *at = text; (at = memmem(at, text + length - at, name, strlen(name)));
+	     seen->lines++) {
 		at += strcspn(at, "=\n");
 		seen->value = *at == '=' ? strtoull(at + 1, NULL, 0) : 0;
 	}

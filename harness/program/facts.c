@@ -29,7 +29,9 @@ const struct feature_info features[FEATURE_COUNT] = {
 			       "CONFIG_FAILSLAB, CONFIG_FAULT_INJECTION_DEBUG_FS" },
 	[FEATURE_SMP] = { "smp", "a second CPU", "--cpus 2" },
 	[FEATURE_HOTPLUG] = { "hotplug", "CPU hotplug", "--cpus 2 and CONFIG_HOTPLUG_CPU" },
-	[FEATURE_HARDWARE] = { "hardware", "a hardware PMU", "--accel kvm on a host that has one" },
+	[FEATURE_HARDWARE] = { "hardware", "a hardware PMU",
+			       "a kernel of the pmu flavour, or --accel kvm on a host that has "
+			       "one" },
 	[FEATURE_PERF_LINK] = { .name = "perf_link",
 				.description = "BPF links to events, with cookies",
 				.remedy = "Linux 5.15 or later" },
@@ -260,6 +262,7 @@ struct facts *facts_parse(const char *text, const char *kallsyms)
 	facts->has[FEATURE_KPROBE] = source_find(&facts->pmus, "kprobe");
 	facts->has[FEATURE_HARDWARE] =
 		source_find(&facts->pmus, "cpu") || source_find(&facts->pmus, "cpu_core");
+	facts->has_pmu_model = symbols_address(&facts->symbols, "pmu_model_nmi");
 	facts->has[FEATURE_UPROBE_MULTI] =
 		symbols_address(&facts->symbols, "bpf_uprobe_multi_link_release");
 	facts->has[FEATURE_KPROBE_MULTI] =

@@ -117,6 +117,7 @@ struct facts {
 	unsigned int
 		body_offset; /* of a function's first instruction after its ENDBR and ftrace call */
 	bool accounts_irq_time; /* a task's run time leaves out the interrupts */
+	bool has_pmu_model; /* it is of the "pmu" flavour */
 	bool is_checked; /* by KASAN or lockdep, which makes it many times slower */
 	uint64_t cgroup_ids[MAX_CGROUPS];
 	/* Each of these is 0 if the guest is too old to say. */
@@ -144,6 +145,14 @@ void facts_free(struct facts *facts);
 static inline bool guest_is_late(const struct facts *facts)
 {
 	return facts->op_count > OP_IOCTL;
+}
+
+#define PMU_MODEL_WORDS "a software model of an Intel Skylake PMU, with PEBS"
+
+/* Whether what the hardware counts is known: its PMU is the model, on the instruction clock. */
+static inline bool knows_hardware(const struct facts *facts)
+{
+	return facts->has_pmu_model && facts->is_exact;
 }
 
 /* NULL if there is none of that name. */

@@ -141,6 +141,7 @@ enum sysctl {
 	SYSCTL_CPU_TIME,
 	SYSCTL_OPTIMIZE,
 	SYSCTL_MUX_INTERVAL, /* in sysfs, with an operation of its own */
+	SYSCTL_CPU_MUX_INTERVAL, /* which sets this too, if there is a hardware PMU */
 	SYSCTL_COUNT
 };
 

@@ -149,6 +149,12 @@ struct wire_damage {
 	uint8_t red_zone[16]; /* 1 for each word that was written, from the stack pointer down */
 };
 
+/* The data of an rdpmc step. */
+struct wire_rdpmc {
+	uint64_t count; /* by the control page's offset, and the counter if it names one */
+	uint64_t index, is_allowed; /* the page's index and cap_user_rdpmc */
+};
+
 /* The data of a traced step. */
 struct wire_traced {
 	uint64_t lines;
@@ -188,6 +194,8 @@ enum wire_note_kind {
 	NOTE_SIGNALS, /* struct wire_signals, with each NOTE_SIGIO; not in the first release */
 	NOTE_PAGE, /* struct wire_page, if it changed; object is the mapped event */
 	NOTE_USAGE, /* struct wire_usage; not in the guests of the first two releases */
+	NOTE_SAMPLE_RATE, /* uint64_t: perf_event_max_sample_rate, if slow PMIs may have changed it
+			   */
 };
 
 struct wire_note {
@@ -203,6 +211,20 @@ struct wire_note {
 struct wire_ring {
 	uint64_t old_head, head, tail;
 };
+
+/* Offsets in struct perf_event_mmap_page. */
+enum {
+	PAGE_VERSION = 0,
+	PAGE_INDEX = 12,
+	PAGE_OFFSET = 16,
+	PAGE_TIME_ENABLED = 24,
+	PAGE_TIME_RUNNING = 32,
+	PAGE_CAPABILITIES = 40,
+	PAGE_PMC_WIDTH = 48,
+	PAGE_SIZE_FIELD = 72,
+};
+
+#define CAP_USER_RDPMC 4
 
 /* The two parts of struct perf_event_mmap_page that have a meaning. */
 struct wire_page {

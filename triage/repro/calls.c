@@ -183,6 +183,13 @@ static struct call fork_ring_call(struct writer *writer, const struct step *step
 		      step->dofork ? "true" : "false");
 }
 
+static struct call rdpmc_call(struct writer *writer, const struct step *step)
+{
+	return STATUS("read_by_rdpmc(%s, ring%d.size, %s)", c_event(writer, step->event),
+		      step->event,
+		      writer_format(writer, "%s->buffer", c_performer(writer, step->actor)));
+}
+
 static struct call drain_call(struct writer *writer, const struct step *step)
 {
 	return CALL(YIELDS_NOTHING, "drain(&ring%d)", step->event);
@@ -574,6 +581,7 @@ static const struct spelling {
 	[OP_MUNMAP] = { munmap_call },
 	[OP_MREMAP] = { mremap_call },
 	[OP_FORK_RING] = { fork_ring_call },
+	[OP_RDPMC] = { rdpmc_call },
 	[OP_DRAIN] = { drain_call },
 	[OP_CONTROL] = { control_call },
 	[OP_BPF] = { load_call },

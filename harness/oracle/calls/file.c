@@ -20,7 +20,9 @@ static void event_read(struct model *model, struct call *call)
 	size_t size = 8 * (size_t)read_layout(format, event_group(model, event, members), 0).words;
 	enum cause diverged = model->events[event->group_leader].unknown[EVENT_CHILD_GROUPS];
 
-	fails_if(call, (size_t)call->step->size < size, ENOSPC, "a short buffer");
+	fails_if(call, (size_t)call->step->size < size && !event->in_error, ENOSPC,
+		 "a short buffer");
+	may_fail_if(call, (size_t)call->step->size < size && event->in_error == MAYBE, ENOSPC);
 	if (!(format & PERF_FORMAT_GROUP))
 		return;
 	depends_on(call, event, EVENT_GROUP);

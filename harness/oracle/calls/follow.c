@@ -5,6 +5,7 @@
 #include "harness/oracle/calls/call.h"
 #include "harness/oracle/calls/race.h"
 #include "harness/oracle/model/async.h"
+#include "harness/oracle/model/counter.h"
 #include "harness/oracle/model/counts.h"
 #include "harness/oracle/model/deliver.h"
 #include "harness/oracle/model/disturbance.h"
@@ -50,6 +51,9 @@ static void begin_block(struct model *model, const struct block *block)
 {
 	model->block = *block;
 	model->flooded |= block->last->flooded;
+	if (block->last->sample_rate)
+		model->sysctl.least_sample_rate =
+			MIN(model->sysctl.least_sample_rate, (int)block->last->sample_rate);
 	for (int actor = 0; actor < MAX_ACTORS; actor++) {
 		struct task *task = &model->tasks[actor];
 
@@ -270,6 +274,9 @@ void model_follow(struct model *model, const struct block *block)
 void model_commit(struct model *model)
 {
 	commit_timers(model);
+	commit_counters(model);
+	model->sysctl.max_sample_rate =
+		(int)model->block.last->sample_rate ?: model->sysctl.max_sample_rate;
 	commit_rings(model);
 	commit_counts(model);
 	commit_times(model);

@@ -81,9 +81,10 @@ static void ioctl_period(struct model *model, struct call *call)
 
 	fails_if(call, !event->attr.sample_period || !value || value > most, EINVAL,
 		 "a bad period");
+	may_fail_if(call, event->attr.freq && rate_may_have_fallen(model, value), EINVAL);
 	if (call_failed(call))
 		return;
-	if ((event->source.kind != SOURCE_CLOCK && value > 1 && may_be_running) ||
+	if ((!is_paced(event) && value > 1 && may_be_running) ||
 	    (event->past.had_children && model_imitates(model, CHILDREN_KEEP_PERIOD)))
 		period = range_hull(period, event->period);
 	event->period = period;
@@ -93,7 +94,7 @@ static void ioctl_period(struct model *model, struct call *call)
 	step_changes(model, event, EVENT_PERIOD);
 	event_forget_period_left(event);
 	/* period_left is 0, so a running event overflows at its next hit. */
-	may_be_running &= event->source.kind != SOURCE_CLOCK;
+	may_be_running &= !is_paced(event);
 	if (may_be_running && period.low > 1)
 		event->overflow.due = true;
 	else if (may_be_running && model_imitates(model, TWO_SAMPLES_AFTER_PERIOD))

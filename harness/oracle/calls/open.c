@@ -45,6 +45,7 @@ static void check_period(const struct model *model, struct call *call)
 
 	fails_if(call, attr->freq && attr->sample_freq > (uint64_t)model->sysctl.max_sample_rate,
 		 EINVAL, "a frequency above the limit");
+	may_fail_if(call, attr->freq && rate_may_have_fallen(model, attr->sample_freq), EINVAL);
 	fails_if(call, !attr->freq && attr->sample_period & BIT(63), EINVAL, "a negative period");
 }
 
@@ -99,6 +100,8 @@ static void check_alloc(const struct model *model, struct call *call, const stru
 				 kernel_has(model->facts, ALLOWS_INHERITED_SAMPLE_READ)),
 			     EINVAL, "inherit with PERF_SAMPLE_READ");
 	check_init_event(model, call, event);
+	if (leader && is_counter(event))
+		check_group_fits(model, call, event, leader);
 	if (leader && event->cgroup != NONE && !request->pid_is_descriptor) {
 		fails_if(call, leader->cgroup != event->cgroup && !leader->unknown[EVENT_CGROUP],
 			 EINVAL, "a group across cgroups");
@@ -186,6 +189,8 @@ static void group_attach(struct model *model, struct event *event, struct event 
 /* Each of the two clocks is a PMU of its own. */
 static bool has_other_pmu(const struct event *event, const struct event *leader)
 {
+	if (is_counter(event) && is_counter(leader))
+		return false;
 	return event->attr.type != leader->attr.type ||
 	       (event->attr.config != leader->attr.config &&
 		(event->source.kind == SOURCE_CLOCK || leader->source.kind == SOURCE_CLOCK));

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/oracle/calls/checks.h"
+#include "harness/oracle/model/competition.h"
 #include "harness/program/debugreg.h"
 #include "harness/program/insns.h"
 
@@ -132,11 +133,54 @@ static void check_local_probe(const struct model *model, struct call *call,
 		unspecified_if(call, source->kind != SOURCE_UPROBE, CAUSE_UNMODELLED_SOURCE);
 }
 
+/* Follows x86_pmu_hw_config(), for a PMU with no LBR and no extended registers. */
+static void check_counter(struct call *call, const struct event_attr *attr)
+{
+	bool wants_branches = attr->sample_type & PERF_SAMPLE_BRANCH_STACK;
+
+	fails_if(call, attr->precise_ip && !attr->sample_period, EINVAL,
+		 "precise_ip without sampling");
+	fails_if(call, wants_branches && attr->sample_period, EOPNOTSUPP,
+		 "branches without an LBR");
+	unspecified_if(call,
+		       wants_branches || attr->branch_sample_type || attr->aux_output ||
+			       attr->aux_sample_size || attr->aux_action || asks_for_simd(attr) ||
+			       attr->config2 ||
+			       (attr->sample_regs_user | attr->sample_regs_intr) >> 32,
+		       CAUSE_HARDWARE);
+}
+
+/* Follows validate_group(): the leader counts even if it is disabled. */
+void check_group_fits(const struct model *model, struct call *call, const struct event *event,
+		      const struct event *leader)
+{
+	struct demand demands[2] = { 0 };
+
+	for (int sure = 0; sure < 2; sure++) {
+		struct demand *demand = &demands[sure];
+		enum maybe enabled = sure ? YES : MAYBE;
+
+		demand_add_group(demand, model, leader, leader->ctx, enabled);
+		demand->events[event->source.constraint]++;
+		if (child_is_enabled(leader, &leader->children[leader->ctx]) < enabled)
+			demand->events[leader->source.constraint] += is_counter(leader);
+	}
+	fails_if(call,
+		 !demand_fits(&demands[true]) && !demands[true].is_unknown &&
+			 !leader->unknown[EVENT_ORIGINAL],
+		 EINVAL, "a group that needs more counters than there are");
+	may_fail_if(call, !demand_fits(&demands[false]) || leader->unknown[EVENT_ORIGINAL], EINVAL);
+}
+
 void check_init_event(const struct model *model, struct call *call, const struct event *event)
 {
 	const struct source *source = &event->source;
 	uint32_t type = event->attr.type;
 
+	if (is_counter(event)) {
+		check_counter(call, &event->attr);
+		return;
+	}
 	if (source->is_hardware) {
 		bool needs_cpu = type <= PERF_TYPE_RAW && event->attr.config <= UINT32_MAX;
 

@@ -7,6 +7,10 @@
 /* Follows perf_init_event(), and the event_init() that it finds. */
 void check_init_event(const struct model *model, struct call *call, const struct event *event);
 
+/* For a counter that is to join @leader's group. */
+void check_group_fits(const struct model *model, struct call *call, const struct event *event,
+		      const struct event *leader);
+
 /* Follows uprobe_register() and alloc_uprobe(). */
 void check_uprobe(const struct model *model, struct call *call, const struct source *source);
 

@@ -82,6 +82,7 @@ static void enable_on_exec(struct model *model, struct event *event, struct chil
 	if (!event->attr.enable_on_exec)
 		return;
 	step_changes(model, event, EVENT_STATE);
+	event->in_error = MIN(event->in_error, MAYBE);
 	/* Later copies take the flag from the original, which this may or may not be. */
 	if (event->unknown[EVENT_ORIGINAL])
 		event->children[event->ctx].enable_on_exec = MAYBE;

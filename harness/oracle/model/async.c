@@ -1,6 +1,7 @@
 #include "harness/oracle/model/async.h"
 
 #include "harness/oracle/model/accounted.h"
+#include "harness/oracle/model/counter.h"
 #include "harness/oracle/model/disturbance.h"
 #include "harness/oracle/model/ftrace.h"
 #include "harness/oracle/model/links.h"
@@ -157,6 +158,8 @@ static uint64_t fewest_hits(struct model *model, const struct event *event)
 
 	if (event->source.kind == SOURCE_CLOCK)
 		return clock_count(model, event).low;
+	if (is_counter(event))
+		return counter_count(model, event).low;
 	if (in_race(model) || !step_succeeded(model->block.seen) || event->now.disturbed ||
 	    (event->source.on_return && !event->now.passes.low) || step->op == OP_CGROUP ||
 	    (step->op == OP_EXEC && (leader->attr.enable_on_exec || event->attr.enable_on_exec)) ||
@@ -186,6 +189,8 @@ static struct range possible_hits(struct model *model, const struct event *event
 					  between(0, most_hits(block));
 	if (source->kind == SOURCE_CLOCK)
 		return up_to(clock_count(model, event));
+	if (is_counter(event))
+		return up_to(counter_count(model, event));
 	if ((source->is_kprobe || counts_switches(event)) && event->attr.exclude_kernel)
 		return exactly(0);
 	if (source->site && source->site->is_blocking)
@@ -219,6 +224,13 @@ static void bound_overflows(struct model *model, struct event *event, struct ran
 		now->signals.low += !!fewest;
 		if (fewest && event->attr.sigtrap)
 			now->traps[model->block.steps->actor].low++;
+	} else if (is_counter(event) && more.high < UNBOUNDED) {
+		more = counter_overflows(model, event);
+		now->samples.low += more.low;
+		now->signals.low += more.low && !event_may_batch(event);
+		if (more.low && event->attr.sigtrap && !event_may_batch(event))
+			now->traps[model->block.steps->actor].low++;
+		more.low = 0;
 	} else if (event_samples_every_hit(event) && !event->past.progs &&
 		   event_is_steady(model, event) && !event_may_be_throttled(model, event)) {
 		now->samples.low += fewest;

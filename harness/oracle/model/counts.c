@@ -24,7 +24,7 @@ static void signal_by_samples(const struct model *model, struct event *event)
 
 	if (!event->now.async || is_cpu_event(event) || model->facts->cpus > 1 ||
 	    event->past.progs || !event_is_steady(model, event) ||
-	    !event_fully_seen(model, event) || event->source.is_hardware)
+	    !event_fully_seen(model, event) || event->source.is_hardware || event_may_batch(event))
 		return;
 	samples = count_records(model, event->rb, event->index, PERF_RECORD_SAMPLE);
 	event->now.signals = between(MIN(samples, 1), samples);

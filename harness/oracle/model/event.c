@@ -2,6 +2,7 @@
 
 static void forget_state(struct event *event)
 {
+	event->in_error = MIN(event->in_error, MAYBE);
 	for_each_child(child, event) {
 		child->least = MIN(child->least, STATE_OFF);
 		child->most = MAX(child->most, STATE_INACTIVE);
@@ -56,9 +57,19 @@ enum maybe event_is_attached(const struct event *event)
 	return attached;
 }
 
+bool event_may_batch(const struct event *event)
+{
+	const struct event_attr *attr = &event->attr;
+
+	return is_counter(event) && attr->precise_ip && !attr->freq &&
+	       (!attr->wakeup_events || attr->watermark) &&
+	       !(attr->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW |
+				      PERF_SAMPLE_STACK_USER | PERF_SAMPLE_CGROUP));
+}
+
 bool event_samples_every_hit(const struct event *event)
 {
-	return is_sampling_event(event) && !event->attr.freq &&
+	return is_sampling_event(event) && !is_counter(event) && !event->attr.freq &&
 	       (event->attr.sample_type & PERF_SAMPLE_PERIOD || event->period.high == 1);
 }
 

@@ -132,7 +132,9 @@ struct history {
 	unsigned int progs; /* as bits */
 	struct range periods;
 	uint64_t most_hits; /* whatever was reset */
-	uint64_t most_overflows; /* of a clock */
+	uint64_t most_overflows; /* of a clock or a counter */
+	uint64_t time_beside_spins; /* the most that a counter has run but for "spin" */
+	bool was_crowded; /* its group may have found no counters */
 	uint64_t task_switches; /* at most this many task contexts were scheduled in beside it */
 };
 
@@ -181,6 +183,7 @@ struct event {
 	int links; /* like its descriptors and its mapping, these keep it alive */
 	struct overflow overflow;
 	struct epoll_item epoll;
+	enum maybe in_error; /* PERF_EVENT_STATE_ERROR; its children have that as OFF */
 	bool closes_on_exec; /* its newer descriptor */
 
 	struct range period;
@@ -233,6 +236,17 @@ static inline bool is_breakpoint(const struct event *event)
 	return event->attr.type == PERF_TYPE_BREAKPOINT;
 }
 
+static inline bool is_counter(const struct event *event)
+{
+	return event->source.kind == SOURCE_COUNTER;
+}
+
+/* Whether it overflows as time passes. */
+static inline bool is_paced(const struct event *event)
+{
+	return event->source.kind == SOURCE_CLOCK || is_counter(event);
+}
+
 /* One bit for each fixed type of PMU, and one for all the dynamic ones. */
 static inline unsigned int pmu_bit(const struct event *event)
 {
@@ -260,6 +274,9 @@ enum maybe child_is_enabled(const struct event *event, const struct child *child
 
 /* The opposite of is_event_hup(): whether any context still holds it. */
 enum maybe event_is_attached(const struct event *event);
+
+/* Follows intel_pmu_hw_config(): whether its PEBS records may wait in the buffer. */
+bool event_may_batch(const struct event *event);
 
 /* The two shortcuts in perf_swevent_event(). */
 bool event_samples_every_hit(const struct event *event);

@@ -88,7 +88,15 @@ static bool lends_callchain(struct model *model, const struct event *event)
 	return lends;
 }
 
-/* So does a program at a kernel site that lies between taking a chain and writing it. */
+static bool is_in_output_path(const struct model *model, const struct source *source)
+{
+	const struct symbol *symbol = symbols_at(&model->facts->symbols, source->address);
+
+	return symbol && starts_with(symbol->name, "perf_");
+}
+
+/* So does a program, or an event with a chain of its own, at a kernel site that lies between taking
+ * a chain and writing it. */
 static bool loses_callchain(struct model *model, const struct event *event)
 {
 	if (!(event->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
@@ -99,7 +107,21 @@ static bool loses_callchain(struct model *model, const struct event *event)
 		    prog->now.count.high >= UNBOUNDED)
 			return model_imitates(model, PROG_TAKES_CALLCHAIN);
 	}
+	for_each_event(probe, model) {
+		if (probe != event && probe->source.is_kprobe && probe->now.async &&
+		    probe->attr.sample_type & PERF_SAMPLE_CALLCHAIN &&
+		    is_in_output_path(model, &probe->source))
+			return model_imitates(model, PROG_TAKES_CALLCHAIN);
+	}
 	return false;
+}
+
+void meet_unaligned_dumps(struct model *model)
+{
+	for_each_event(event, model) {
+		if (event->now.samples.high)
+			misaligns_records(model, event);
+	}
 }
 
 bool ring_is_garbled(struct model *model, const struct ring *ring)

@@ -13,4 +13,7 @@
 /* Whether the headers may be garbled. Where only a sample's end is, it sets now.late_fields. */
 bool ring_is_garbled(struct model *model, const struct ring *ring);
 
+/* The kernel warns of such a dump even if the event has no ring. */
+void meet_unaligned_dumps(struct model *model);
+
 #endif

@@ -197,6 +197,7 @@ void event_exit(struct model *model, struct event *event, int actor, enum maybe 
 	sync_child_event(model, event, actor, read_record);
 	step_uses(model, event, EVENT_COUNT);
 	event->children[actor].least = event->children[actor].most = STATE_EXIT;
+	event->in_error = MIN(event->in_error, MAYBE);
 }
 
 /* Follows perf_event_release_kernel(). */

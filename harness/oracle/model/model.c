@@ -139,6 +139,12 @@ uint64_t samples_per_tick(const struct model *model, int rate)
 	return (MAX(rate, 1) + hz - 1) / hz;
 }
 
+uint64_t overflows_in(const struct event *event, uint64_t time)
+{
+	return MIN(time, UNBOUNDED / 4) * (is_counter(event) ? event->source.rate : 1) /
+	       event->past.periods.low;
+}
+
 /*
  * Follows __perf_event_account_interrupt(). An idle CPU has no ticks, so a clock reaches the limit
  * at any rate. Other events are throttled only where one hit makes several overflows.
@@ -152,16 +158,16 @@ bool event_may_be_throttled(const struct model *model, const struct event *event
 		return true;
 	if (!is_sampling_event(event))
 		return false;
-	if (event->source.kind != SOURCE_CLOCK)
+	if (!is_paced(event))
 		return event->source.is_hardware || event->past.overflows_twice ||
 		       (event->source.counts_time &&
 			(event->attr.freq || !(event->attr.sample_type & PERF_SAMPLE_PERIOD))) ||
 		       (source_is_async(&event->source) && event->past.period_changed);
 	for (int actor = 0; actor < MAX_ACTORS; actor++)
 		may_run |= model->tasks[actor].runs || model->tasks[actor].may_run;
-	/* Hardware's slow interrupts lower the limit by themselves. */
-	return model->facts->has[FEATURE_HARDWARE] ||
-	       event->past.most_overflows + (may_run ? elapsed / event->past.periods.low + 2 : 0) >=
+	/* An older guest does not say when hardware's slow interrupts have lowered the limit. */
+	return (model->facts->has[FEATURE_HARDWARE] && !knows_hardware(model->facts)) ||
+	       event->past.most_overflows + (may_run ? overflows_in(event, elapsed) + 2 : 0) >=
 		       samples_per_tick(model, model->sysctl.least_sample_rate);
 }
 

@@ -29,6 +29,7 @@ struct task {
 	struct wire_stamp stamp; /* after its last call */
 	int blocked_at; /* the step */
 	bool has_moved; /* to the other CPU, in this block */
+	uint64_t most_time; /* that it has run, before this block */
 	unsigned int unshared; /* its own namespaces, as bits by their place in a record */
 };
 
@@ -122,6 +123,7 @@ struct block {
 struct sysctls {
 	int paranoid, max_sample_rate, max_stack, cpu_time_max_percent;
 	int least_sample_rate; /* so far */
+	int mux_interval_ms; /* 0 for one tick */
 };
 
 struct model {
@@ -251,6 +253,15 @@ unsigned int event_group(const struct model *model, const struct event *event,
 
 /* Follows max_samples_per_tick, for this kernel.perf_event_max_sample_rate. */
 uint64_t samples_per_tick(const struct model *model, int rate);
+
+/* Whether slow PMIs may have lowered that below @frequency, at some moment of this block. */
+static inline bool rate_may_have_fallen(const struct model *model, uint64_t frequency)
+{
+	return model->block.last->sample_rate && frequency > model->block.last->sample_rate;
+}
+
+/* The most overflows that a clock or a counter has in @time. */
+uint64_t overflows_in(const struct event *event, uint64_t time);
 
 /* Up to the end of this block: by its own overflows, and by those of any member of its group. */
 bool event_may_be_throttled(const struct model *model, const struct event *event);

@@ -1,5 +1,10 @@
 #include "harness/oracle/model/sched.h"
 
+#include "harness/oracle/model/competition.h"
+
+/* More than a pinned event is enabled for before it is found not to fit. */
+#define TIME_UNTIL_ERROR_NS 50000
+
 static bool is_member(const struct event *event, int ctx, const struct event *leader)
 {
 	return event->children[ctx].most >= STATE_OFF &&
@@ -31,11 +36,11 @@ static bool group_may_stall(const struct model *model, const struct event *leade
 			continue;
 		if (member->source.is_hardware)
 			return true;
-		has_others |= member->source.kind != SOURCE_CLOCK || member != leader;
+		has_others |= !is_paced(member) || member != leader;
 		may_throttle |=
 			source_is_async(&member->source) && event_may_be_throttled(model, member);
 	}
-	/* What a clock's own throttling does to it is in timer.c. */
+	/* What its own throttling does to a clock or a counter is in timer.c and counter.c. */
 	return has_others && may_throttle && kernel_has(model->facts, THROTTLES_WHOLE_GROUPS) != NO;
 }
 
@@ -59,13 +64,46 @@ static void event_sched_out(struct child *child)
 	child->most = MIN(child->most, STATE_INACTIVE);
 }
 
-/* Follows group_sched_in(): siblings run only with their leader. */
-static void group_sched_in(struct model *model, const struct event *leader, int ctx)
+/* Follows merge_sched_in(), for a pinned group that gets no counters. */
+static void enter_error(struct model *model, struct event *leader, int ctx, enum maybe fails)
 {
-	bool is_sure = surely_goes_on(model, leader, ctx) && !group_may_stall(model, leader, ctx);
+	struct child *child = &leader->children[ctx];
 
+	/* The actor of a step that is skipped does not run. */
+	if (ctx < MAX_ACTORS && (!model->tasks[ctx].runs || model->block.seen->status != STEP_DONE))
+		fails = MAYBE;
+	leader->in_error = MAX(leader->in_error, fails);
+	child->least = MIN(child->least, STATE_OFF);
+	step_changes(model, leader, EVENT_STATE);
+	if (fails != YES)
+		return;
+	child->most = STATE_OFF;
 	for_each_event(member, model) {
-		if (is_member(member, ctx, leader))
+		if (!is_member(member, ctx, leader))
+			continue;
+		member->past.enabled_at = model->block.first;
+		range_add(&member->now.enabled, between(0, TIME_UNTIL_ERROR_NS));
+	}
+}
+
+/*
+ * Follows group_sched_in(): siblings run only with their leader. A group that has been crowded out
+ * goes on at the next rotation or switch, and a context need not be switched in each step.
+ */
+static void group_sched_in(struct model *model, struct event *leader, int ctx, enum maybe fits)
+{
+	bool may_still_wait = leader->past.was_crowded && !leader->attr.pinned &&
+			      (ctx >= MAX_ACTORS || model->facts->cpus > 1 || model->block.changes);
+	bool is_sure = fits == YES && !may_still_wait && surely_goes_on(model, leader, ctx) &&
+		       !group_may_stall(model, leader, ctx);
+
+	if (fits != YES && leader->attr.pinned)
+		enter_error(model, leader, ctx, maybe_not(fits));
+	for_each_event(member, model) {
+		if (!is_member(member, ctx, leader))
+			continue;
+		member->past.was_crowded |= fits != YES;
+		if (leader->children[ctx].most >= STATE_INACTIVE)
 			event_sched_in(member, ctx, is_sure && surely_goes_on(model, member, ctx));
 	}
 }
@@ -74,13 +112,19 @@ static void group_sched_in(struct model *model, const struct event *leader, int 
 static void ctx_sched_in(struct model *model, int ctx)
 {
 	const struct context *context = &model->contexts[ctx];
+	enum maybe fits[MAX_EVENTS];
+	unsigned int leaders = 0;
 
 	for_each_event(leader, model) {
-		if (is_member(leader, ctx, leader) &&
-		    leader->children[ctx].most >= STATE_INACTIVE &&
-		    event_filter_match(leader, context->cpu, context->cgroup))
-			group_sched_in(model, leader, ctx);
+		if (!is_member(leader, ctx, leader) ||
+		    leader->children[ctx].most < STATE_INACTIVE ||
+		    !event_filter_match(leader, context->cpu, context->cgroup))
+			continue;
+		leaders |= BIT(leader->index);
+		fits[leader->index] = group_gets_counters(model, leader, ctx);
 	}
+	for_each_member(index, leaders)
+		group_sched_in(model, &model->events[index], ctx, fits[index]);
 }
 
 /* Follows ctx_sched_out(). */
@@ -165,6 +209,7 @@ void child_disable(struct model *model, struct event *event, struct child *child
 void event_enable(struct model *model, struct event *event)
 {
 	event->unknown[EVENT_STATE] = CAUSE_NONE;
+	event->in_error = MIN(event->in_error, in_race(model) ? MAYBE : NO);
 	for_each_child(child, event)
 		child_enable(model, event, child);
 }

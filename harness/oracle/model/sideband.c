@@ -54,8 +54,7 @@ bool ring_has_lone_timer(const struct model *model, const struct ring *ring)
 {
 	for_each_event(event, model) {
 		if (ring->now.writers == BIT(event->index))
-			return event->source.kind == SOURCE_CLOCK &&
-			       !attr_has_sideband(&event->attr);
+			return is_paced(event) && !attr_has_sideband(&event->attr);
 	}
 	return false;
 }
@@ -111,6 +110,10 @@ void iterate_sb(struct model *model, int actor, struct sideband record)
 		own.due = MIN(own.due, is_promised(&event->attr, &own));
 		own.due = MIN(own.due, child_is_enabled(event, &event->children[ctx]));
 		if (event->source.is_hardware || event->unknown[EVENT_CGROUP])
+			own.due = MIN(own.due, MAYBE);
+		/* The hits of the 32-bit program lie between its two execs, and may disable it. */
+		if (event->overflow.event_limit > 0 &&
+		    step_hits(&model->block.steps[model->block.current]))
 			own.due = MIN(own.due, MAYBE);
 		if (own.due != NO && is_cpu_event(event) && !is_sb_event(&event->attr) &&
 		    model_imitates(model, SIDEBAND_LIST_INCOMPLETE))

@@ -20,7 +20,18 @@ enum source_kind {
 	SOURCE_SWITCH,
 	SOURCE_CLOCK,
 	SOURCE_OTHER,
+	SOURCE_COUNTER, /* an event of the modelled PMU whose rate and constraint are known */
 	SOURCE_KINDS
+};
+
+/* After intel_skl_event_constraints: the counters that can count an event. */
+enum constraint {
+	ON_GENERAL,
+	ON_GENERAL_OR_FIXED0,
+	ON_GENERAL_OR_FIXED1,
+	ON_GENERAL1,
+	ON_FIXED2,
+	NR_CONSTRAINTS
 };
 
 struct source {
@@ -49,7 +60,9 @@ struct source {
 	enum fetch_btf btf; /* of a kprobe */
 	bool has_fetch;
 	bool fetches_variable; /* its handler reads the page that breakpoints watch */
-	bool is_hardware; /* it may be multiplexed or fail to be scheduled */
+	bool is_hardware; /* of a PMU that the model cannot follow, which may multiplex it */
+	unsigned int rate; /* of SOURCE_COUNTER: what one instruction adds */
+	enum constraint constraint;
 };
 
 static inline bool source_is_async(const struct source *source)

@@ -1,6 +1,7 @@
 #include "harness/oracle/model/times.h"
 
 #include "harness/oracle/model/async.h"
+#include "harness/oracle/model/competition.h"
 #include "harness/oracle/model/sched.h"
 #include "harness/oracle/model/usage.h"
 
@@ -164,10 +165,26 @@ static bool may_wait(const struct model *model, const struct event *event, int c
 	}
 	if (leader != event && child_is_enabled(leader, &leader->children[ctx]) != YES)
 		return true;
-	return event->children[ctx].unscheduled || leader->children[ctx].unscheduled ||
-	       event->unknown[EVENT_SCHEDULING] || leader->unknown[EVENT_SCHEDULING] ||
-	       event->unknown[EVENT_GROUP] || event->unknown[EVENT_ATTR] || model->stalled_pmus ||
+	return event->past.was_crowded || event->children[ctx].unscheduled ||
+	       leader->children[ctx].unscheduled || event->unknown[EVENT_SCHEDULING] ||
+	       leader->unknown[EVENT_SCHEDULING] || event->unknown[EVENT_GROUP] ||
+	       event->unknown[EVENT_ATTR] || model->stalled_pmus ||
 	       (ctx < MAX_ACTORS && event->cpu != NONE && (event->cpu || model->facts->cpus > 1));
+}
+
+/* The least of @time that it runs, in a step in which one task spins. */
+static uint64_t least_turns(const struct model *model, const struct event *event, int ctx,
+			    uint64_t time)
+{
+	const struct event *leader = &model->events[event->children[ctx].group_leader];
+	int actor = model->block.steps->actor;
+
+	if (!event->past.was_crowded || actor == EXECUTOR || !task_spin_time(model, actor) ||
+	    task_switches(model, actor).high > 1 || event_ctx_for(model, event, actor) != ctx ||
+	    !is_surely_enabled(model, event, ctx) || event->children[ctx].unscheduled ||
+	    model->stalled_pmus)
+		return 0;
+	return group_least_turns(model, leader, ctx, MIN(time, task_time(model, actor).low));
 }
 
 /* Follows __perf_update_times(). What a read gives is from somewhere within its step. */
@@ -181,9 +198,11 @@ static void add_times(struct model *model, struct event *event, int ctx)
 	event->past.may_have_waited |= may_wait(model, event, ctx);
 	range_add(&event->now.enabled,
 		  is_steady && is_surely_enabled(model, event, ctx) ? time : up_to(time));
-	if (event->now.racing || event->now.contexts & BIT(ctx))
-		range_add(&event->now.running,
-			  is_steady && event_surely_runs(model, event, ctx) ? time : up_to(time));
+	if (!event->now.racing && !(event->now.contexts & BIT(ctx)))
+		return;
+	if (!is_steady || !event_surely_runs(model, event, ctx))
+		time.low = is_steady ? least_turns(model, event, ctx, time.low) : 0;
+	range_add(&event->now.running, time);
 }
 
 /*

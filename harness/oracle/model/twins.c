@@ -6,7 +6,7 @@
 bool have_one_source(const struct event *a, const struct event *b)
 {
 	if (a->attr.type != b->attr.type || !source_is_async(&a->source) || is_breakpoint(a) ||
-	    a->source.kind == SOURCE_CLOCK || a->source.is_hardware || a->source.on_return)
+	    is_paced(a) || a->source.is_hardware || a->source.on_return)
 		return false;
 	if (a->source.is_local)
 		return a->source.site && a->source.site == b->source.site && !b->source.on_return &&
@@ -38,8 +38,8 @@ static bool scheduling_may_hit(const struct model *model, const struct event *ev
 	if (event->source.kind != SOURCE_OTHER || event->source.site)
 		return false;
 	for_each_event(other, model) {
-		if (other->source.kind == SOURCE_CLOCK || is_breakpoint(other) ||
-		    other->source.is_hardware || other->cgroup != NONE || other->attr.pinned)
+		if (is_paced(other) || is_breakpoint(other) || other->source.is_hardware ||
+		    other->cgroup != NONE || other->attr.pinned)
 			return true;
 	}
 	return event->source.is_kprobe || model->facts->is_checked;
@@ -71,11 +71,10 @@ bool see_alike(const struct model *model, const struct event *a, const struct ev
 bool shows_each_hit(const struct model *model, const struct event *event)
 {
 	return event->now.async && !event->now.disturbed && event_samples_every_hit(event) &&
-	       event->source.kind != SOURCE_CLOCK && !event->source.is_hardware &&
-	       !event->source.counts_time && !event->source.is_about_a_task &&
-	       event_fully_seen(model, event) && model->facts->cpus == 1 && !event->past.progs &&
-	       !event->unknown[EVENT_LIMIT] && !event->past.period_changed &&
-	       !group_may_be_throttled(model, event);
+	       !is_paced(event) && !event->source.is_hardware && !event->source.counts_time &&
+	       !event->source.is_about_a_task && event_fully_seen(model, event) &&
+	       model->facts->cpus == 1 && !event->past.progs && !event->unknown[EVENT_LIMIT] &&
+	       !event->past.period_changed && !group_may_be_throttled(model, event);
 }
 
 static struct range hits_by(struct model *model, const struct event *event,

@@ -13,8 +13,9 @@ static bool is_surely_unarmed(const struct model *model, const struct event *eve
 		if (other != event && source_is_uprobe(&other->source))
 			return false;
 	}
-	for_each_linked_site(site, model) {
-		if (source_is_uprobe(&site->source))
+	/* A link that fails at a later site has set its earlier ones. */
+	for_each_prog(prog, model) {
+		if (multi_is_uprobe(prog->load->multi))
 			return false;
 	}
 	for (int i = 0; i < MAX_PROBES; i++) {

@@ -47,6 +47,11 @@ static bool take_note(struct observed_step *step, const struct wire_note *note)
 	case NOTE_USAGE:
 		step->usage = body;
 		return note->size == sizeof(*step->usage);
+	case NOTE_SAMPLE_RATE:
+		if (note->size != sizeof(step->sample_rate))
+			return false;
+		step->sample_rate = MIN(*(const uint64_t *)body, INT32_MAX / 2);
+		return true;
 	case NOTE_FLOOD:
 		step->flooded = true;
 		return true;

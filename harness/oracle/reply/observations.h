@@ -25,6 +25,7 @@ struct observed_step {
 	struct wire_sigio sigio[MAX_EVENTS];
 	struct wire_signals signals[MAX_EVENTS]; /* 0 if none came, or the guest does not say */
 	struct wire_trap traps[MAX_ACTORS];
+	uint64_t sample_rate; /* 0 if the guest has seen no change */
 	bool flooded;
 };
 

@@ -159,7 +159,7 @@ static enum cause counter_unknown(const struct event *counter)
 	return counter->unknown[EVENT_ATTR];
 }
 
-static void check_counter_times(const struct prog_check *run, const struct event *counter)
+static void check_times_read(const struct prog_check *run, const struct event *counter)
 {
 	static const char what[] = "program reads a wrong time";
 
@@ -197,7 +197,7 @@ static void check_counter(const struct prog_check *run, const struct hit *hit, s
 			expected = event_count(counter);
 		expect_range(run->judge, check, seen_at(run, value), expected);
 		if (result != value)
-			check_counter_times(run, counter);
+			check_times_read(run, counter);
 	}
 }
 

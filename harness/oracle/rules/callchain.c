@@ -1,4 +1,5 @@
 /* callchain: the frames of a sample. */
+#include "harness/oracle/model/uprobes.h"
 #include "harness/oracle/rules/chain.h"
 #include "harness/oracle/rules/rules.h"
 
@@ -82,8 +83,7 @@ static bool is_spinning(const struct chain *chain, struct hit *hit)
 			     .target = TARGET_SPIN,
 			     .copy = step->copy,
 			     .user_ip = entry(chain, chain->user) };
-	return chain->event->source.kind == SOURCE_CLOCK && step->op == OP_HIT &&
-	       chain->user_count &&
+	return is_paced(chain->event) && step->op == OP_HIT && chain->user_count &&
 	       hit->user_ip - target_address(TARGET_SPIN, step->copy) < TARGET_SLOT;
 }
 
@@ -98,6 +98,11 @@ static void check_first_user_frame(const struct chain *chain)
 	ip = in_user && sample->parts[PART_IP] ? sample->parts[PART_IP] : ip;
 	if (in_user && chain->event->attr.sample_max_stack &&
 	    !expect_length(chain, &FRAMES, "wrong number of user frames", at_least(2)))
+		return;
+	/* A return probe's trampoline is replaced by the return address, even as the first frame.
+	 */
+	if (ip && record_get(sample, ip, 8) > UINT32_MAX && may_hook_returns(chain->judge->model) &&
+	    record_get(sample, ip, 8) % GUEST_PAGE == 0 && entry(chain, chain->user) <= UINT32_MAX)
 		return;
 	if (!skipped(chain->judge, RULE_CALLCHAIN,
 		     ip && chain->user_count ? CAUSE_NONE : why_no_hit(chain->event)))
@@ -127,7 +132,7 @@ static void check_chain(struct chain *chain)
 		check_deferred_part(chain, hit);
 	else if (hit || is_spinning(chain, &spinning))
 		check_user_part(chain, hit ?: &spinning);
-	else if (!chain->event->source.is_hardware)
+	else if (!chain->event->source.is_hardware && !is_from_later(chain))
 		check_first_user_frame(chain);
 }
 

@@ -46,4 +46,10 @@ void check_deferred_part(const struct chain *chain, const struct hit *hit);
 /* kernel_chain.c. @hit may be NULL. */
 void check_kernel_part(const struct chain *chain, const struct hit *hit);
 
+/* A precise sample has the ip of its PEBS record, but the chain of its PMI. */
+static inline bool is_from_later(const struct chain *chain)
+{
+	return is_counter(chain->event) && chain->event->attr.precise_ip;
+}
+
 #endif

@@ -166,7 +166,8 @@ static void check_any_frames(const struct chain *chain)
 
 	if (!check_start(chain))
 		return;
-	if (sample->parts[PART_IP] && chain->kernel_count && !lacks_first_frame(chain))
+	if (sample->parts[PART_IP] && chain->kernel_count && !lacks_first_frame(chain) &&
+	    !is_from_later(chain))
 		expect_offset(
 			chain->judge, at(chain, &FRAMES, "wrong kernel frame", 1), entry(chain, 1),
 			(struct offset_from){ .base = record_measure(chain->judge, sample,
@@ -189,6 +190,11 @@ void check_kernel_part(const struct chain *chain, const struct hit *hit)
 
 	if (skipped(chain->judge, RULE_CALLCHAIN, cause_if(source->is_hardware, CAUSE_HARDWARE)))
 		return;
+	if (is_from_later(chain)) {
+		if (chain->kernel)
+			check_any_frames(chain);
+		return;
+	}
 	if (hit ? !hit->in_kernel : chain->sample->misc == PERF_RECORD_MISC_USER) {
 		expect_range(chain->judge,
 			     at(chain, &FRAMES, "kernel frames for a hit in user mode", -1),

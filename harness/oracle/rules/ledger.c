@@ -1,5 +1,6 @@
 /* count: what an event counted, sampled and lost adds up, even where its hits
  * cannot be foreseen. */
+#include "harness/oracle/model/counter.h"
 #include "harness/oracle/model/sideband.h"
 #include "harness/oracle/rules/rules.h"
 
@@ -14,9 +15,16 @@ static const struct promise PERIODS = {
 		"PERF_SAMPLE_PERIOD)."
 };
 
+/* More than a counter counts between an overflow and its PMI. */
+#define COUNTER_SKID 1000
+
 /* The model follows the others hit by hit, or by the clock. */
-static bool keeps_ledger(const struct event *event)
+static bool keeps_ledger(const struct model *model, const struct event *event)
 {
+	/* A counter's period is given late, and one that is shorter than the skid is not kept. */
+	if (is_counter(event))
+		return is_sampling_event(event) && !event->attr.freq &&
+		       event->period.low > COUNTER_SKID && counter_keeps_up(model, event);
 	return is_sampling_event(event) && event->source.kind != SOURCE_CLOCK &&
 	       event->source.kind != SOURCE_OUTPUT && !event->source.is_hardware &&
 	       (source_is_async(&event->source) || event->attr.freq);
@@ -67,7 +75,7 @@ static struct range count_for_samples(const struct event *event, const struct le
 
 	for (int ctx = 0; ctx < NR_CONTEXTS; ctx++)
 		copies += event->children[ctx].most != STATE_ABSENT;
-	slack = product(copies, period - 1);
+	slack = product(copies, period - 1 + (is_counter(event) ? COUNTER_SKID : 0));
 	range_add(&count, between(0, slack));
 	count.low -= ledger->is_from_open ? 0 : MIN(count.low, slack);
 	return count;
@@ -80,7 +88,7 @@ static void check_balance(struct judge *judge, const struct event *event,
 	const struct event_memory *memory = &judge->events[event->index];
 	struct check check = timed(check_of(&PERIODS, "periods do not add up to the count", event,
 					    memory->count.measure));
-	bool has_periods = event->attr.sample_type & PERF_SAMPLE_PERIOD;
+	bool has_periods = event->attr.sample_type & PERF_SAMPLE_PERIOD && !is_counter(event);
 	struct range expected = between(early->periods, late->periods),
 		     samples = between(early->samples, late->samples);
 
@@ -133,7 +141,7 @@ static void check_ledger(struct judge *judge, const struct event *event)
 void check_ledgers(struct judge *judge)
 {
 	for_each_event(event, judge->model) {
-		if (event->alive && keeps_ledger(event))
+		if (event->alive && keeps_ledger(judge->model, event))
 			check_ledger(judge, event);
 		else /* a breakpoint may be moved to a busy address later */
 			judge->events[event->index].ledger.is_spoiled = true;

@@ -19,17 +19,6 @@ static const struct promise LOCK = {
 		"each (perf_event_open(2), MMAP layout)."
 };
 
-/* Offsets in struct perf_event_mmap_page. */
-enum {
-	PAGE_VERSION = 0,
-	PAGE_INDEX = 12,
-	PAGE_OFFSET = 16,
-	PAGE_TIME_ENABLED = 24,
-	PAGE_TIME_RUNNING = 32,
-	PAGE_CAPABILITIES = 40,
-	PAGE_SIZE_FIELD = 72,
-};
-
 #define CAP_BIT0_IS_DEPRECATED 2
 
 /* The cap_user_* bits tell of the machine. That of rdpmc means nothing while the index is 0. */
@@ -79,7 +68,7 @@ static void check_shape(const struct page *page)
 	}
 	if (page->event->source.is_hardware || page->memory->is_shared)
 		return;
-	if (!page->ring->is_scribbled)
+	if (!page->ring->is_scribbled && !is_counter(page->event))
 		expect_shape(page, PAGE_INDEX, 4, 0);
 	expect_shape(page, PAGE_CAPABILITIES, 8,
 		     CAP_BIT0_IS_DEPRECATED | (get(seen, PAGE_CAPABILITIES, 8) & CAP_USER_BITS));
@@ -114,7 +103,9 @@ static void check_values(const struct page *page)
 				     PAGE_TIME_RUNNING, 8);
 
 	count.is_timed = source_is_async(&event->source) && memory->count.high;
-	expect_range(page->judge, count, get(memory->page, PAGE_OFFSET, 8), memory->count);
+	/* With an index, the offset is to be added to a counter; "rdpmc" steps judge that. */
+	if (!get(memory->page, PAGE_INDEX, 4) || !is_counter(event))
+		expect_range(page->judge, count, get(memory->page, PAGE_OFFSET, 8), memory->count);
 	if (skipped(page->judge, RULE_READ, event->unknown[EVENT_CLOCK]))
 		return;
 	expect_offset(page->judge, running, get(memory->page, PAGE_TIME_RUNNING, 8),
@@ -154,7 +145,7 @@ static void follow_update(const struct page *page, bool is_sure)
 
 	if (event->past.had_children)
 		now.count.low = now.enabled.low = now.running.low = 0;
-	if (event->source.kind == SOURCE_CLOCK && is_cpu_event(event))
+	if (is_paced(event) && is_cpu_event(event))
 		now.count.low = 0;
 	if (event->now.changed_by[EVENT_COUNT] && !is_sure)
 		now.count =

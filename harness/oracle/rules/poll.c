@@ -13,6 +13,9 @@ static enum cause poll_unknown(const struct model *model, const struct event *ev
 {
 	if (in_race(model))
 		return CAUSE_RACE;
+	/* What the error state gives has changed twice, and the man page is silent. */
+	if (event->in_error)
+		return CAUSE_KERNEL_VERSION;
 	if (event->source.is_hardware)
 		return CAUSE_HARDWARE;
 	if (event_is_attached(event) == MAYBE)

@@ -41,7 +41,7 @@ static struct range expected_count(const struct reading *reading, const struct e
 	if (reading->sample->type == PERF_RECORD_READ)
 		return count_at_exit(reading);
 	/* A timer may have fired since the executor last looked, and before the step began. */
-	if (member->source.kind == SOURCE_CLOCK)
+	if (is_paced(member))
 		count.low = member->now.contexts >> MAX_ACTORS ? 0 : count.low;
 	/* A sample has the count of its own task alone, or of the original and those that left. */
 	if (member->attr.inherit)
@@ -61,7 +61,7 @@ static void check_counter(const struct reading *reading, const struct event *mem
 	check.event = member;
 	if (reading->sample)
 		check = word_check(reading, &LAYOUT, "wrong counter value in a sample", index);
-	check.is_timed = member->source.kind == SOURCE_CLOCK && !range_is_exact(expected);
+	check.is_timed = is_paced(member) && !range_is_exact(expected);
 	expect_range(reading->judge, check, word(reading, index), expected);
 	if (reading->sample)
 		return;
@@ -192,7 +192,7 @@ void check_read(struct judge *judge)
 		/* A pinned event that could not be scheduled reads as end of file. */
 		if (!seen->result && model->events[step->event].source.is_hardware)
 			skipped(judge, RULE_READ, CAUSE_HARDWARE);
-		else
+		else if (!check_error_state(judge, i))
 			check_reading(&(struct reading){ .judge = judge,
 							 .event = &model->events[step->event],
 							 .bytes = (const uint8_t *)seen->data,

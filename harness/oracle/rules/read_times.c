@@ -161,6 +161,7 @@ void check_times(const struct reading *reading, const struct event *leader,
 				     layout.enabled, layout.running, 0, "time_running");
 	check_by_steps(reading, event, layout);
 	check_task_clock(reading, event, layout);
+	check_counter_times(reading, event, layout);
 	if (reading->sample && reading->sample->type == PERF_RECORD_SAMPLE)
 		check_progress(reading, MAX(layout.enabled, layout.running));
 }

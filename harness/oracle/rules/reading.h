@@ -43,4 +43,11 @@ static inline struct check word_check(const struct reading *reading, const struc
 void check_times(const struct reading *reading, const struct event *leader,
 		 struct read_layout layout);
 
+/* counters.c: the count and the times of an event of the modelled PMU. */
+void check_counter_times(const struct reading *reading, const struct event *leader,
+			 struct read_layout layout);
+
+/* counters.c: gives whether the block's @nth step, a read, rightly gives end of file. */
+bool check_error_state(struct judge *judge, int nth);
+
 #endif

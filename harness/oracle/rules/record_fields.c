@@ -275,7 +275,11 @@ static void check_period(const struct sample *sample)
 		    cause_if(event->source.is_hardware || event->source.counts_time,
 			     CAUSE_UNMODELLED_SOURCE)))
 		return;
-	if (event->source.kind != SOURCE_CLOCK)
+	if (is_counter(event))
+		expect_range(sample->judge,
+			     field(sample, "wrong period", sample->record->parts[PART_PERIOD], 8),
+			     MIN(period, UNBOUNDED), event->past.periods);
+	else if (event->source.kind != SOURCE_CLOCK)
 		expect_part(sample, "wrong period", PART_PERIOD, 1);
 	else if (!event->past.period_changed ||
 		 (period == event->attr.sample_period &&

@@ -49,7 +49,9 @@ static struct range window_of(const struct stamp *stamp)
 	const struct wire_usage *usage = block->seen->usage;
 
 	if (!is_from_call(stamp))
-		return between(model->facts->cpus > 1 ? model->start_ns : block->look_ns,
+		return between(model->facts->cpus > 1 || event_may_batch(stamp->event) ?
+				       model->start_ns :
+				       block->look_ns,
 			       block->end_ns);
 	if (usage && usage->after.ns && !in_race(model) &&
 	    stamp->event->source.kind != SOURCE_OUTPUT)

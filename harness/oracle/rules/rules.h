@@ -25,6 +25,7 @@ void check_refresh_counts(struct judge *judge);
 void check_restore(struct judge *judge);
 void check_throttling(struct judge *judge);
 void check_pages(struct judge *judge);
+void check_counters(struct judge *judge);
 
 /* These two take the counts that check_read() has just seen. */
 void check_ledgers(struct judge *judge);

@@ -1,4 +1,5 @@
-/* record and scope: what holds for a sample of any software event, whichever hit made it. */
+/* record and scope: what holds for a sample of any event that the model follows, whichever hit made
+ * it. */
 #include "harness/oracle/model/trace_event.h"
 #include "harness/oracle/rules/rules.h"
 #include "harness/program/target.h"
@@ -76,23 +77,26 @@ static void check_mode(const struct sample *sample)
 	const struct record *record = sample->record;
 	struct range modes = between(PERF_RECORD_MISC_KERNEL, PERF_RECORD_MISC_USER);
 	size_t ip = record->parts[PART_IP], tid = record->parts[PART_TID];
+	bool is_exact = is_counter(event) && event->attr.precise_ip > 1;
+	/* A PMI can skid out of the mode that it counts, but a PEBS record cannot. */
+	bool obeys = event->source.kind != SOURCE_OUTPUT &&
+		     (!is_counter(event) || event->attr.precise_ip);
 
 	if (has_stray_bit(sample) ||
 	    !expect_value(sample->judge,
 			  field(sample, &AGREES, "wrong misc bits in a sample", 5, 1),
-			  record->misc >> 8, 0))
+			  record->misc >> 8, is_exact ? PERF_RECORD_MISC_EXACT_IP >> 8 : 0))
 		return;
-	if (event->source.kind != SOURCE_OUTPUT && event->attr.exclude_kernel)
+	if (obeys && event->attr.exclude_kernel)
 		modes.low = PERF_RECORD_MISC_USER;
-	else if (event->source.kind != SOURCE_OUTPUT && event->attr.exclude_user &&
-		 !source_is_tracing(&event->source))
+	else if (obeys && event->attr.exclude_user && !source_is_tracing(&event->source))
 		modes.high = PERF_RECORD_MISC_KERNEL;
 	if (expect_range(sample->judge,
-			 field(sample, &EXCLUDES, "sample from an excluded CPU mode", 4, 2),
-			 record->misc, modes) &&
+			 field(sample, &EXCLUDES, "sample from an excluded CPU mode", 4, 1),
+			 (uint8_t)record->misc, modes) &&
 	    ip)
 		expect_field(sample, "ip does not fit the CPU mode", ip + 7, 1,
-			     record->misc == PERF_RECORD_MISC_USER ? 0 : 0xff);
+			     (uint8_t)record->misc == PERF_RECORD_MISC_USER ? 0 : 0xff);
 	if (event->source.kind == SOURCE_CLOCK && event->attr.exclude_idle && tid &&
 	    event->ns == NONE)
 		expect_range(sample->judge,
@@ -134,7 +138,7 @@ static void check_registers(const struct sample *sample)
 		sample, "ip and registers differ", record->parts[PART_IP],
 		record_register(record, PART_REGS_INTR, attr->sample_regs_intr, PERF_REG_X86_IP),
 		8);
-	if (record->misc != PERF_RECORD_MISC_USER)
+	if ((uint8_t)record->misc != PERF_RECORD_MISC_USER)
 		return;
 	expect_field(sample, "wrong user register", record->parts[PART_REGS_USER], 8,
 		     abi_of(sample, PART_REGS_USER));

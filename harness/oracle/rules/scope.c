@@ -38,7 +38,7 @@ static enum cause task_unknown(const struct model *model, const struct event *ev
 {
 	/* A cgroup's events start before the switch to its task is complete. */
 	if (event->source.is_about_a_task ||
-	    (event->source.kind == SOURCE_OTHER && is_cpu_event(event)))
+	    ((event->source.kind == SOURCE_OTHER || is_counter(event)) && is_cpu_event(event)))
 		return CAUSE_UNMODELLED_SOURCE;
 	if (event->ns != NONE && is_cpu_event(event))
 		return CAUSE_PID_NAMESPACE;

@@ -144,12 +144,14 @@ void check_throttling(struct judge *judge)
 {
 	const struct model *model = judge->model;
 
-	if (!model->facts->tick_ns || model->facts->has[FEATURE_HARDWARE])
+	if (!model->facts->tick_ns ||
+	    (model->facts->has[FEATURE_HARDWARE] && !knows_hardware(model->facts)))
 		return;
 	for_each_event(event, model) {
 		struct throttling *state = &judge->events[event->index].throttling;
 
-		if (event->source.kind != SOURCE_CLOCK || !event->now.async ||
+		/* The limit is on interrupts, and one may bring a whole batch. */
+		if (!is_paced(event) || event_may_batch(event) || !event->now.async ||
 		    !is_sampling_event(event))
 			continue;
 		if (event_may_be_throttled(model, event))

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "harness/oracle/model/competition.h"
 #include "harness/oracle/model/uprobes.h"
 #include "harness/oracle/rules/rules.h"
 #include "harness/program/debugreg.h"
@@ -21,6 +22,17 @@ static const struct promise INTACT = {
 		"128 bytes below its stack pointer (System V x86-64 ABI, The Stack Frame)."
 };
 
+/* Siblings that were disabled when others joined can make a group too large to be copied. */
+static bool group_may_not_fit(const struct model *model, const struct event *leader)
+{
+	struct demand demand = { 0 };
+
+	for_each_event(member, model)
+		demand.events[member->source.constraint] +=
+			is_counter(member) && member->past.first_leader == leader->index;
+	return !demand_fits(&demand);
+}
+
 /* Its own copy of a breakpoint needs a slot, as does a hardware event of some kinds. */
 static enum cause fork_may_fail(const struct model *model, const struct step *step)
 {
@@ -30,7 +42,8 @@ static enum cause fork_may_fail(const struct model *model, const struct step *st
 		return CAUSE_PRIVILEGE;
 	for_each_event(event, model) {
 		breakpoints += event->alive && is_breakpoint(event);
-		if (event->alive && event->attr.inherit && event->source.is_hardware)
+		if (event->alive && event->attr.inherit &&
+		    (event->source.is_hardware || group_may_not_fit(model, event)))
 			return CAUSE_HARDWARE;
 	}
 	return cause_if(breakpoints > DEBUG_REGISTERS, CAUSE_BREAKPOINT_SLOTS);

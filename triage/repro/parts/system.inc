@@ -244,7 +244,9 @@ static int try_commands(const char *path, const char *lines)
 }
 
 //= MUX_INTERVAL
-#define MUX_INTERVAL "/sys/devices/software/perf_event_mux_interval_ms"
+#define MUX_INTERVAL \
+	(access("/sys/devices/cpu", F_OK) ? "/sys/devices/software/perf_event_mux_interval_ms" : \
+					    "/sys/devices/cpu/perf_event_mux_interval_ms")
 
 //= CPU1_ONLINE
 #define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"

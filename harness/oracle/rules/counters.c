@@ -1,0 +1,187 @@
+/* read, count and scope: what holds for the events of the modelled PMU. */
+#include "harness/oracle/model/competition.h"
+#include "harness/oracle/model/counter.h"
+#include "harness/oracle/model/usage.h"
+#include "harness/oracle/rules/reading.h"
+#include "harness/oracle/rules/rules.h"
+#include "harness/program/target.h"
+
+static const struct promise SCALES = {
+	.rule = RULE_COUNT,
+	.text = "A counter counts for all of time_running and no longer, so that the two can be "
+		"scaled (perf_event_open(2), Reading results)."
+};
+static const struct promise EXCLUSIVE = {
+	.rule = RULE_READ,
+	.text = "While an exclusive group is on the CPU, no other group is (perf_event_open(2), "
+		"exclusive)."
+};
+static const struct promise PINNED = {
+	.rule = RULE_READ,
+	.text = "A pinned group that cannot be put on the CPU goes into an error state, in which a "
+		"read gives end of file, until it is enabled again (perf_event_open(2), pinned)."
+};
+static const struct promise RDPMC = {
+	.rule = RULE_READ,
+	.text = "The control page's offset, with the counter that its index names, is the event's "
+		"count (perf_event_open(2), MMAP layout and rdpmc instruction)."
+};
+static const struct promise PLACE = {
+	.rule = RULE_SCOPE,
+	.text = "A sample has the ip at which its event overflowed, and the task that ran there "
+		"(perf_event_open(2), PERF_SAMPLE_IP and precise_ip)."
+};
+
+static void check_scale(const struct reading *reading, const struct event *event,
+			struct read_layout layout)
+{
+	const struct model *model = reading->judge->model;
+	uint64_t running = MIN(word(reading, layout.running), UNBOUNDED / 4);
+	uint64_t beside = event->past.time_beside_spins + counter_time_beside_spin(model, event);
+	uint64_t spun = running - MIN(running, beside);
+	struct range count =
+		between(0, running + (event->now.contexts ? event->now.running.high : 0));
+
+	if (!event->attr.exclude_user && !event->past.was_reset && counter_keeps_up(model, event) &&
+	    !group_may_be_throttled(model, event) && !event->unknown[EVENT_LIMIT] &&
+	    event->cgroup == NONE)
+		count.low = spun - MIN(spun, model->block.first * counter_slack(event, 0) +
+						     counter_slack(event, spun));
+	expect_range(reading->judge,
+		     timed(word_check(reading, &SCALES, "count does not fit time_running",
+				      layout.value)),
+		     word(reading, layout.value),
+		     between(count.low * event->source.rate, count.high * event->source.rate));
+}
+
+static bool is_flexible_leader(const struct model *model, const struct event *event)
+{
+	return event->past.first_leader == event->index && !event->attr.pinned &&
+	       !event->past.had_children && is_counter(event) && event_competes(model, event);
+}
+
+/* The kernel keeps only the flexible groups of its own context off the CPU. */
+static void check_exclusion(const struct reading *reading, const struct event *event, int index)
+{
+	const struct model *model = reading->judge->model;
+	uint64_t time =
+		is_cpu_event(event) ?
+			by_sched_clock(model, exactly(model->block.end_ns - model->start_ns)).high :
+			model->tasks[event->ctx].most_time + task_time(model, event->ctx).high;
+
+	for_each_event(other, model) {
+		if (other != event && other->ctx == event->ctx &&
+		    (other->attr.exclusive || event->attr.exclusive) &&
+		    is_flexible_leader(model, other) && is_flexible_leader(model, event) &&
+		    other->cgroup == NONE && event->cgroup == NONE)
+			expect_range(
+				reading->judge,
+				timed(word_check(reading, &EXCLUSIVE,
+						 "time_running overlaps that of an exclusive group",
+						 index)),
+				word(reading, index),
+				between(0, time - MIN(time, other->time_running.low)));
+	}
+}
+
+void check_counter_times(const struct reading *reading, const struct event *leader,
+			 struct read_layout layout)
+{
+	if (!is_counter(leader) || reading->sample || layout.running < 0 ||
+	    in_race(reading->judge->model))
+		return;
+	check_scale(reading, leader, layout);
+	check_exclusion(reading, leader, layout.running);
+}
+
+bool check_error_state(struct judge *judge, int nth)
+{
+	const struct event *event = &judge->model->events[judge->model->block.steps[nth].event];
+	uint64_t result = judge->model->block.seen[nth].result;
+
+	if (event->in_error == YES && !event->now.changed_by[EVENT_STATE])
+		expect_value(judge,
+			     check_of(&PINNED, "a pinned event without a counter can be read",
+				      event, result_measure(judge, nth)),
+			     result, 0);
+	return event->in_error && !result;
+}
+
+/* The page names the counter that the event has where it is running, which may be another CPU. */
+static void check_rdpmc(struct judge *judge, const struct event *event,
+			const struct wire_rdpmc *seen)
+{
+	const struct model *model = judge->model;
+	struct check check =
+		timed(check_of(&RDPMC, "wrong count by rdpmc", event,
+			       data_measure(judge, 0, offsetof(struct wire_rdpmc, count), 8)));
+
+	if (skipped(judge, RULE_READ,
+		    cause_if(!is_counter(event), CAUSE_UNMODELLED_SOURCE) ?:
+			    cause_if(judge->events[event->index].page.is_shared || event->past.had_children, CAUSE_WHICH_WRITER) ?:
+			    cause_if(model->rings[event->index].is_scribbled, CAUSE_CONTROL_PAGE) ?:
+			    cause_if(model->facts->cpus > 1, CAUSE_OTHER_CPU)))
+		return;
+	if (seen->is_allowed)
+		expect_range(judge, check, seen->count, event_count(event));
+	else if (!event_may_batch(event))
+		expect_value(judge,
+			     check_of(&RDPMC, "the control page forbids rdpmc", event,
+				      data_measure(judge, 0,
+						   offsetof(struct wire_rdpmc, is_allowed), 8)),
+			     false, true);
+}
+
+static bool is_in_spin(const struct record *sample, int copy)
+{
+	return record_part(sample, PART_IP) - target_address(TARGET_SPIN, copy) < TARGET_SLOT;
+}
+
+static void check_spinner(struct judge *judge, const struct event *event,
+			  const struct record *sample)
+{
+	size_t tid = sample->parts[PART_TID] + 4;
+	struct check check = check_of(&PLACE, "sample of one task's code under another's tid",
+				      event, record_measure(judge, sample, tid, 4));
+
+	if (sample->parts[PART_TID] && event->ns == NONE)
+		expect_task(judge, check, record_get(sample, tid, 4), judge->last_spinner, false);
+}
+
+/* An overflow in the entry code, or a skid into an interrupt, leaves the loop. */
+static void check_places(struct judge *judge, const struct event *event)
+{
+	const struct model *model = judge->model;
+	unsigned int in_spin = 0;
+
+	for_each_sample(sample, model) {
+		if (sample->event != event->index ||
+		    (!is_in_spin(sample, 0) && !is_in_spin(sample, 1)))
+			continue;
+		in_spin++;
+		check_spinner(judge, event, sample);
+	}
+	if (event->attr.exclude_kernel && event->now.samples.low >= 4 &&
+	    event->period.low >= 5000 && event_fully_seen(model, event))
+		expect_range(judge,
+			     check_of(&PLACE, "samples of a loop lie elsewhere", event, NO_MEASURE),
+			     in_spin, at_least(event->now.samples.low / 2));
+}
+
+void check_counters(struct judge *judge)
+{
+	const struct model *model = judge->model;
+	const struct step *step = model->block.steps;
+
+	if (step->op == OP_RDPMC && model->block.seen->data_size == sizeof(struct wire_rdpmc))
+		check_rdpmc(judge, &model->events[step->event],
+			    (const void *)model->block.seen->data);
+	if (in_race(model) || model->facts->cpus > 1)
+		return;
+	if (step->op == OP_HIT && step->target == TARGET_SPIN)
+		judge->last_spinner = step->actor;
+	for_each_event(event, model) {
+		if (is_counter(event) && event->attr.sample_type & PERF_SAMPLE_IP)
+			check_places(judge, event);
+	}
+}
