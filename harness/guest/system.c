@@ -76,10 +76,20 @@ static long perform_sysctl(struct call *call)
 	return write_sysctl(call->step.sysctl, call->step.sysctl_value);
 }
 
+/* A rotation that is already due by the old interval keeps its time. */
+static void await_rotation(int new_interval_ms)
+{
+	static int interval_ms;
+
+	sleep_ns(1000000ULL *
+		 (interval_ms ?: strtol(sysctls[SYSCTL_CPU_MUX_INTERVAL].original, NULL, 10)));
+	interval_ms = new_interval_ms;
+}
+
 static long perform_mux_interval(struct call *call)
 {
-	if (sample_rate)
-		write_sysctl(SYSCTL_CPU_MUX_INTERVAL, call->step.mux_ms);
+	if (sample_rate && !write_sysctl(SYSCTL_CPU_MUX_INTERVAL, call->step.mux_ms))
+		await_rotation(call->step.mux_ms);
 	return write_sysctl(SYSCTL_MUX_INTERVAL, call->step.mux_ms);
 }
 
@@ -125,6 +135,8 @@ void system_reset(void)
 {
 	sample_rate_has_changed();
 	start_watching_sample_rate();
+	if (sysctls[SYSCTL_CPU_MUX_INTERVAL].changed)
+		await_rotation(0);
 	/* Backwards, as the CPU time limit can lock the rate. BPF objects hold the stack limit. */
 	for (int i = SYSCTL_COUNT - 1; i >= 0; i--) {
 		while (sysctls[i].changed &&

@@ -48,21 +48,13 @@ static void check_sysctl(const struct model *model, struct call *call)
 	}
 }
 
-#define MAX_MUX_MS 100
-
 /* Follows perf_event_mux_interval_ms_store(). */
 static void write_mux_interval(struct model *model, struct call *call)
 {
 	call->expected->is_promised = true;
 	fails_if(call, call->step->mux_ms < 1, EINVAL, "a value out of range");
-	/* The timer's next expiry may still be by the old interval. */
-	if (!call_failed(call)) {
-		bool may_be_rotating = false;
-
-		for_each_event(event, model)
-			may_be_rotating |= event->past.was_crowded;
-		model->sysctl.mux_interval_ms = may_be_rotating ? MAX_MUX_MS : call->step->mux_ms;
-	}
+	if (!call_failed(call))
+		model->sysctl.mux_interval_ms = call->step->mux_ms;
 }
 
 static void write_sysctl(struct model *model, struct call *call)

@@ -72,7 +72,9 @@
 	X(STACK_DUMP_IS_UNALIGNED, "stack-dump-is-unaligned") \
 	X(FPROBE_CHAIN_LACKS_IP, "fprobe-chain-lacks-ip") \
 	X(FILE_OFFSET_COUNTS_TWICE, "file-offset-counts-twice") \
-	X(ORPHAN_TIME_PREDATES_OPEN, "orphan-time-predates-open")
+	X(ORPHAN_TIME_PREDATES_OPEN, "orphan-time-predates-open") \
+	X(BATCH_SKIPS_OVERFLOW, "batch-skips-overflow") \
+	X(PAGE_OFFSET_LACKS_SIGN, "page-offset-lacks-sign")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

@@ -333,6 +333,7 @@ static void check_against_samples(const struct prog_check *run, uint64_t runs)
 	/* bpf_perf_event_output() writes without an overflow, so no program is asked. */
 	if (!event || event->source.kind == SOURCE_OUTPUT || model->block.changes ||
 	    (model->facts->cpus > 1 && event->now.async) ||
+	    (event_may_batch(event) && judge_imitates(run->judge, BATCH_SKIPS_OVERFLOW)) ||
 	    !expect_records(run->judge, check, event->rb, PERF_RECORD_SAMPLE, exactly(kept)))
 		return;
 	for_each_sample(sample, model) {

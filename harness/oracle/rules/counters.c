@@ -32,6 +32,8 @@ static const struct promise PLACE = {
 		"(perf_event_open(2), PERF_SAMPLE_IP and precise_ip)."
 };
 
+#define COUNTER_WIDTH 48
+
 static void check_scale(const struct reading *reading, const struct event *event,
 			struct read_layout layout)
 {
@@ -122,7 +124,10 @@ static void check_rdpmc(struct judge *judge, const struct event *event,
 			    cause_if(model->rings[event->index].is_scribbled, CAUSE_CONTROL_PAGE) ?:
 			    cause_if(model->facts->cpus > 1, CAUSE_OTHER_CPU)))
 		return;
-	if (seen->is_allowed)
+	if (seen->is_allowed && seen->index && seen->count >> COUNTER_WIDTH == UINT16_MAX &&
+	    judge_imitates(judge, PAGE_OFFSET_LACKS_SIGN))
+		expect_range(judge, check, seen->count + BIT(COUNTER_WIDTH), event_count(event));
+	else if (seen->is_allowed)
 		expect_range(judge, check, seen->count, event_count(event));
 	else if (!event_may_batch(event))
 		expect_value(judge,

@@ -145,6 +145,17 @@ static bool may_meet_generated_code(const struct model *model)
 	return model->state.ever_loaded || model->state.ever_defined;
 }
 
+/* Only an NMI lands where the stack is half built, half taken down, or not yet its task's. */
+static bool starts_between_stacks(const struct chain *chain)
+{
+	const struct symbols *symbols = &chain->judge->model->facts->symbols;
+	uint64_t start = symbols_address(symbols, "__entry_text_start");
+
+	return is_counter(chain->event) &&
+	       (entry(chain, 1) - start < symbols_address(symbols, "__entry_text_end") - start ||
+		starts_with(function_of(chain, 1), "__switch_to"));
+}
+
 /* No function here calls itself, so its first two frames differ. */
 static bool check_start(const struct chain *chain)
 {
@@ -176,7 +187,7 @@ static void check_any_frames(const struct chain *chain)
 					      .meaning = "the sample's ip" });
 	if (skipped(chain->judge, RULE_CALLCHAIN,
 		    cause_if(may_meet_generated_code(chain->judge->model) ||
-				     !*function_of(chain, 1),
+				     !*function_of(chain, 1) || starts_between_stacks(chain),
 			     CAUSE_UNMODELLED_SOURCE)))
 		return;
 	check_callers(chain);

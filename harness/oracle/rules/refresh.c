@@ -11,6 +11,8 @@ static const struct promise LIMIT = {
 static bool hits_come_singly(const struct event *event)
 {
 	return event->source.kind == SOURCE_SWITCH ||
+	       (is_counter(event) && event->past.periods.low >= 20000 &&
+		!event->attr.exclude_user) ||
 	       (event->source.site && event->source.site->at_each_switch && !is_cpu_event(event));
 }
 
@@ -40,7 +42,9 @@ static void check_event(struct judge *judge, const struct event *event, struct r
 	state->is_unknown |= state->left && event->now.async &&
 			     (!event_fully_seen(model, event) || event->past.progs);
 	if (state->is_unknown || event->rb == NONE || !event_fully_seen(model, event) ||
-	    model->facts->cpus > 1)
+	    model->facts->cpus > 1 ||
+	    ((state->left || state->is_spent) && event_may_batch(event) &&
+	     judge_imitates(judge, BATCH_SKIPS_OVERFLOW)))
 		return;
 	if (state->is_spent)
 		expect_records(judge, check, event->rb, PERF_RECORD_SAMPLE, exactly(0));
