@@ -88,4 +88,10 @@ struct read_layout {
 
 struct read_layout read_layout(uint64_t read_format, unsigned int members, unsigned int member);
 
+/* The upper byte of misc may say that the ip is exact. */
+static inline bool is_in_user_mode(const struct record *sample)
+{
+	return (uint8_t)sample->misc == PERF_RECORD_MISC_USER;
+}
+
 #endif

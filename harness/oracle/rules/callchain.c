@@ -91,7 +91,7 @@ static bool is_spinning(const struct chain *chain, struct hit *hit)
 static void check_first_user_frame(const struct chain *chain)
 {
 	const struct record *sample = chain->sample;
-	bool in_user = sample->misc == PERF_RECORD_MISC_USER;
+	bool in_user = is_in_user_mode(sample);
 	size_t ip = record_register(sample, PART_REGS_USER, chain->event->attr.sample_regs_user,
 				    PERF_REG_X86_IP);
 

@@ -152,6 +152,8 @@ static void check_error_exists(struct judge *judge, const struct event *event)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
 		exists |= result == -errors[i];
+	/* x86_pmu_extra_regs() gives this if a virtual machine lacks the event's MSR. */
+	exists |= result == -ENXIO && judge->model->facts->has[FEATURE_HARDWARE];
 	snprintf(what, sizeof(what), "%s gives an error that it does not have",
 		 ops[judge->model->block.steps->op].name);
 	violation = judged(judge, check_of(&FAILS, what, event, result_measure(judge, 0)), exists);

@@ -105,9 +105,8 @@ void check_deferred_part(const struct chain *chain, const struct hit *hit)
 	unsigned int marker = chain->kernel + chain->kernel_count;
 
 	if (skipped(chain->judge, RULE_CALLCHAIN,
-		    hit || chain->sample->misc == PERF_RECORD_MISC_USER ?
-			    CAUSE_NONE :
-			    why_no_hit(chain->event)) ||
+		    hit || is_in_user_mode(chain->sample) ? CAUSE_NONE :
+							    why_no_hit(chain->event)) ||
 	    !expect_value(chain->judge,
 			  at(chain, &COOKIES, "the user's chain is not deferred", marker),
 			  chain->cookie ? entry(chain, marker) : 0, PERF_CONTEXT_USER_DEFERRED) ||

@@ -149,11 +149,17 @@ static bool may_meet_generated_code(const struct model *model)
 static bool starts_between_stacks(const struct chain *chain)
 {
 	const struct symbols *symbols = &chain->judge->model->facts->symbols;
+	static const char *const in_a_switch[] = { "__switch_to", "save_fpregs_to_fpstate",
+						   "native_load_" };
 	uint64_t start = symbols_address(symbols, "__entry_text_start");
 
-	return is_counter(chain->event) &&
-	       (entry(chain, 1) - start < symbols_address(symbols, "__entry_text_end") - start ||
-		starts_with(function_of(chain, 1), "__switch_to"));
+	if (!is_counter(chain->event))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(in_a_switch); i++) {
+		if (starts_with(function_of(chain, 1), in_a_switch[i]))
+			return true;
+	}
+	return entry(chain, 1) - start < symbols_address(symbols, "__entry_text_end") - start;
 }
 
 /* No function here calls itself, so its first two frames differ. */
@@ -206,7 +212,7 @@ void check_kernel_part(const struct chain *chain, const struct hit *hit)
 			check_any_frames(chain);
 		return;
 	}
-	if (hit ? !hit->in_kernel : chain->sample->misc == PERF_RECORD_MISC_USER) {
+	if (hit ? !hit->in_kernel : is_in_user_mode(chain->sample)) {
 		expect_range(chain->judge,
 			     at(chain, &FRAMES, "kernel frames for a hit in user mode", -1),
 			     chain->length,

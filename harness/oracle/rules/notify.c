@@ -118,7 +118,8 @@ static enum cause sigio_unknown(const struct judge *judge, const struct event *e
 		return CAUSE_FLOOD;
 	if (event->now.racing)
 		return CAUSE_RACE;
-	if (model->block.steps->op == OP_FASYNC || model->block.steps->op == OP_SETOWN)
+	if (model->block.steps->op == OP_FASYNC || model->block.steps->op == OP_SETOWN ||
+	    (model->block.steps->op == OP_SETSIG && event->now.async))
 		return CAUSE_SAME_STEP;
 	/* A signal from the other CPU may arrive a step late. */
 	return cause_if(model->facts->cpus > 1 &&

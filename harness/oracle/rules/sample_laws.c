@@ -70,6 +70,20 @@ static bool has_stray_bit(const struct sample *sample)
 	return false;
 }
 
+/* BPF output has the registers that its program was given. */
+static bool has_exact_ip(const struct sample *sample)
+{
+	bool is_output = sample->event->source.kind == SOURCE_OUTPUT;
+
+	for_each_event(event, sample->judge->model) {
+		if (is_counter(event) && event->attr.precise_ip > 1 &&
+		    (event == sample->event || (is_output && event->past.progs &&
+						sample->record->misc & PERF_RECORD_MISC_EXACT_IP)))
+			return true;
+	}
+	return false;
+}
+
 /* Probes and tracepoints ignore exclude_user, and BPF output ignores both. */
 static void check_mode(const struct sample *sample)
 {
@@ -77,15 +91,14 @@ static void check_mode(const struct sample *sample)
 	const struct record *record = sample->record;
 	struct range modes = between(PERF_RECORD_MISC_KERNEL, PERF_RECORD_MISC_USER);
 	size_t ip = record->parts[PART_IP], tid = record->parts[PART_TID];
-	bool is_exact = is_counter(event) && event->attr.precise_ip > 1;
 	/* A PMI can skid out of the mode that it counts, but a PEBS record cannot. */
 	bool obeys = event->source.kind != SOURCE_OUTPUT &&
 		     (!is_counter(event) || event->attr.precise_ip);
 
 	if (has_stray_bit(sample) ||
-	    !expect_value(sample->judge,
-			  field(sample, &AGREES, "wrong misc bits in a sample", 5, 1),
-			  record->misc >> 8, is_exact ? PERF_RECORD_MISC_EXACT_IP >> 8 : 0))
+	    !expect_value(
+		    sample->judge, field(sample, &AGREES, "wrong misc bits in a sample", 5, 1),
+		    record->misc >> 8, has_exact_ip(sample) ? PERF_RECORD_MISC_EXACT_IP >> 8 : 0))
 		return;
 	if (obeys && event->attr.exclude_kernel)
 		modes.low = PERF_RECORD_MISC_USER;
@@ -96,7 +109,7 @@ static void check_mode(const struct sample *sample)
 			 (uint8_t)record->misc, modes) &&
 	    ip)
 		expect_field(sample, "ip does not fit the CPU mode", ip + 7, 1,
-			     (uint8_t)record->misc == PERF_RECORD_MISC_USER ? 0 : 0xff);
+			     is_in_user_mode(record) ? 0 : 0xff);
 	if (event->source.kind == SOURCE_CLOCK && event->attr.exclude_idle && tid &&
 	    event->ns == NONE)
 		expect_range(sample->judge,
@@ -138,7 +151,7 @@ static void check_registers(const struct sample *sample)
 		sample, "ip and registers differ", record->parts[PART_IP],
 		record_register(record, PART_REGS_INTR, attr->sample_regs_intr, PERF_REG_X86_IP),
 		8);
-	if ((uint8_t)record->misc != PERF_RECORD_MISC_USER)
+	if (!is_in_user_mode(record))
 		return;
 	expect_field(sample, "wrong user register", record->parts[PART_REGS_USER], 8,
 		     abi_of(sample, PART_REGS_USER));
