@@ -1,4 +1,5 @@
 /* count: THROTTLE and UNTHROTTLE records, and the samples between them. */
+#include "harness/oracle/model/counter.h"
 #include "harness/oracle/model/usage.h"
 #include "harness/oracle/rules/rules.h"
 
@@ -94,6 +95,26 @@ static void check_rate(const struct timer *timer)
 		between(0, (ticks + 2 + timer->unthrottles) * limit));
 }
 
+/* A counter that reaches the limit early in each tick of a spin is throttled again in each. */
+static void check_resumption(const struct timer *timer)
+{
+	const struct model *model = timer->judge->model;
+	const struct event *event = timer->event;
+	uint64_t tick = model->facts->tick_ns,
+		 spin = task_spin_time(model, model->block.steps->actor);
+
+	if (!is_counter(event) || event->attr.freq || event->attr.exclude_user ||
+	    event->now.running.low < spin || spin < 2 * tick || model->facts->cpus > 1 ||
+	    !counter_keeps_up(model, event) ||
+	    (tick / 2) * event->source.rate / event->past.periods.high <= timer->limit.high ||
+	    event_ctx_for(model, event, model->block.steps->actor) == NONE)
+		return;
+	expect_records(timer->judge,
+		       timed(check_of(&PAIRS, "sampling does not resume after an UNTHROTTLE", event,
+				      NO_MEASURE)),
+		       event->rb, PERF_RECORD_THROTTLE, at_least(spin / tick - 1));
+}
+
 /* The copies of an event, and from 6.16 the members of a group, throttle one another's records. */
 static bool is_alone(const struct model *model, const struct event *event)
 {
@@ -138,6 +159,7 @@ static void check_timer(struct judge *judge, const struct event *event)
 			follow_sample(&timer);
 	}
 	check_rate(&timer);
+	check_resumption(&timer);
 }
 
 void check_throttling(struct judge *judge)
