@@ -8,7 +8,6 @@
 #include "harness/oracle/model/lifetime.h"
 #include "harness/oracle/model/output.h"
 #include "harness/oracle/model/sched.h"
-#include "harness/program/debugreg.h"
 
 /* What the arguments of the call stand for. */
 struct request {
@@ -204,23 +203,6 @@ static bool follows_idle_cgroup(const struct model *model, const struct event *e
 			return true;
 	}
 	return false;
-}
-
-/* Slots are counted for the task that a copy was made for, which a context swap leaves behind. */
-static void overbook_slots(struct model *model)
-{
-	bool may_be_swapped = false;
-
-	for_each_event(event, model)
-		may_be_swapped |=
-			event->alive && is_breakpoint(event) && event->unknown[EVENT_ORIGINAL];
-	if (breakpoint_slots_taken(model) <= DEBUG_REGISTERS || !may_be_swapped ||
-	    !model_imitates(model, SWAP_FREES_BREAKPOINT_SLOT))
-		return;
-	for_each_event(event, model) {
-		if (is_breakpoint(event))
-			event_forget(event, EVENT_SCHEDULING, CAUSE_KNOWN_DEFECT);
-	}
 }
 
 /* The known defects by which a new event does not start. */

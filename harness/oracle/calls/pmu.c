@@ -27,6 +27,23 @@ unsigned int breakpoint_slots_taken(const struct model *model)
 	return taken;
 }
 
+/* Slots are counted for the task that a copy was made for, which a context swap leaves behind. */
+void overbook_slots(struct model *model)
+{
+	bool may_be_swapped = false;
+
+	for_each_event(event, model)
+		may_be_swapped |=
+			event->alive && is_breakpoint(event) && event->unknown[EVENT_ORIGINAL];
+	if (breakpoint_slots_taken(model) <= DEBUG_REGISTERS || !may_be_swapped ||
+	    !model_imitates(model, SWAP_FREES_BREAKPOINT_SLOT))
+		return;
+	for_each_event(event, model) {
+		if (is_breakpoint(event))
+			event_forget(event, EVENT_SCHEDULING, CAUSE_KNOWN_DEFECT);
+	}
+}
+
 /* Follows __reserve_bp_slot(). Closed events of other tasks, and ptrace's, may hold slots too. */
 static void check_slots(const struct model *model, struct call *call, const struct event *event)
 {

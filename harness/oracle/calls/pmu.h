@@ -7,6 +7,9 @@
 /* Follows perf_init_event(), and the event_init() that it finds. */
 void check_init_event(const struct model *model, struct call *call, const struct event *event);
 
+/* Imitates a known defect, once an event or ptrace has been given a slot. */
+void overbook_slots(struct model *model);
+
 /* For a counter that is to join @leader's group. */
 void check_group_fits(const struct model *model, struct call *call, const struct event *event,
 		      const struct event *leader);

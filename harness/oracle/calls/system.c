@@ -1,7 +1,7 @@
 /* What changes the whole machine: cgroups, sysctls and CPUs. */
 #include <errno.h>
 
-#include "harness/oracle/calls/call.h"
+#include "harness/oracle/calls/pmu.h"
 #include "harness/oracle/model/sideband.h"
 #include "harness/program/debugreg.h"
 
@@ -121,6 +121,7 @@ static void set_debugreg(struct model *model, struct call *call)
 	for_each_event(event, model)
 		has_rival |= is_breakpoint(event);
 	may_fail_if(call, has_rival, ENOSPC);
+	overbook_slots(model);
 }
 
 static const struct call_model calls[] = {

@@ -73,6 +73,7 @@
 	X(FPROBE_CHAIN_LACKS_IP, "fprobe-chain-lacks-ip") \
 	X(FILE_OFFSET_COUNTS_TWICE, "file-offset-counts-twice") \
 	X(ORPHAN_TIME_PREDATES_OPEN, "orphan-time-predates-open") \
+	X(NMI_TEARS_TIMES, "nmi-tears-times") \
 	X(BATCH_SKIPS_OVERFLOW, "batch-skips-overflow") \
 	X(PAGE_OFFSET_LACKS_SIGN, "page-offset-lacks-sign")
 

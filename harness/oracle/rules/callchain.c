@@ -101,8 +101,9 @@ static void check_first_user_frame(const struct chain *chain)
 		return;
 	/* A return probe's trampoline is replaced by the return address, even as the first frame.
 	 */
-	if (ip && record_get(sample, ip, 8) > UINT32_MAX && may_hook_returns(chain->judge->model) &&
-	    record_get(sample, ip, 8) % GUEST_PAGE == 0 && entry(chain, chain->user) <= UINT32_MAX)
+	if (ip && record_get(sample, ip, 8) > REGION_BASE &&
+	    may_hook_returns(chain->judge->model) && record_get(sample, ip, 8) % GUEST_PAGE == 0 &&
+	    entry(chain, chain->user) < REGION_BASE)
 		return;
 	if (!skipped(chain->judge, RULE_CALLCHAIN,
 		     ip && chain->user_count ? CAUSE_NONE : why_no_hit(chain->event)))

@@ -86,6 +86,12 @@ static void check_exclusion(const struct reading *reading, const struct event *e
 	}
 }
 
+bool times_may_be_torn(struct judge *judge, const struct event *event)
+{
+	return is_counter(event) && is_sampling_event(event) && !event->attr.exclude_kernel &&
+	       judge_imitates(judge, NMI_TEARS_TIMES);
+}
+
 void check_counter_times(const struct reading *reading, const struct event *leader,
 			 struct read_layout layout)
 {

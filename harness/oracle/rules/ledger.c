@@ -42,14 +42,14 @@ static enum cause why_untraced(const struct model *model, const struct event *ev
 		return CAUSE_WHICH_HIT;
 	if (unseen == CAUSE_RING_FULL && model->rings[event->rb].size)
 		unseen = CAUSE_NONE;
-	return unseen ?: event->unknown[EVENT_TIMES];
+	return unseen;
 }
 
 static void enter_samples(const struct model *model, const struct event *event,
 			  struct ledger *ledger)
 {
 	ledger->is_spoiled |= event->now.changed_by[EVENT_COUNT] ||
-			      event->now.changed_by[EVENT_PERIOD] ||
+			      event->now.changed_by[EVENT_PERIOD] || event->unknown[EVENT_TIMES] ||
 			      (event->now.hits.high && why_untraced(model, event));
 	ledger->has_losses |= event->now.hits.high && !event_fully_seen(model, event);
 	for_each_sample(sample, model) {

@@ -106,7 +106,9 @@ static void check_values(const struct page *page)
 	/* With an index, the offset is to be added to a counter; "rdpmc" steps judge that. */
 	if (!get(memory->page, PAGE_INDEX, 4) || !is_counter(event))
 		expect_range(page->judge, count, get(memory->page, PAGE_OFFSET, 8), memory->count);
-	if (skipped(page->judge, RULE_READ, event->unknown[EVENT_CLOCK]))
+	if (skipped(page->judge, RULE_READ,
+		    event->unknown[EVENT_CLOCK] ?:
+			    cause_if(times_may_be_torn(page->judge, event), CAUSE_KNOWN_DEFECT)))
 		return;
 	expect_offset(page->judge, running, get(memory->page, PAGE_TIME_RUNNING, 8),
 		      (struct offset_from){ .base = enabled.measure,

@@ -1,5 +1,6 @@
 /* read: time_enabled and time_running. */
 #include "harness/oracle/rules/reading.h"
+#include "harness/oracle/rules/rules.h"
 
 static const struct promise TIMES = {
 	.rule = RULE_READ,
@@ -144,6 +145,7 @@ void check_times(const struct reading *reading, const struct event *leader,
 	bool has_both = layout.enabled >= 0 && layout.running >= 0;
 
 	if ((layout.enabled < 0 && layout.running < 0) ||
+	    (reading->sample && times_may_be_torn(reading->judge, event)) ||
 	    (has_both &&
 	     !expect_between_words(reading,
 				   word_check(reading, &TIMES, "time_running exceeds time_enabled",

@@ -27,6 +27,9 @@ void check_throttling(struct judge *judge);
 void check_pages(struct judge *judge);
 void check_counters(struct judge *judge);
 
+/* By a known defect, the times that a counter's PMI takes down may be too large. */
+bool times_may_be_torn(struct judge *judge, const struct event *event);
+
 /* These two take the counts that check_read() has just seen. */
 void check_ledgers(struct judge *judge);
 void check_twins(struct judge *judge);
