@@ -71,16 +71,17 @@ static void add_kernel_work(struct builder *builder)
 		       NONE);
 }
 
-/* New events move those that are running to other counters. */
+/* A task's event moves those of its CPU to other counters while they run. */
 static void add_counting(struct builder *builder)
 {
-	int task = draw_task(builder, 30), leader = NONE;
+	int task = draw_task(builder, 40), leader = NONE;
 	bool is_inherited = task != PID_ALL && chance(builder, 20);
 
 	for (int left = PICK(builder, 1, 2, 3, 4, 5); left; left--) {
-		struct step open = draw_counter(builder, task);
+		struct step open =
+			draw_counter(builder, left == 1 && chance(builder, 60) ? 0 : task);
 
-		open.other = chance(builder, 50) ? leader : NONE;
+		open.other = open.task == task && chance(builder, 50) ? leader : NONE;
 		open.attr.read_format |= chance(builder, 25) ? PERF_FORMAT_GROUP : 0;
 		open.attr.inherit = is_inherited;
 		open.attr.disabled = chance(builder, 10);

@@ -87,6 +87,9 @@ static void ioctl_period(struct model *model, struct call *call)
 	if ((!is_paced(event) && value > 1 && may_be_running) ||
 	    (event->past.had_children && model_imitates(model, CHILDREN_KEEP_PERIOD)))
 		period = range_hull(period, event->period);
+	if (may_be_running && event_may_batch(event) &&
+	    model_imitates(model, PERIOD_INFLATES_BATCH))
+		event_forget(event, EVENT_COUNT, CAUSE_KNOWN_DEFECT);
 	event->period = period;
 	event->past.periods = range_hull(event->past.periods, period);
 	event->past.period_changed = true;

@@ -4,6 +4,7 @@
 
 #include "harness/oracle/calls/checks.h"
 #include "harness/oracle/calls/pmu.h"
+#include "harness/oracle/model/competition.h"
 #include "harness/oracle/model/disturbance.h"
 #include "harness/oracle/model/lifetime.h"
 #include "harness/oracle/model/output.h"
@@ -160,6 +161,27 @@ static void check_group(struct call *call, const struct event *event, const stru
 	fails_if(call, event->attr.pinned || event->attr.exclusive, EINVAL, "a pinned sibling");
 }
 
+/* Follows move_group in sys_perf_event_open(): the members leave their context, and come back. */
+static void move_group(struct model *model, const struct event *leader)
+{
+	for_each_event(member, model) {
+		struct child *child = &member->children[leader->ctx];
+		enum event_state first = member->attr.disabled ? STATE_OFF : STATE_INACTIVE;
+
+		if (member->group_leader != leader->index || child_exists(child) != YES)
+			continue;
+		step_changes(model, member, EVENT_STATE);
+		member->past.was_disabled = member->past.may_have_waited = true;
+		if (child_is_enabled(member, child) == surely(!member->attr.disabled) ||
+		    !model_imitates(model, MOVE_RESETS_STATE))
+			continue;
+		if (member->past.had_children || in_race(model))
+			event_forget(member, EVENT_STATE, CAUSE_KNOWN_DEFECT);
+		else
+			child->least = child->most = first;
+	}
+}
+
 /* Follows perf_group_attach(). */
 static void group_attach(struct model *model, struct event *event, struct event *leader)
 {
@@ -241,6 +263,7 @@ static void install(struct model *model, struct call *call, const struct request
 {
 	struct event *event = &model->events[call->step->event];
 	enum event_state state = request->event.attr.disabled ? STATE_OFF : STATE_INACTIVE;
+	bool had_hardware = request->leader && event_competes(model, request->leader);
 
 	memcpy(event, &request->event, offsetof(struct event, now.list));
 	event->opened = event->alive = true;
@@ -264,6 +287,8 @@ static void install(struct model *model, struct call *call, const struct request
 		event_forget(event, EVENT_ATTR, CAUSE_RACE);
 	if (request->output)
 		share_output(model, event, request->output);
+	if (request->leader && (is_counter(event) || event->source.is_hardware) && !had_hardware)
+		move_group(model, request->leader);
 	if (request->leader)
 		group_attach(model, event, request->leader);
 	event->past.first_leader = event->group_leader;

@@ -74,6 +74,8 @@
 	X(FILE_OFFSET_COUNTS_TWICE, "file-offset-counts-twice") \
 	X(ORPHAN_TIME_PREDATES_OPEN, "orphan-time-predates-open") \
 	X(NMI_TEARS_TIMES, "nmi-tears-times") \
+	X(PERIOD_INFLATES_BATCH, "period-inflates-batch") \
+	X(MOVE_RESETS_STATE, "move-resets-state") \
 	X(BATCH_SKIPS_OVERFLOW, "batch-skips-overflow") \
 	X(PAGE_OFFSET_LACKS_SIGN, "page-offset-lacks-sign")
 

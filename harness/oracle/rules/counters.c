@@ -98,7 +98,9 @@ void check_counter_times(const struct reading *reading, const struct event *lead
 	if (!is_counter(leader) || reading->sample || layout.running < 0 ||
 	    in_race(reading->judge->model))
 		return;
-	check_scale(reading, leader, layout);
+	if (!leader->past.period_changed || !event_may_batch(leader) ||
+	    !judge_imitates(reading->judge, PERIOD_INFLATES_BATCH))
+		check_scale(reading, leader, layout);
 	check_exclusion(reading, leader, layout.running);
 }
 

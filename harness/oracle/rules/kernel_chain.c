@@ -162,13 +162,27 @@ static bool starts_between_stacks(const struct chain *chain)
 	return entry(chain, 1) - start < symbols_address(symbols, "__entry_text_end") - start;
 }
 
+/* By a known defect, the second frame is then whatever word lies beside the return address. */
+static bool is_output_after_push(const struct chain *chain)
+{
+	const struct model *model = chain->judge->model;
+
+	for_each_event(event, model) {
+		if (chain->event->source.kind == SOURCE_OUTPUT && event->source.is_kprobe &&
+		    event->past.progs && !source_is_ftrace_site(&event->source, model->facts))
+			return judge_imitates(chain->judge, KPROBE_UNWINDS_FROM_NEXT);
+	}
+	return false;
+}
+
 /* No function here calls itself, so its first two frames differ. */
 static bool check_start(const struct chain *chain)
 {
 	struct check check = at(chain, &FRAMES, "the first kernel frame comes twice", 2);
 
 	if (chain->kernel_count < 2 ||
-	    (entry(chain, 1) == entry(chain, 2) && judge_imitates(chain->judge, FIRST_FRAME_TWICE)))
+	    (entry(chain, 1) == entry(chain, 2) &&
+	     (judge_imitates(chain->judge, FIRST_FRAME_TWICE) || is_output_after_push(chain))))
 		return true;
 	return expect_offset(chain->judge, check, entry(chain, 2),
 			     (struct offset_from){ .base = at(chain, &FRAMES, "", 1).measure,
