@@ -64,3 +64,13 @@ recordings: $(B)/record
 .PHONY: test-cases
 test-cases: all ## real kernel bugs, on the Debian kernels that have them and on those that do not
 	tests/cases $(B)/perfidy $(B)/test-cases
+
+PMU_KERNEL ?= build/kernel/pmu
+PMU_FAULTS_KERNEL ?= build/kernel/pmu-faults
+
+.PHONY: test-pmu
+test-pmu: all ## the modelled PMU under Debian's perf, and the fifth founding case; builds two kernels
+	scripts/packages pmu
+	$(MAKE) kernel KERNEL_FLAVOR=pmu KERNEL_OUT=$(PMU_KERNEL)
+	$(MAKE) kernel KERNEL_FLAVOR=pmu-faults KERNEL_OUT=$(PMU_FAULTS_KERNEL)
+	tests/pmu $(B)/perfidy $(PMU_KERNEL)/bzImage $(PMU_FAULTS_KERNEL)/bzImage $(B)/test-pmu

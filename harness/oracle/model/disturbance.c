@@ -28,13 +28,16 @@ bool has_rival_watchpoint(const struct model *model, const struct event *event,
 
 /*
  * QEMU keeps a watchpoint marked as hit until it is next installed, and reports it again with any
- * later debug trap. A CPU-wide one is never installed again.
+ * later debug trap. A CPU-wide one is never installed again, nor is a task's at a context swap.
  */
 static bool may_echo(const struct model *model, const struct event *event, const struct hit *hit)
 {
-	if (!model->facts->emulated || !is_cpu_event(event) ||
+	bool may_be_swapped = in_race(model) && event->unknown[EVENT_ORIGINAL];
+
+	if (!model->facts->emulated ||
 	    (event->attr.bp_type == HW_BREAKPOINT_X && !event->unknown[EVENT_SOURCE]) ||
-	    !(event->past.was_tripped || event->past.most_hits))
+	    !(may_be_swapped ||
+	      (is_cpu_event(event) && (event->past.was_tripped || event->past.most_hits))))
 		return false;
 	for_each_event(other, model) {
 		/* A return probe, too, steps over the first instruction. */
