@@ -21,7 +21,7 @@ static void equip(struct builder *builder, const struct step *open)
 		add_op(builder, OP_SET_FILTER, event);
 	if (odds(builder, THEME_NOTIFY, 60, 1))
 		add_op(builder, OP_FASYNC, event);
-	if (odds(builder, THEME_NOTIFY, 25, 0))
+	if (odds(builder, THEME_NOTIFY, 45, 0))
 		add_op(builder, OP_EPOLL, event);
 	if (draw_declared_ioctl(builder) && chance(builder, 50))
 		add_op(builder, OP_IOCTL, event);

@@ -1,6 +1,7 @@
 #include "fuzz/generator/notify.h"
 
 #include <poll.h>
+#include <sys/epoll.h>
 
 #include "fuzz/generator/hits.h"
 #include "fuzz/generator/steps.h"
@@ -11,6 +12,8 @@ static bool tune_poll(struct builder *builder, struct step *step)
 	if (chance(builder, step->op == OP_EPOLL ? 60 : 25))
 		step->poll_events = draw_flags(builder, step_field(step, "events")->names, 30) |
 				    (chance(builder, 50) ? POLLIN : 0);
+	if (step->op == OP_EPOLL && chance(builder, 35))
+		step->poll_events |= EPOLLET;
 	step->off = step->op == OP_EPOLL && set_has(builder->state.polled, step->event) &&
 		    chance(builder, 40);
 	return true;

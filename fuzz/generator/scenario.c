@@ -128,7 +128,7 @@ static void equip_main_event(struct builder *builder, unsigned int traits,
 		add_bpf(builder, MAIN_EVENT);
 	if (HAS(WITH_WAKEUPS) && chance(builder, 50))
 		add_op(builder, OP_FASYNC, MAIN_EVENT);
-	if (HAS(WITH_WAKEUPS) && chance(builder, 25))
+	if (HAS(WITH_WAKEUPS) && chance(builder, 45))
 		add_op(builder, OP_EPOLL, MAIN_EVENT);
 	if (HAS(WITH_CHILD) && chance(builder, 70))
 		add_anchor(builder);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "harness/oracle/model/disturbance.h"
 #include "harness/oracle/model/sched.h"
 #include "harness/oracle/model/sideband.h"
 #include "harness/program/attr.h"
@@ -159,6 +160,8 @@ void group_detach(struct model *model, struct event *event, int ctx)
 		/* Nothing schedules it until its context is next switched in. */
 		if (may_stay_active && (!was_running || event->children[ctx].unscheduled))
 			child->unscheduled = CAUSE_LEADER_GONE;
+		else if (!was_running && step_hits(&model->block.steps[model->block.current]))
+			event_disturb(sibling, CAUSE_LEADER_GONE);
 	}
 }
 
