@@ -22,10 +22,16 @@ static int add_consumer(struct builder *builder, struct step open, int all_perce
 	if (open.task == NONE || chance(builder, all_percent))
 		open.task = PID_ALL;
 	open.cpu = open.task == PID_ALL || open.attr.inherit ? 0 : -1;
+	/* A probe from tracefs is slow to make, so nearly each one's records are looked at. */
+	if (open.probe != NONE && chance(builder, 80)) {
+		open.attr.freq = 0;
+		open.attr.sample_period = 1;
+		open.attr.sample_type |= PERF_SAMPLE_RAW;
+	}
 	repair_attr(builder, &open);
 	if (!builder_add(builder, &open))
 		return NONE;
-	if (chance(builder, 60))
+	if (chance(builder, open.probe == NONE ? 60 : 95))
 		add_ring(builder, open.event);
 	return open.event;
 }

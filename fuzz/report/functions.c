@@ -67,8 +67,8 @@ void print_functions(FILE *out, const struct reach *reach)
 	html(out,
 	     "<p>The corpus reaches %'zu of the <a href=" FUNCTIONS_PAGE ">%'zu watched "
 	     "functions</a>%s: those of perf, probes, BPF tracing and the unwinder, and their "
-	     "neighbours in the kernel's image. Drivers of hardware PMUs run only under "
-	     "<code>--accel kvm</code>.\n",
+	     "neighbours in the kernel's image. Drivers of hardware PMUs run only in the "
+	     "<code>pmu</code> flavour, or under <code>--accel kvm</code>.\n",
 	     ran, ran + count_in(reach, ORIGIN_MISSED),
 	     reach->file_count ? ", inlined ones included" : "");
 	print_misses(out, reach);
