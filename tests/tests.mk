@@ -61,6 +61,11 @@ include tests/tools/tools.mk
 recordings: $(B)/record
 	$< tests/data/recordings
 
+.PHONY: recordings-pmu
+recordings-pmu: $(B)/record
+	$(MAKE) kernel KERNEL_FLAVOR=pmu KERNEL_OUT=$(PMU_KERNEL)
+	$< tests/data/recordings/pmu $(PMU_KERNEL)/bzImage
+
 .PHONY: test-cases
 test-cases: all ## real kernel bugs, on the Debian kernels that have them and on those that do not
 	tests/cases $(B)/perfidy $(B)/test-cases

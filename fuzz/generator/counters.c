@@ -167,6 +167,7 @@ static void add_sampling(struct builder *builder)
 {
 	int task = draw_task(builder, 25);
 	unsigned int events = 0;
+	int longest_spin = 8;
 
 	for (int left = PICK(builder, 1, 1, 1, 2, 2, 3); left; left--) {
 		struct step open = draw_sampler(builder, task);
@@ -175,6 +176,7 @@ static void add_sampling(struct builder *builder)
 		if (!add_open(builder, &open, PICK(builder, 2, 8, 16, 16)))
 			return;
 		events |= BIT(open.event);
+		longest_spin = open.attr.freq ? 3 * SPINS_PER_MS : longest_spin;
 		if (chance(builder, 15))
 			add_bpf(builder, open.event);
 		if (chance(builder, 15))
@@ -184,7 +186,8 @@ static void add_sampling(struct builder *builder)
 	}
 	for (int rounds = PICK(builder, 2, 3, 4, 6); rounds; rounds--) {
 		if (chance(builder, 55))
-			add_calls(builder, TARGET_SPIN, builder_scale(builder, 1, 8));
+			add_calls(builder, TARGET_SPIN,
+				  builder_scale(builder, longest_spin / 8, longest_spin));
 		else
 			add_kernel_work(builder);
 		if (chance(builder, 25))

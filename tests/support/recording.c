@@ -13,9 +13,28 @@ static void require(bool condition)
 		abort();
 }
 
+static const struct facts *facts_in(const char *path, struct facts **facts)
+{
+	AUTO_FREE char *text = NULL;
+
+	if (!*facts) {
+		require(!file_read(path, LIMIT, &text, NULL));
+		*facts = facts_parse(text, text);
+	}
+	return *facts;
+}
+
+const struct facts *recording_facts(void)
+{
+	static struct facts *facts;
+
+	return facts_in(RECORDINGS "/kernel.txt", &facts);
+}
+
 struct recording *recording_load(const char *name)
 {
 	static struct recording recording;
+	static struct facts *pmu_facts;
 	AUTO_FREE char *program = xasprintf(RECORDINGS "/%s" PROGRAM_SUFFIX, name);
 	AUTO_FREE char *reply = xasprintf(RECORDINGS "/%s.reply", name);
 
@@ -24,19 +43,10 @@ struct recording *recording_load(const char *name)
 		!file_read(reply, LIMIT, &recording.reply, &recording.size));
 	recording.console = "";
 	recording.end = RUN_ENDED;
+	recording.facts = starts_with(name, "pmu/") ?
+				  facts_in(RECORDINGS "/pmu/kernel.txt", &pmu_facts) :
+				  recording_facts();
 	return &recording;
-}
-
-const struct facts *recording_facts(void)
-{
-	static struct facts *facts;
-	AUTO_FREE char *text = NULL;
-
-	if (!facts) {
-		require(!file_read(RECORDINGS "/kernel.txt", LIMIT, &text, NULL));
-		facts = facts_parse(text, text);
-	}
-	return facts;
 }
 
 struct evidence recording_evidence(const struct recording *recording)
@@ -54,7 +64,7 @@ const struct verdict *recording_judge(struct recording *recording, const struct 
 	const struct evidence evidence = recording_evidence(recording);
 
 	require(shipped.count || !known_load(&shipped, "corpus/known"));
-	oracle_judge(&evidence, recording_facts(), known ?: &shipped, &recording->verdict, NULL);
+	oracle_judge(&evidence, recording->facts, known ?: &shipped, &recording->verdict, NULL);
 	return &recording->verdict;
 }
 

@@ -13,13 +13,14 @@ struct recording {
 	size_t size;
 	const char *console;
 	enum run_end end;
+	const struct facts *facts;
 	struct verdict verdict;
 };
 
 /* Loads NAME.prog and NAME.reply. The result lasts until the next call. */
 struct recording *recording_load(const char *name);
 
-/* Of the kernel that made every recording. */
+/* Of the kernel that made every recording but those in "pmu/". */
 const struct facts *recording_facts(void);
 struct evidence recording_evidence(const struct recording *recording);
 

@@ -1,6 +1,8 @@
 /*
- * Records what the stock kernel does for each program of a folder, as NAME.reply beside it, with
- * the few facts and symbols that the oracle needs to judge them: "make recordings".
+ * Records what a kernel, by default the stock one, does for each program of a folder, as NAME.reply
+ *beside it, with the few facts and symbols that the oracle needs to judge them: "make recordings".
+ *
+ *	build/record FOLDER [KERNEL]
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -54,14 +56,16 @@ static void write_symbols(FILE *out, const struct symbols *symbols)
 		"bpf_kprobe_multi_link_release",
 		"eprobe_register",
 		"fentry_dispatcher",
+		"pmu_model_nmi",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		const struct symbol *symbol =
 			symbols_at(symbols, symbols_address(symbols, names[i]));
 
-		fprintf(out, "%" PRIx64 " T %s\n%" PRIx64 " T %s\n", symbol->address, names[i],
-			symbol[1].address, symbol[1].name);
+		if (symbols_address(symbols, names[i]))
+			fprintf(out, "%" PRIx64 " T %s\n%" PRIx64 " T %s\n", symbol->address,
+				names[i], symbol[1].address, symbol[1].name);
 	}
 }
 
@@ -69,12 +73,12 @@ int main(int argc, char **argv)
 {
 	struct path_list programs = { 0 };
 	struct harness *harness;
-	AUTO_FREE char *path = xasprintf("%s/kernel.txt", argv[argc - 1]);
+	AUTO_FREE char *path = xasprintf("%s/kernel.txt", argv[1]);
 	FILE *out = fopen(path, "w");
 	int error = 0;
 
-	if (!out || folder_list(argv[argc - 1], PROGRAM_SUFFIX, &programs) ||
-	    harness_open(&(struct vm_options){ 0 }, &harness))
+	if (!out || folder_list(argv[1], PROGRAM_SUFFIX, &programs) ||
+	    harness_open(&(struct vm_options){ .kernel = argc > 2 ? argv[2] : NULL }, &harness))
 		return EXIT_FAILURE;
 	write_facts(out, vm_facts(harness_vm(harness)));
 	write_symbols(out, &harness_facts(harness)->symbols);

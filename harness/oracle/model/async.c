@@ -183,6 +183,8 @@ static struct range possible_hits(struct model *model, const struct event *event
 
 	if (event->now.disturbed)
 		return any_number(event->now.disturbed);
+	if (in_race(model) && event->now.changed_by[EVENT_SOURCE] && source_is_async(source))
+		return any_number(CAUSE_RACE);
 	/* A breakpoint may have been moved here from a busy address. */
 	if (!source_is_async(source))
 		return event->now.async ? any_number(CAUSE_ASYNCHRONOUS) :

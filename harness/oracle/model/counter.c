@@ -36,6 +36,12 @@ static uint64_t spin_in_scope(const struct model *model, const struct event *eve
 	return task_spin_time(model, actor);
 }
 
+uint64_t counter_time_in_spin(const struct model *model, const struct event *event)
+{
+	return event->now.running.low -
+	       MIN(event->now.running.low, counter_time_beside_spin(model, event));
+}
+
 /* Those that it has surely run for. A group that is rotated has only its turns. */
 static uint64_t spin_while_running(struct model *model, const struct event *event)
 {
@@ -46,9 +52,7 @@ static uint64_t spin_while_running(struct model *model, const struct event *even
 		return 0;
 	if (event_surely_runs(model, event, event_ctx_for(model, event, actor)))
 		return spin;
-	return event->now.running.low -
-	       MIN(event->now.running.low,
-		   event->now.running.high - MIN(spin, event->now.running.high));
+	return counter_time_in_spin(model, event);
 }
 
 static uint64_t most_in_user_mode(const struct model *model, const struct event *event)

@@ -13,7 +13,9 @@ uint64_t counter_slack(const struct event *event, uint64_t instructions);
 /* In this block. Each needs the block's times. */
 struct range counter_count(struct model *model, const struct event *event);
 struct range counter_overflows(struct model *model, const struct event *event);
-uint64_t counter_time_beside_spin(const struct model *model, const struct event *event);
+uint64_t counter_time_in_spin(const struct model *model, const struct event *event); /* at least */
+uint64_t counter_time_beside_spin(const struct model *model,
+				  const struct event *event); /* at most */
 
 void commit_counters(struct model *model);
 

@@ -26,6 +26,10 @@ static const struct promise RDPMC = {
 	.text = "The control page's offset, with the counter that its index names, is the event's "
 		"count (perf_event_open(2), MMAP layout and rdpmc instruction)."
 };
+static const struct promise FREQUENCY = { .rule = RULE_COUNT,
+					  .text = "With freq, the kernel adjusts the period so as "
+						  "to give sample_freq samples a second "
+						  "(perf_event_open(2), sample_freq)." };
 static const struct promise PLACE = {
 	.rule = RULE_SCOPE,
 	.text = "A sample has the ip at which its event overflowed, and the task that ran there "
@@ -181,6 +185,29 @@ static void check_places(struct judge *judge, const struct event *event)
 			     in_spin, at_least(event->now.samples.low / 2));
 }
 
+/* The period starts from a guess, and moves an eighth of the way at each overflow. */
+static void check_frequency(struct judge *judge, const struct event *event)
+{
+	const struct model *model = judge->model;
+	const uint64_t second = 1000000000, converging = 150, frequency = event->attr.sample_freq;
+	uint64_t time = MIN(model->block.end_ns - model->block.look_ns, second);
+	uint64_t spin = event->source.rate && !event->attr.exclude_user ?
+				counter_time_in_spin(model, event) :
+				0;
+	struct range samples = between(0, 2 * time * frequency / second + converging);
+
+	if (!event->now.async || event->past.period_changed || event->past.had_children ||
+	    !event_fully_seen(model, event))
+		return;
+	if (!event->past.progs && judge->events[event->index].throttling.is_throttled == NO &&
+	    !count_records(model, event->rb, event->index, PERF_RECORD_THROTTLE))
+		samples.low = spin * frequency / second / 4;
+	expect_records(judge,
+		       timed(check_of(&FREQUENCY, "samples do not come at the frequency", event,
+				      NO_MEASURE)),
+		       event->rb, PERF_RECORD_SAMPLE, samples);
+}
+
 void check_counters(struct judge *judge)
 {
 	const struct model *model = judge->model;
@@ -196,5 +223,7 @@ void check_counters(struct judge *judge)
 	for_each_event(event, model) {
 		if (is_counter(event) && event->attr.sample_type & PERF_SAMPLE_IP)
 			check_places(judge, event);
+		if (is_counter(event) && event->attr.freq && is_sampling_event(event))
+			check_frequency(judge, event);
 	}
 }
