@@ -230,13 +230,45 @@ static bool create(struct script *script, const char *kind, const char *name, ch
 	return true;
 }
 
-/* Follows dyn_event_release(). With a place, only the kernel's own spelling of it matches. */
+/* Follows trace_kprobe_match_command_head(): only the kernel's own spelling of a place matches. */
+static enum maybe is_described_by(const struct definition *probe, const char *rest)
+{
+	size_t length = rest ? strcspn(rest, " ") : 0;
+	AUTO_FREE char *place = NULL;
+
+	if (!length)
+		return rest && *rest ? MAYBE : YES;
+	if (!probe->is_kprobe)
+		return MAYBE;
+	if (!probe->place)
+		return starts_with(rest, "0x") ? MAYBE : NO;
+	place = probe->offset ? xasprintf("%s+%u", probe->place, (unsigned int)probe->offset) :
+				xstrdup(probe->place);
+	if (length != strlen(place) || !starts_with(rest, place))
+		return NO;
+	rest += length + strspn(rest + length, " ");
+	if (!*rest)
+		return YES;
+	/* The kernel names an argument that has no name, and rewrites "$arg". */
+	return probe->fetch.count == 1 && strchr(rest, '=') && !strstr(rest, "$arg") &&
+			       !strcmp(rest, probe->arguments) ?
+		       YES :
+		       MAYBE;
+}
+
+/* Follows dyn_event_release(). */
 static bool release(struct script *script, const char *name, const char *rest)
 {
 	unsigned int kept = 0;
+	enum maybe found = NO;
 
 	for (unsigned int i = 0; i < script->count; i++) {
-		if (strcmp(script->made[i].name, name) != 0)
+		enum maybe matches = strcmp(script->made[i].name, name) ?
+					     NO :
+					     is_described_by(&script->made[i], rest);
+
+		found = MAX(found, matches);
+		if (matches == NO)
 			script->made[kept++] = script->made[i];
 	}
 	if (!*name)
@@ -244,7 +276,7 @@ static bool release(struct script *script, const char *name, const char *rest)
 	if (kept == script->count)
 		return refuse(script, ENOENT, "removing a probe that is not there");
 	script->count = kept;
-	may_fail_if(script->call, rest && *rest, ENOENT);
+	may_fail_if(script->call, found == MAYBE, ENOENT);
 	return true;
 }
 

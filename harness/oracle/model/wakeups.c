@@ -26,9 +26,17 @@ static void count_sample(struct model *model, struct ring *ring, struct event *e
 	output_wakeup(ring, event, 1);
 }
 
+static uint64_t written_since(const struct ring *ring, uint64_t start)
+{
+	return ring->now.wrote && !ring->now.undecodable ?
+		       (ring->backward ? -ring->head : ring->head) - start :
+		       0;
+}
+
 void follow_wakeups(struct model *model, int index, uint64_t position)
 {
 	struct ring *ring = &model->rings[index];
+	const uint64_t start = position;
 
 	ring->wakeups_unknown = ring->wakeups_unknown ?: ring->now.incomplete;
 	for_each_record(record, model) {
@@ -49,6 +57,8 @@ void follow_wakeups(struct model *model, int index, uint64_t position)
 		if (record->type == PERF_RECORD_SAMPLE)
 			count_sample(model, ring, event);
 	}
+	/* In whatever order, twice the watermark cannot be written without a wake-up. */
 	if (ring->wakeups_unknown)
-		ring->poll = MAX(ring->poll, MAYBE);
+		ring->poll = MAX(ring->poll,
+				 written_since(ring, start) > 2 * ring->watermark ? YES : MAYBE);
 }

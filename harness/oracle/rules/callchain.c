@@ -83,6 +83,11 @@ static bool is_spinning(const struct chain *chain, struct hit *hit)
 			     .target = TARGET_SPIN,
 			     .copy = step->copy,
 			     .user_ip = entry(chain, chain->user) };
+	/* An NMI in the entry code finds the user's registers of the last entry. */
+	if (is_counter(chain->event) &&
+	    (!is_in_user_mode(chain->sample) || chain->kernel ||
+	     (is_from_later(chain) && chain->event->attr.exclude_callchain_kernel)))
+		return false;
 	return is_paced(chain->event) && step->op == OP_HIT && chain->user_count &&
 	       hit->user_ip - target_address(TARGET_SPIN, step->copy) < TARGET_SLOT;
 }
