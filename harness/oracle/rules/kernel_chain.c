@@ -125,6 +125,12 @@ static void check_root(const struct chain *chain)
 {
 	const char *last = function_of(chain, chain->kernel_count);
 
+	/* An earlier program's kprobe may not have gone yet, and its copied instruction has no
+	 * tables. */
+	if (skipped(chain->judge, RULE_CALLCHAIN,
+		    cause_if(is_counter(chain->event) && chain->kernel_count && !*last,
+			     CAUSE_LINGERING_PROBE)))
+		return;
 	for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
 		if (starts_with(last, roots[i])) {
 			judged(chain->judge,
