@@ -103,7 +103,8 @@ static void add_counting(struct builder *builder)
 }
 
 /* Two events that need the same counter compete as well as five do, and take fewer turns. */
-static void add_competitor(struct builder *builder, int task, int scarce_percent, int *leader)
+static void add_competitor(struct builder *builder, int task, int scarce_percent,
+			   int pinned_percent, int *leader)
 {
 	struct step open = draw_counter(builder, task);
 
@@ -112,7 +113,7 @@ static void add_competitor(struct builder *builder, int task, int scarce_percent
 		open.attr.config = PICK(builder, 0x1c0, 0x1c0, 0x1c0, 0x300);
 	}
 	open.attr.read_format = BOTH_TIMES;
-	open.attr.pinned = chance(builder, 25);
+	open.attr.pinned = chance(builder, pinned_percent);
 	open.attr.exclusive = chance(builder, 10);
 	open.attr.disabled = chance(builder, 6);
 	open.other = chance(builder, 15) ? *leader : NONE;
@@ -120,18 +121,40 @@ static void add_competitor(struct builder *builder, int task, int scarce_percent
 		*leader = open.event;
 }
 
+/* A tracepoint's program reads one of the events, which may have no counter. */
+static void add_reader(struct builder *builder)
+{
+	struct step open = step_new(OP_OPEN, EXECUTOR), load = step_new(OP_BPF, EXECUTOR),
+		    put = step_new(OP_ARRAY_PUT, EXECUTOR), attach = step_new(OP_SET_BPF, EXECUTOR);
+
+	put.event = builder_member(builder, builder->state.open);
+	put.array_slot = SLOT_COUNTER;
+	open.event = attach.event = builder_new_name(builder, OBJECT_EVENT);
+	open.attr.type = PERF_TYPE_TRACEPOINT;
+	text_set(open.text, "syscalls:sys_enter_getppid");
+	load.prog = attach.prog = builder_new_name(builder, OBJECT_PROG);
+	load.prog_type = PROG_TRACEPOINT;
+	load.does = DOES_READ;
+	if (put.event != NONE && add_open(builder, &open, 0) && builder_add(builder, &load) &&
+	    builder_add(builder, &put) && builder_add(builder, &attach))
+		add_calls(builder, TARGET_GETPPID, 1);
+}
+
 static void add_competition(struct builder *builder)
 {
 	struct step interval = step_new(OP_MUX_INTERVAL, EXECUTOR);
 	int count = PICK(builder, 2, 3, 3, 3, 4, 4, 6, 7), task = draw_task(builder, 20),
 	    leader = NONE;
+	int pinned_percent = PICK(builder, 10, 25, 25, 70);
 
 	interval.mux_ms = 1;
 	builder_add(builder, &interval);
 	for (int i = 0; i < count; i++)
 		add_competitor(builder, chance(builder, 88) ? task : draw_task(builder, 50),
-			       count > 4 ? 15 : 65, &leader);
+			       count > 4 ? 15 : 65, pinned_percent, &leader);
 	add_calls(builder, TARGET_SPIN, (chance(builder, 75) ? count + 2 : 1) * SPINS_PER_MS);
+	if (chance(builder, 35))
+		add_reader(builder);
 	if (chance(builder, 60))
 		return;
 	for (int left = PICK(builder, 1, 2, 3); left; left--)

@@ -169,7 +169,11 @@ static void make_cgroups(FILE *facts)
 
 void system_setup(FILE *facts)
 {
+	char skid[16];
+
 	make_cgroups(facts);
+	if (read_text("/sys/module/kernel/parameters/perfidy_skid", skid, sizeof(skid)) > 0)
+		fprintf(facts, "skid %s", skid);
 
 	/* The upstream default, which Debian raises. */
 	if (!write_text(sysctls[SYSCTL_PARANOID].path, "2"))

@@ -19,7 +19,7 @@ static void (*const rules[])(struct judge *judge) = {
 	check_sample_fields,  check_sample_laws, check_callchain,   check_read,
 	check_ledgers,	      check_twins,	 check_throttling,  check_pages,
 	check_sideband,	      check_textpoke,	 check_polls,	    check_notify,
-	check_refresh_counts, check_restore,	 check_counters,
+	check_refresh_counts, check_restore,	 check_rdpmc,	    check_counter_samples,
 };
 
 struct progress {

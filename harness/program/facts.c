@@ -172,6 +172,8 @@ static void parse_line(struct facts *facts, const char *key, char *rest)
 		take_numbers(rest, facts->cgroup_ids, MAX_CGROUPS);
 	} else if (!strcmp(key, "tick")) {
 		facts->tick_ns = MIN(strtoull(rest, NULL, 10), UINT32_MAX);
+	} else if (!strcmp(key, "skid")) {
+		facts->pmu_skid = MIN(strtoul(rest, NULL, 10), UINT16_MAX);
 	} else if (!strcmp(key, "bpf_insns")) {
 		facts->bpf_insns = MIN(strtoul(rest, NULL, 10), UINT16_MAX);
 	} else if (!strcmp(key, "target")) {

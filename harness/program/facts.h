@@ -122,6 +122,7 @@ struct facts {
 	uint64_t cgroup_ids[MAX_CGROUPS];
 	/* Each of these is 0 if the guest is too old to say. */
 	uint64_t tick_ns;
+	unsigned int pmu_skid; /* of the modelled PMU, in instructions */
 	unsigned int bpf_insns; /* the most that it loads */
 	uint64_t target_inode[3], overlay_inode[3]; /* major, minor and number */
 	uint64_t namespaces[NR_NAMESPACES][2]; /* the first ones: device and inode */

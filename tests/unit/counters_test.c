@@ -30,6 +30,8 @@ static const struct damage damages[] = {
 	{ "pmu/pinned", 4, DATA, 0, 0, 0, -30000, COUNT },
 	{ "pmu/pinned", 5, RESULT, 0, 0, 0, 8, "read: a pinned event without a counter can be read" },
 	{ "pmu/pinned", 9, DATA, 0, 0, 0, -30000, COUNT },
+	{ "pmu/pinned", 16, BPF, 0, 0, STATE(plain_counter), EBUSY,
+	  "bpf: program reads a pinned event that has no counter" },
 
 	{ "pmu/samples", 3, DROP, 0, 4, 0, 0, "count: samples and losses do not add up to the count" },
 	{ "pmu/samples", 3, RECORD, 0, 0, 5, -0x40, "record: wrong misc bits in a sample" },
@@ -77,12 +79,26 @@ static void a_loop_is_sampled_where_it_runs(void **state)
 				  "scope: samples of a loop lie elsewhere"));
 }
 
+static void a_precise_sample_names_its_own_instruction(void **state)
+{
+	struct recording *recording = recording_load("pmu/precise");
+
+	(void)state;
+	assert_null(verdict_first_new(recording_judge(recording, NULL)));
+	/* The loop's two instructions differ in this bit of their address. */
+	for (int i = 0; i < 4; i++)
+		recording_record(recording, 3, 0, i)[8] ^= 2;
+	assert_true(has_new_title(recording_judge(recording, NULL),
+				  "scope: precise samples name the wrong instruction"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(recordings_pass_and_damage_fails),
 		cmocka_unit_test(sampling_must_go_on),
 		cmocka_unit_test(a_loop_is_sampled_where_it_runs),
+		cmocka_unit_test(a_precise_sample_names_its_own_instruction),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -154,7 +154,10 @@ static void check_output(const struct prog_check *run)
 /* A pinned event must be running to be read. */
 static enum cause counter_unknown(const struct event *counter)
 {
-	if (counter->attr.pinned || counter->source.is_hardware)
+	bool is_settled = is_counter(counter) && !counter->now.changed_by[EVENT_STATE] &&
+			  (counter->in_error == YES || counter->now.running.low);
+
+	if ((counter->attr.pinned && !is_settled) || counter->source.is_hardware)
 		return CAUSE_HARDWARE;
 	return counter->unknown[EVENT_ATTR];
 }
@@ -191,6 +194,9 @@ static void check_counter(const struct prog_check *run, const struct hit *hit, s
 	if (is_cpu_event(counter) ? counter->cpu != model->state.actors[hit->actor].cpu :
 				    counter->ctx != hit->actor) {
 		expect_value(run->judge, check, seen_at(run, result), -EINVAL);
+	} else if (counter->in_error == YES) {
+		check.what = "program reads a pinned event that has no counter";
+		expect_value(run->judge, check, seen_at(run, result), -EBUSY);
 	} else if (result == value || expect_value(run->judge, check, seen_at(run, result), 0)) {
 		check.measure.offset = value;
 		if (source_is_async(&counter->source) || event_hits_unknown(counter))

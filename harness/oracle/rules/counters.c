@@ -1,10 +1,9 @@
-/* read, count and scope: what holds for the events of the modelled PMU. */
+/* read and count: the counts, times and error state of the events of the modelled PMU. */
 #include "harness/oracle/model/competition.h"
 #include "harness/oracle/model/counter.h"
 #include "harness/oracle/model/usage.h"
 #include "harness/oracle/rules/reading.h"
 #include "harness/oracle/rules/rules.h"
-#include "harness/program/target.h"
 
 static const struct promise SCALES = {
 	.rule = RULE_COUNT,
@@ -26,16 +25,6 @@ static const struct promise RDPMC = {
 	.text = "The control page's offset, with the counter that its index names, is the event's "
 		"count (perf_event_open(2), MMAP layout and rdpmc instruction)."
 };
-static const struct promise FREQUENCY = { .rule = RULE_COUNT,
-					  .text = "With freq, the kernel adjusts the period so as "
-						  "to give sample_freq samples a second "
-						  "(perf_event_open(2), sample_freq)." };
-static const struct promise PLACE = {
-	.rule = RULE_SCOPE,
-	.text = "A sample has the ip at which its event overflowed, and the task that ran there "
-		"(perf_event_open(2), PERF_SAMPLE_IP and precise_ip)."
-};
-
 #define COUNTER_WIDTH 48
 
 static void check_scale(const struct reading *reading, const struct event *event,
@@ -122,8 +111,8 @@ bool check_error_state(struct judge *judge, int nth)
 }
 
 /* The page names the counter that the event has where it is running, which may be another CPU. */
-static void check_rdpmc(struct judge *judge, const struct event *event,
-			const struct wire_rdpmc *seen)
+static void check_page_count(struct judge *judge, const struct event *event,
+			     const struct wire_rdpmc *seen)
 {
 	const struct model *model = judge->model;
 	struct check check =
@@ -149,81 +138,11 @@ static void check_rdpmc(struct judge *judge, const struct event *event,
 			     false, true);
 }
 
-static bool is_in_spin(const struct record *sample, int copy)
+void check_rdpmc(struct judge *judge)
 {
-	return record_part(sample, PART_IP) - target_address(TARGET_SPIN, copy) < TARGET_SLOT;
-}
+	const struct block *block = &judge->model->block;
 
-static void check_spinner(struct judge *judge, const struct event *event,
-			  const struct record *sample)
-{
-	size_t tid = sample->parts[PART_TID] + 4;
-	struct check check = check_of(&PLACE, "sample of one task's code under another's tid",
-				      event, record_measure(judge, sample, tid, 4));
-
-	if (sample->parts[PART_TID] && event->ns == NONE)
-		expect_task(judge, check, record_get(sample, tid, 4), judge->last_spinner, false);
-}
-
-/* An overflow in the entry code, or a skid into an interrupt, leaves the loop. */
-static void check_places(struct judge *judge, const struct event *event)
-{
-	const struct model *model = judge->model;
-	unsigned int in_spin = 0;
-
-	for_each_sample(sample, model) {
-		if (sample->event != event->index ||
-		    (!is_in_spin(sample, 0) && !is_in_spin(sample, 1)))
-			continue;
-		in_spin++;
-		check_spinner(judge, event, sample);
-	}
-	if (event->attr.exclude_kernel && event->now.samples.low >= 4 &&
-	    event->period.low >= 5000 && event_fully_seen(model, event))
-		expect_range(judge,
-			     check_of(&PLACE, "samples of a loop lie elsewhere", event, NO_MEASURE),
-			     in_spin, at_least(event->now.samples.low / 2));
-}
-
-/* The period starts from a guess, and moves an eighth of the way at each overflow. */
-static void check_frequency(struct judge *judge, const struct event *event)
-{
-	const struct model *model = judge->model;
-	const uint64_t second = 1000000000, converging = 150, frequency = event->attr.sample_freq;
-	uint64_t time = MIN(model->block.end_ns - model->block.look_ns, second);
-	uint64_t spin = event->source.rate && !event->attr.exclude_user ?
-				counter_time_in_spin(model, event) :
-				0;
-	struct range samples = between(0, 2 * time * frequency / second + converging);
-
-	if (!event->now.async || event->past.period_changed || event->past.had_children ||
-	    !event_fully_seen(model, event))
-		return;
-	if (!event->past.progs && judge->events[event->index].throttling.is_throttled == NO &&
-	    !count_records(model, event->rb, event->index, PERF_RECORD_THROTTLE))
-		samples.low = spin * frequency / second / 4;
-	expect_records(judge,
-		       timed(check_of(&FREQUENCY, "samples do not come at the frequency", event,
-				      NO_MEASURE)),
-		       event->rb, PERF_RECORD_SAMPLE, samples);
-}
-
-void check_counters(struct judge *judge)
-{
-	const struct model *model = judge->model;
-	const struct step *step = model->block.steps;
-
-	if (step->op == OP_RDPMC && model->block.seen->data_size == sizeof(struct wire_rdpmc))
-		check_rdpmc(judge, &model->events[step->event],
-			    (const void *)model->block.seen->data);
-	if (in_race(model) || model->facts->cpus > 1)
-		return;
-	if (step->op == OP_HIT && step->target == TARGET_SPIN)
-		judge->last_spinner = step->actor;
-	for_each_event(event, model) {
-		if (is_counter(event) && event->attr.sample_type & PERF_SAMPLE_IP)
-			check_places(judge, event);
-		if (is_counter(event) && event->attr.freq && is_sampling_event(event))
-			check_frequency(judge, event);
-	}
+	if (block->steps->op == OP_RDPMC && block->seen->data_size == sizeof(struct wire_rdpmc))
+		check_page_count(judge, &judge->model->events[block->steps->event],
+				 (const void *)block->seen->data);
 }

@@ -81,7 +81,7 @@ struct judge {
 	/* The first record with a time by perf's own clock, and when it may have been written. */
 	struct observation first_time;
 	struct range first_window;
-	int last_spinner; /* the actor, for counters.c */
+	int last_spinner; /* the actor, for counter_samples.c */
 	struct poked_byte *poked; /* the textpoke rule's memory */
 	size_t poked_count;
 };

@@ -25,7 +25,8 @@ void check_refresh_counts(struct judge *judge);
 void check_restore(struct judge *judge);
 void check_throttling(struct judge *judge);
 void check_pages(struct judge *judge);
-void check_counters(struct judge *judge);
+void check_rdpmc(struct judge *judge);
+void check_counter_samples(struct judge *judge);
 
 /* By a known defect, the times that a counter's PMI takes down may be too large. */
 bool times_may_be_torn(struct judge *judge, const struct event *event);
