@@ -16,8 +16,10 @@
 
 bool counter_keeps_up(const struct model *model, const struct event *event)
 {
-	return !is_sampling_event(event) || !event->attr.precise_ip ||
-	       (model->facts->cpus == 1 &&
+	if (!is_sampling_event(event))
+		return true;
+	return model->facts->cpus == 1 &&
+	       (!event->attr.precise_ip ||
 		event->past.periods.low >= SHORTEST_SURE_PERIOD * (uint64_t)event->source.rate);
 }
 
@@ -95,7 +97,7 @@ struct range counter_overflows(struct model *model, const struct event *event)
 
 	if (!count.high && !may_wait)
 		return exactly(0);
-	if (event->past.progs || (may_wait && model->facts->cpus > 1))
+	if (event->past.progs)
 		fewest = 0;
 	return between(fewest, count.high / event->past.periods.low +
 				       overflows_in(event, block->start_ns - block->look_ns) +

@@ -4,7 +4,10 @@
 
 #include "harness/oracle/model/model.h"
 
-/* Whether it keeps all that it counts. PEBS loses what comes in the shadow of a record. */
+/*
+ * Whether it keeps all its counts and overflows. PEBS loses what comes in the shadow of a record,
+ * and with two vCPUs an NMI may be late by the other's whole turn.
+ */
 bool counter_keeps_up(const struct model *model, const struct event *event);
 
 /* What may be missing from a count of @instructions. */
