@@ -59,6 +59,13 @@ static void probe_undefine(struct model *model, struct call *call)
 }
 
 /* A uprobe serves either ftrace or perf. */
+/* __add_event_to_tracers() ignores a failure, so a probe may have been defined without its files.
+ */
+static void may_lack_files(const struct model *model, struct call *call)
+{
+	may_fail_if(call, model->injected, ENOENT);
+}
+
 static void probe_trace(struct model *model, struct call *call)
 {
 	const struct step *step = call->step;
@@ -66,6 +73,7 @@ static void probe_trace(struct model *model, struct call *call)
 	call->expected->is_promised = true;
 	unspecified_if(call, source_is_async(&model->ftrace[step->probe].source),
 		       CAUSE_UNMODELLED_SOURCE);
+	may_lack_files(model, call);
 	if (!call_failed(call))
 		set_put(&model->traced, step->probe, !step->off);
 }
@@ -77,6 +85,7 @@ static void probe_filter(struct model *model, struct call *call)
 	const char *text = step->text + strspn(step->text, " ");
 
 	call->expected->is_promised = true;
+	may_lack_files(model, call);
 	for (int probe = 0; probe < MAX_PROBES; probe++)
 		model->ftrace[probe].has_filter |= probe == step->probe || step->subsystem;
 	if (*text == '0' && !text[1 + strspn(text + 1, " ")])

@@ -33,7 +33,17 @@ static void check_spinner(struct judge *judge, const struct event *event,
 		expect_task(judge, check, record_get(sample, tid, 4), judge->last_spinner, false);
 }
 
-/* An overflow in the entry code, or a skid into an interrupt, leaves the loop. */
+static bool samples_alone(const struct model *model, const struct event *event)
+{
+	for_each_event(other, model) {
+		if (other != event && is_sampling_event(other))
+			return false;
+	}
+	return true;
+}
+
+/* An overflow in the entry code, or a skid into an interrupt, leaves the loop. Others' PMIs bring
+ * more of those. */
 static void check_places(struct judge *judge, const struct event *event)
 {
 	const struct model *model = judge->model;
@@ -47,19 +57,11 @@ static void check_places(struct judge *judge, const struct event *event)
 		check_spinner(judge, event, sample);
 	}
 	if (event->attr.exclude_kernel && event->now.samples.low >= 4 &&
-	    event->period.low >= 5000 && event_fully_seen(model, event))
+	    event->period.low >= 5000 && event_fully_seen(model, event) &&
+	    (event->attr.precise_ip || samples_alone(model, event)))
 		expect_range(judge,
 			     check_of(&PLACE, "samples of a loop lie elsewhere", event, NO_MEASURE),
 			     in_spin, at_least(event->now.samples.low / 2));
-}
-
-static bool samples_alone(const struct model *model, const struct event *event)
-{
-	for_each_event(other, model) {
-		if (other != event && is_sampling_event(other))
-			return false;
-	}
-	return true;
 }
 
 /* After PERF_CONTEXT_USER, if that comes first. */
