@@ -247,6 +247,12 @@ static inline bool is_paced(const struct event *event)
 	return event->source.kind == SOURCE_CLOCK || is_counter(event);
 }
 
+/* A trap in the kernel counts as an NMI, so a PMI that interrupts it shares its per-CPU buffers. */
+static inline bool samples_as_nmi(const struct event *event)
+{
+	return is_breakpoint(event) || event->source.is_kprobe;
+}
+
 /* One bit for each fixed type of PMU, and one for all the dynamic ones. */
 static inline unsigned int pmu_bit(const struct event *event)
 {

@@ -108,6 +108,10 @@ static bool loses_callchain(struct model *model, const struct event *event)
 			return model_imitates(model, PROG_TAKES_CALLCHAIN);
 	}
 	for_each_event(probe, model) {
+		if (is_counter(probe) && probe->now.async &&
+		    probe->attr.sample_type & PERF_SAMPLE_CALLCHAIN &&
+		    !probe->attr.exclude_kernel && samples_as_nmi(event))
+			return model_imitates(model, PROG_TAKES_CALLCHAIN);
 		if (probe != event && probe->source.is_kprobe && probe->now.async &&
 		    probe->attr.sample_type & PERF_SAMPLE_CALLCHAIN &&
 		    is_in_output_path(model, &probe->source))
@@ -116,11 +120,25 @@ static bool loses_callchain(struct model *model, const struct event *event)
 	return false;
 }
 
-void meet_unaligned_dumps(struct model *model)
+bool outputs_at_pebs_record(const struct model *model, const struct event *output)
+{
+	if (output->source.kind != SOURCE_OUTPUT ||
+	    !(output->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
+		return false;
+	for_each_event(event, model) {
+		if (is_counter(event) && event->attr.precise_ip && event->past.progs)
+			return true;
+	}
+	return false;
+}
+
+void meet_warning_defects(struct model *model)
 {
 	for_each_event(event, model) {
 		if (event->now.samples.high)
 			misaligns_records(model, event);
+		if (outputs_at_pebs_record(model, event))
+			model_imitates(model, OUTPUT_UNWINDS_FROM_RECORD);
 	}
 }
 

@@ -13,7 +13,10 @@
 /* Whether the headers may be garbled. Where only a sample's end is, it sets now.late_fields. */
 bool ring_is_garbled(struct model *model, const struct ring *ring);
 
-/* The kernel warns of such a dump even if the event has no ring. */
-void meet_unaligned_dumps(struct model *model);
+/* Whether @output's callchains may start from a PEBS record's ip, on the stack of its PMI. */
+bool outputs_at_pebs_record(const struct model *model, const struct event *output);
+
+/* Notes the defects of which the kernel warns even if the event has no ring. */
+void meet_warning_defects(struct model *model);
 
 #endif

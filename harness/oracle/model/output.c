@@ -264,7 +264,7 @@ void read_rings(struct model *model)
 	free(model->records);
 	model->records = NULL;
 	model->record_count = 0;
-	meet_unaligned_dumps(model);
+	meet_warning_defects(model);
 	for_each_event(event, model)
 		in_use |= event->now.rings;
 	for (int index = 0; index < MAX_EVENTS; index++) {

@@ -76,6 +76,7 @@
 	X(NMI_TEARS_TIMES, "nmi-tears-times") \
 	X(PERIOD_INFLATES_BATCH, "period-inflates-batch") \
 	X(MOVE_RESETS_STATE, "move-resets-state") \
+	X(OUTPUT_UNWINDS_FROM_RECORD, "output-unwinds-from-record") \
 	X(BATCH_SKIPS_OVERFLOW, "batch-skips-overflow") \
 	X(PAGE_OFFSET_LACKS_SIGN, "page-offset-lacks-sign")
 

@@ -1,4 +1,5 @@
 /* callchain: the frames of a sample. */
+#include "harness/oracle/model/garbling.h"
 #include "harness/oracle/model/uprobes.h"
 #include "harness/oracle/rules/chain.h"
 #include "harness/oracle/rules/rules.h"
@@ -120,6 +121,17 @@ static void check_first_user_frame(const struct chain *chain)
 					      .meaning = "the user's ip" });
 }
 
+/* get_callchain_entry() refuses a PMI that interrupts the taking of a trap's chain. */
+static bool may_be_refused(const struct chain *chain)
+{
+	for_each_event(event, chain->judge->model) {
+		if (is_counter(chain->event) && samples_as_nmi(event) &&
+		    (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN || event->past.progs))
+			return true;
+	}
+	return false;
+}
+
 static void check_chain(struct chain *chain)
 {
 	const struct hit *hit = sample_hit(chain->judge->model, chain->sample);
@@ -127,7 +139,10 @@ static void check_chain(struct chain *chain)
 	struct hit spinning;
 
 	find_parts(chain);
-	if (!check_limits(chain))
+	if (!check_limits(chain) || (!chain->length && may_be_refused(chain)))
+		return;
+	if (outputs_at_pebs_record(chain->judge->model, chain->event) &&
+	    judge_imitates(chain->judge, OUTPUT_UNWINDS_FROM_RECORD))
 		return;
 	if (!attr->exclude_callchain_kernel)
 		check_kernel_part(chain, hit);

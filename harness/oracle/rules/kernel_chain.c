@@ -1,6 +1,7 @@
 /* callchain: the kernel's part of it. */
 #include <string.h>
 
+#include "harness/oracle/model/garbling.h"
 #include "harness/oracle/rules/chain.h"
 
 static const struct promise FRAMES = {
@@ -142,13 +143,20 @@ static void check_root(const struct chain *chain)
 }
 
 /* The unwinder has no tables for a probe's own code, or for BPF's, and may meet it anywhere. */
-static bool may_meet_generated_code(const struct model *model)
+static bool may_meet_generated_code(const struct chain *chain)
 {
+	const struct model *model = chain->judge->model;
+	bool is_from_pmi = outputs_at_pebs_record(model, chain->event);
+
+	/* A program that only PMIs run is never on the stack that they interrupt. */
 	for_each_event(event, model) {
 		if (event->source.is_kprobe)
 			return true;
+		is_from_pmi &= is_counter(event) || !event->past.progs;
 	}
-	return model->state.ever_loaded || model->state.ever_defined;
+	for_each_prog(prog, model)
+		is_from_pmi &= prog->load->prog_type == PROG_PERF_EVENT;
+	return (model->state.ever_loaded && !is_from_pmi) || model->state.ever_defined;
 }
 
 /* Only an NMI lands where the stack is half built, half taken down, or not yet its task's. */
@@ -159,7 +167,7 @@ static bool starts_between_stacks(const struct chain *chain)
 						   "native_load_" };
 	uint64_t start = symbols_address(symbols, "__entry_text_start");
 
-	if (!is_counter(chain->event))
+	if (!is_counter(chain->event) && !outputs_at_pebs_record(chain->judge->model, chain->event))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(in_a_switch); i++) {
 		if (starts_with(function_of(chain, 1), in_a_switch[i]))
@@ -212,8 +220,8 @@ static void check_any_frames(const struct chain *chain)
 					      .value = record_part(sample, PART_IP),
 					      .meaning = "the sample's ip" });
 	if (skipped(chain->judge, RULE_CALLCHAIN,
-		    cause_if(may_meet_generated_code(chain->judge->model) ||
-				     !*function_of(chain, 1) || starts_between_stacks(chain),
+		    cause_if(may_meet_generated_code(chain) || !*function_of(chain, 1) ||
+				     starts_between_stacks(chain),
 			     CAUSE_UNMODELLED_SOURCE)))
 		return;
 	check_callers(chain);
