@@ -260,7 +260,11 @@ static void note_record(const struct cutter *cutter, const struct cut *cut, unsi
 		note_parts(scribe, &view, record, cut->writer != ANY_WRITER);
 	if (is_timed)
 		return;
-	note_number(scribe, &view, (struct slice){ "header.misc", 4, 2 }, NATURE_EXACT);
+	/* Timing decides whether a CPU's task is preempted, or goes to sleep first. */
+	note_number(scribe, &view,
+		    (struct slice){ "header.misc", 4,
+				    record->type == PERF_RECORD_SWITCH_CPU_WIDE ? 1 : 2 },
+		    NATURE_EXACT);
 	note_number(scribe, &view, (struct slice){ "header.size", 6, 2 }, NATURE_EXACT);
 }
 
