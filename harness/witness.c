@@ -12,8 +12,8 @@
 
 #include "harness/base/file.h"
 #include "harness/program/encode.h"
-#include "harness/vm/machine.h"
 #include "harness/vm/image.h"
+#include "harness/vm/machine.h"
 
 /* Hidden, so that it is not copied into findings with the snapshot. */
 #define CACHE_FOLDER ".witnesses"

@@ -7,8 +7,8 @@
 #define STATUS_INDICATORS (1ULL << 55 | 0x3fULL << 58)
 #define RDPMC_FIXED (1U << 30)
 
-#define CAPABILITIES (1 << 6 /* trap-like */ | 1 << 7 | 3 << 8 /* format */ | 1 << 13 /* A_PMCx \
-										       */)
+/* Trap-like PEBS with all registers, in format 3, and IA32_A_PMCx. */
+#define CAPABILITIES (1 << 6 | 1 << 7 | 3 << 8 | 1 << 13)
 #define MISC_ENABLE (1 /* fast strings */ | 1 << 7 /* a PMU */ | 1 << 11 /* no BTS */)
 
 enum {

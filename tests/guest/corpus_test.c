@@ -136,7 +136,8 @@ static void kernels_have_the_defects_that_their_entries_say(void **state)
 	for (const struct known_entry *entry = known->entries;
 	     entry < known->entries + known->count; entry++) {
 		/* tests/pmu runs those that need the modelled PMU. */
-		bool expected = known_was_seen_on(entry, release) && !known_is_fixed(entry, release) &&
+		bool expected = known_was_seen_on(entry, release) &&
+				!known_is_fixed(entry, release) &&
 				!strstr(entry->text, "type=PERF_TYPE_HARDWARE");
 
 		if (strstr(entry->defect.title, "migrate") ?
