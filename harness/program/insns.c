@@ -1,6 +1,6 @@
 #include "harness/program/insns.h"
 
-#include <capstone.h>
+#include <capstone/capstone.h>
 #include <string.h>
 
 #include "harness/program/insn_kinds.h"

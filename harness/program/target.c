@@ -50,9 +50,9 @@ const char i386_assembly[] = I386_ASSEMBLY;
 uint64_t target_return_address(int target, int copy, enum target frame)
 {
 	static const unsigned int in_slot[] = { 64, 9, 10 }, in_i386[] = { 0xb0, 0x108, 0x115 };
+	unsigned int offset = (target_is_i386(target) ? in_i386 : in_slot)[frame];
 
-	return target_is_i386(target) ? I386_BASE + in_i386[frame] :
-					target_address(frame, copy) + in_slot[frame];
+	return (target_is_i386(target) ? I386_BASE : target_address(frame, copy)) + offset;
 }
 
 const char *uprobe_path(const struct step *step)

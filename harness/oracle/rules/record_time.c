@@ -69,8 +69,10 @@ static void check_chosen_clock(const struct stamp *stamp, struct range window)
 	struct offset_from from = { .base = note_measure(stamp->judge, MEASURE_TIME, 0, 0, 0),
 				    .meaning = "that clock during the step" };
 
-	if (skipped(stamp->judge, RULE_RECORD, cause_if(!ahead, CAUSE_NO_CLOCK)))
+	if (!ahead) {
+		skipped(stamp->judge, RULE_RECORD, CAUSE_NO_CLOCK);
 		return;
+	}
 	from.base.type = is_monotonic ? 0 : event->attr.clockid + 1;
 	from.value = end + ahead[1];
 	from.low = window.low + ahead[0] - from.value;
