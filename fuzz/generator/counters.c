@@ -3,6 +3,7 @@
 #include "fuzz/generator/attrs.h"
 #include "fuzz/generator/bpf.h"
 #include "fuzz/generator/events.h"
+#include "fuzz/generator/hits.h"
 #include "fuzz/generator/moves.h"
 #include "fuzz/generator/sources.h"
 #include "fuzz/generator/steps.h"
@@ -47,16 +48,6 @@ static bool add_open(struct builder *builder, struct step *open, int pages)
 	if (pages)
 		builder_add(builder, &map);
 	return true;
-}
-
-static void add_calls(struct builder *builder, int target, int calls)
-{
-	struct step hit = step_new(OP_HIT, builder_member(builder, builder->state.ready));
-
-	hit.target = target;
-	hit.calls = calls;
-	if (hit.actor != NONE)
-		builder_add(builder, &hit);
 }
 
 static void add_kernel_work(struct builder *builder)

@@ -115,3 +115,13 @@ void add_handover(struct builder *builder, const struct step *site, int leader)
 		hit.copy = map.copy;
 	builder_add(builder, &hit);
 }
+
+void add_calls(struct builder *builder, int target, int calls)
+{
+	struct step hit = step_new(OP_HIT, builder_member(builder, builder->state.ready));
+
+	hit.target = target;
+	hit.calls = calls;
+	if (hit.actor != NONE)
+		builder_add(builder, &hit);
+}

@@ -9,6 +9,9 @@ bool draw_hit(struct builder *builder, int event, struct step *step);
 void add_hit(struct builder *builder, int event);
 void add_hit_by(struct builder *builder, int actor);
 
+/* Any ready actor calls @target @calls times, whatever is open. */
+void add_calls(struct builder *builder, int target, int calls);
+
 /* @site is an "open", "define" or "link_multi" step; @scope is the set of actors to prefer. */
 void add_hit_at(struct builder *builder, const struct step *site, unsigned int scope);
 

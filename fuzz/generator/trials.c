@@ -82,16 +82,6 @@ static void add_twins(struct builder *builder, enum theme source)
 	}
 }
 
-static void add_spin(struct builder *builder, int calls)
-{
-	struct step spin = step_new(OP_HIT, builder_member(builder, builder->state.ready));
-
-	spin.target = TARGET_SPIN;
-	spin.calls = calls;
-	if (spin.actor != NONE)
-		builder_add(builder, &spin);
-}
-
 /* Beside a spin, the rest of a step takes no time to speak of. */
 static void add_timing(struct builder *builder, enum theme source)
 {
@@ -111,7 +101,7 @@ static void add_timing(struct builder *builder, enum theme source)
 	if (open.attr.inherit)
 		other_actor(builder, 0);
 	for (int rounds = in_bursts ? 7 : PICK(builder, 2, 3, 4); rounds; rounds--) {
-		add_spin(builder, in_bursts ? 2 : builder_scale(builder, 3, 24));
+		add_calls(builder, TARGET_SPIN, in_bursts ? 2 : builder_scale(builder, 3, 24));
 		if (source != THEME_TIMER && chance(builder, 50))
 			add_hit(builder, open.event);
 		if (!in_bursts && chance(builder, 70))
@@ -152,11 +142,11 @@ static void add_throttling(struct builder *builder)
 	builder_add(builder, &limit);
 	if (!add_with_ring(builder, &open, 16))
 		return;
-	add_spin(builder,
-		 chance(builder, 70) ? THREE_TICKS_OF_SPINS : builder_scale(builder, 10, 40));
+	add_calls(builder, TARGET_SPIN,
+		  chance(builder, 70) ? THREE_TICKS_OF_SPINS : builder_scale(builder, 10, 40));
 	if (chance(builder, 40))
 		add_op(builder, PICK(builder, OP_PERIOD, OP_DISABLE, OP_SLEEP), NONE);
-	add_spin(builder, builder_scale(builder, 5, 40));
+	add_calls(builder, TARGET_SPIN, builder_scale(builder, 5, 40));
 }
 
 void add_trial(struct builder *builder)

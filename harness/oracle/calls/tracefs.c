@@ -58,7 +58,6 @@ static void probe_undefine(struct model *model, struct call *call)
 	ftrace_may_be_cleared(model);
 }
 
-/* A uprobe serves either ftrace or perf. */
 /* __add_event_to_tracers() ignores a failure, so a probe may have been defined without its files.
  */
 static void may_lack_files(const struct model *model, struct call *call)
@@ -66,6 +65,7 @@ static void may_lack_files(const struct model *model, struct call *call)
 	may_fail_if(call, model->injected, ENOENT);
 }
 
+/* A uprobe serves either ftrace or perf. */
 static void probe_trace(struct model *model, struct call *call)
 {
 	const struct step *step = call->step;

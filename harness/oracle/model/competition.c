@@ -117,9 +117,9 @@ static struct rivals find_rivals(const struct model *model, const struct event *
 }
 
 static bool fits_beside(struct demand demand, const struct model *model, const struct event *leader,
-			int ctx, enum maybe enabled)
+			int ctx)
 {
-	demand_add_group(&demand, model, leader, ctx, enabled);
+	demand_add_group(&demand, model, leader, ctx, MAYBE);
 	return demand_fits(&demand);
 }
 
@@ -130,15 +130,15 @@ enum maybe group_gets_counters(const struct model *model, const struct event *le
 	if (!knows_hardware(model->facts) || !event_competes(model, leader))
 		return YES;
 	rivals = find_rivals(model, leader, ctx);
-	if (fits_beside(rivals.all, model, leader, ctx, MAYBE))
+	if (fits_beside(rivals.all, model, leader, ctx))
 		return YES;
 	if (rivals.all.has_exclusive || leader->attr.exclusive)
 		return MAYBE;
-	if (leader->attr.pinned && fits_beside(rivals.pinned, model, leader, ctx, MAYBE))
+	if (leader->attr.pinned && fits_beside(rivals.pinned, model, leader, ctx))
 		return YES;
 	if (!leader->attr.pinned || rivals.order_is_unknown || rivals.all.is_unknown)
 		return MAYBE;
-	if (fits_beside(rivals.ahead, model, leader, ctx, MAYBE))
+	if (fits_beside(rivals.ahead, model, leader, ctx))
 		return YES;
 	demand_add_group(&rivals.surely_ahead, model, leader, ctx, YES);
 	return demand_fits(&rivals.ahead) && !rivals.surely_ahead.is_unknown &&
@@ -158,7 +158,7 @@ uint64_t group_least_turns(const struct model *model, const struct event *leader
 
 	if (leader->attr.pinned || rivals.order_is_unknown || time < 2 * interval || !interval)
 		return 0;
-	if (!fits_beside(rivals.ahead, model, leader, ctx, MAYBE))
+	if (!fits_beside(rivals.ahead, model, leader, ctx))
 		return 0;
 	return (time / interval - 1) / MAX(rivals.rotating, 1) * (interval - ROTATION_NS);
 }
