@@ -20,7 +20,7 @@ PREAMBLE = re.compile(r"(?<=\tcase 0:\n).*?(?=\t\t/\*)", re.S)
 def split_preamble(preamble: re.Match[str]) -> str:
     """Keep out of the rounds what perfidy's guest too does only once."""
     statements = preamble[0].replace("ON(a0,", "HERE(a0,").split(";")
-    each_round = [s for s in statements if re.match(r"\s*(event|stack)_map =", s)]
+    each_round = [s for s in statements if re.match(r"\s*must\(\((event|stack)_map =", s)]
     once = [s for s in statements if s not in each_round]
     return ";".join([*once, "break;\n\tcase STEPS:", *each_round, "\n"])
 
@@ -30,7 +30,7 @@ def write_loop(reproducer: pathlib.Path, loop_is_a0: bool) -> pathlib.Path:
     text, found = PREAMBLE.subn(split_preamble, reproducer.read_text(), count=1)
     if not found:
         sys.exit(f"{reproducer}: cannot find where the steps begin")
-    text = re.sub(r"ON\(a\d, inspect\(a\d\)\)", "", text)  # it only observes
+    text = re.sub(r"ON\(a\d, inspect\(a\d->copies\)\)", "", text)  # it only observes
     if loop_is_a0:
         # Among equal real-time priorities, a yield is the cheapest way to let an actor run.
         text = text.replace("ON(a0,", "HERE(a0,").replace(WAIT_FOR, WAIT_FOR + "sched_yield();")

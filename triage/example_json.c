@@ -27,8 +27,9 @@ static const char *const measure_names[] = {
 	[MEASURE_SYMBOL] = "symbol",
 	[MEASURE_TIME] = "time",
 	[MEASURE_PAGE] = "page",
+	[MEASURE_SAMPLED] = "sampled",
 };
-_Static_assert(ARRAY_SIZE(measure_names) == MEASURE_PAGE + 1, "each measure needs a name");
+_Static_assert(ARRAY_SIZE(measure_names) == MEASURE_SAMPLED + 1, "each measure needs a name");
 
 #define COPY_TEXT(array, text) snprintf(array, sizeof(array), "%s", text)
 

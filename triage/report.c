@@ -27,13 +27,15 @@ char *report_reproducer(const struct finding *finding)
 	const struct example *example = finding_best(finding);
 	AUTO_FREE struct program *program = xzalloc(sizeof(*program));
 
+	struct repro_case failure = { .program = program,
+				      .violation = &example->violation,
+				      .title = finding->title,
+				      .release = finding->guest.release,
+				      .endings = example->endings,
+				      .console = example->console };
 	example_program(example, program);
-	return repro_text(&(struct repro_case){ .program = program,
-						.violation = &example->violation,
-						.title = finding->title,
-						.release = finding->guest.release,
-						.endings = example->endings,
-						.console = example->console });
+	failure.form = repro_plainest_form(&failure);
+	return repro_text(&failure);
 }
 
 char *report_program(const struct finding *finding)

@@ -1,9 +1,11 @@
 #include "triage/repro/attr.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "harness/program/attr.h"
-#include "harness/program/wire.h"
+#include "harness/program/target.h"
+#include "triage/repro/tasks.h"
 #include "triage/repro/values.h"
 
 #define ATTR_BIT(member) (8 * offsetof(struct step, attr.member))
@@ -73,7 +75,10 @@ static const char *tracepoint_id(struct writer *writer, const struct step *step)
 	const char *name = step->text + length + !!step->text[length];
 
 	if (step->probe != NONE)
-		return writer_format(writer, "p%d", step->probe);
+		return writer_format(
+			writer,
+			writer->is_plain ? "look_up(TRACEFS \"/events/perfidy/p%d/id\")" : "p%d",
+			step->probe);
 	if (!*step->text)
 		return NULL;
 	return looked_up_number(
@@ -107,6 +112,7 @@ struct member {
 static struct member probe_place(struct writer *writer, const struct step *step,
 				 struct member plain)
 {
+	writer->is_unfit |= writer->is_native && step->attr.type == TYPE_UPROBE && plain.value;
 	if (step->attr.type == TYPE_UPROBE && !plain.value && step->op == OP_OPEN)
 		plain.value = c_target(writer, step->target);
 	if (step->insn)
@@ -115,6 +121,17 @@ static struct member probe_place(struct writer *writer, const struct step *step,
 		return (struct member){ "kprobe_addr", join(writer, plain.value, "+",
 							    c_symbol(writer, step->text)) };
 	return plain;
+}
+
+static const char *own_address(struct writer *writer, uint64_t address, const char *otherwise)
+{
+	if (address == WATCHED_VAR(0) || address == WATCHED_VAR(1))
+		return writer_format(writer, "(unsigned long)&var%d", address == WATCHED_VAR(1));
+	if (address == target_address(TARGET_WATCHED, 0))
+		return writer_format(writer, "(unsigned long)%s",
+				     c_own_target(writer, TARGET_WATCHED));
+	writer->is_unfit |= address >= I386_BASE && address < REGION_BASE;
+	return otherwise;
 }
 
 /* A row of the attr table as it stands, unless the guest looks something up for it. */
@@ -140,6 +157,9 @@ static struct member member_of(struct writer *writer, const struct step *step,
 					     step->transient ? "name" : string);
 	} else if (field->bit == ATTR_BIT(config2) && is_probe(step)) {
 		return probe_place(writer, step, member);
+	} else if (field->bit == ATTR_BIT(bp_addr) && step->attr.type == PERF_TYPE_BREAKPOINT &&
+		   writer->is_native) {
+		member.value = own_address(writer, value, member.value);
 	}
 	return member;
 }
@@ -156,8 +176,10 @@ static void write_members(struct writer *writer, const struct step *step)
 	}
 }
 
-static void write_newer_members(struct writer *writer, const struct step *step)
+/* The calls that set the fields of @padded that older headers lack. */
+static const char *newer_members(struct writer *writer, const struct step *step, const char *padded)
 {
+	const char *statements = "";
 	for (const struct field *field = attr_fields; field->name; field++) {
 		unsigned int bit = field->bit - ATTR_BIT(type);
 
@@ -166,13 +188,23 @@ static void write_newer_members(struct writer *writer, const struct step *step)
 		template_write_once(writer->file, SECTION_FIELDS,
 				    "#define ATTR_%s (%u * 64 + %u)\n", field->name, bit / 64,
 				    bit % 64);
-		print(writer, "\tset_field(&padded, ATTR_%s, %s);\n", field->name,
-		      c_field(writer, field, field_get(field, step)));
+		statements = writer_format(writer, "%sset_field(&%s, ATTR_%s, %s);\n", statements,
+					   padded, field->name,
+					   c_field(writer, field, field_get(field, step)));
 	}
+	return statements;
 }
 
 static const char *pid_argument(struct writer *writer, const struct step *step)
 {
+	if (step->task >= PID_CGROUP && writer->is_plain) {
+		const char *fd = declare(writer, "int", "cgroup_fd", "");
+
+		write_statement(writer, "%s = open(%s, O_RDONLY)", fd,
+				c_cgroup(writer, step->task - PID_CGROUP, ""));
+		write_statement(writer, "%s", c_skip_if(writer, "cgroup_fd < 0", "cgroup2"));
+		return fd;
+	}
 	if (step->task >= PID_CGROUP) {
 		template_use(writer->file, "cgroup_hierarchy");
 		return writer_format(writer, "cgroups[%d]", step->task - PID_CGROUP);
@@ -181,7 +213,7 @@ static const char *pid_argument(struct writer *writer, const struct step *step)
 		return step->task == PID_SELF ? "0" : step->task == PID_ALL ? "-1" : "MISSING_PID";
 	if (set_has(writer->state.in_namespace, step->actor))
 		return "1";
-	return writer_format(writer, "a%d->tid", step->task);
+	return writer->is_plain ? tasks_tid(writer, step->task, true) : c_tid(writer, step->task);
 }
 
 static const char *attr_call(struct writer *writer, const struct step *step, const char *attr)
@@ -191,9 +223,11 @@ static const char *attr_call(struct writer *writer, const struct step *step, con
 	if (step->op != OP_OPEN)
 		return writer_format(writer, "ioctl(%s, %s, &%s)", c_event(writer, step->event),
 				     op_ioctl(step->op)->name, attr);
-	return writer_format(writer, "perf_event_open(&%s, %s, %d, %s, %s)", attr,
-			     pid_argument(writer, step), step->cpu, c_event(writer, step->other),
-			     c_field(writer, step_field(step, "flags"), flags));
+	return writer_format(
+		writer, "%s&%s, %s, %d, %s, %s)",
+		writer->is_plain ? "syscall(SYS_perf_event_open, " : "perf_event_open(", attr,
+		pid_argument(writer, step), step->cpu, c_event(writer, step->other),
+		c_field(writer, step_field(step, "flags"), flags));
 }
 
 static void note_needs(struct writer *writer, const struct event_attr *attr)
@@ -223,10 +257,59 @@ const char *write_attr_function(struct writer *writer, const struct step *step)
 	      transient ? "\tint fd;\n" : "");
 	if (padded)
 		print(writer, "\tpadded.attr = attr;\n");
-	write_newer_members(writer, step);
+	print(writer, "%s",
+	      writer_keep(writer, text_indent(newer_members(writer, step, "padded"), "\t")));
 	if (transient)
 		print(writer, "\tfd = %s;\n\tmunmap(name, PAGE);\n\treturn fd;\n}\n\n", call);
 	else
 		print(writer, "\treturn %s;\n}\n\n", call);
 	return writer_format(writer, "%s()", name);
+}
+
+/* It is a constant in C unless a function or a variable gives it. */
+static bool is_constant(const char *value)
+{
+	for (const char *at = value, *end; *at; at = end) {
+		end = text_token_end(at);
+		if ((islower((unsigned char)*at) && (*end == '(' || *end == '.')) ||
+		    !strcmp(at, "name"))
+			return false;
+	}
+	return true;
+}
+
+const char *write_attr_variable(struct writer *writer, const struct step *step)
+{
+	const char *name = c_attr_name(writer, step), *members = "";
+	const char *transient = step->transient ? probe_string(writer, step) : NULL;
+	bool padded = needs_padding(step);
+	const char *attr = writer_format(writer, "%s%s", name, padded ? ".attr" : "");
+
+	note_needs(writer, &step->attr);
+	if (transient) {
+		template_use(writer->file, "transient");
+		write_statement(writer, "%s = map_string(%#x, %s)",
+				declare(writer, "char *", "name", ""), TRANSIENT_PAGE(step->event),
+				transient);
+	}
+	for (const struct field *field = attr_fields; field->name; field++) {
+		struct member member = { 0 };
+
+		if (field_applies(field, step) && is_in_old_headers(field))
+			member = member_of(writer, step, field);
+		if (field->bit == ATTR_BIT(size) && !field_is_set(field, step) && !padded)
+			member.value = writer_format(writer, "sizeof(%s)", name);
+		if (!member.value)
+			continue;
+		if (field->bit == ATTR_BIT(size) || is_constant(member.value))
+			members = writer_format(writer, "%s\t%s.%s = %s,\n", members,
+						padded ? ".attr" : "", member.name, member.value);
+		else
+			write_statement(writer, "%s.%s = %s", attr, member.name, member.value);
+	}
+	/* The rest of a union is cleared only if it is static. */
+	declare(writer, padded ? "static union padded_attr" : "struct perf_event_attr", name,
+		writer_format(writer, " = {\n%s}", members));
+	fputs(newer_members(writer, step, name), writer->out);
+	return attr_call(writer, step, attr);
 }

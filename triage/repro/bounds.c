@@ -3,16 +3,17 @@
 #include <string.h>
 
 #include "harness/oracle/reply/record.h"
+#include "harness/program/features.h"
 #include "triage/repro/meanings.h"
+#include "triage/repro/names.h"
+#include "triage/repro/tasks.h"
 
 /* As in the read rule, so each bound on an event's age is at least this. */
 #define AGE_SLACK_NS 20000
 
 static const struct step *measured_step(const struct writer *writer)
 {
-	int step = writer->failure->violation->claim.seen.step;
-
-	return &writer->failure->program->steps[(unsigned int)step % MAX_STEPS];
+	return step_of(writer, &claim_of(writer)->seen);
 }
 
 /* The open of the event whose times a read gives, or NULL. */
@@ -25,19 +26,32 @@ static const struct step *timed_open(const struct writer *writer)
 	return open;
 }
 
+/* Whether a clock has counted too much, in a program whose task runs for all of the event's life.
+ */
+static bool clock_outruns_time(struct writer *writer)
+{
+	const struct claim *claim = claim_of(writer);
+
+	return writer->is_native && claim->seen.kind == MEASURE_DATA && claim->low == INT64_MIN &&
+	       timed_open(writer) && step_is_clock(timed_open(writer)) && !claim->seen.offset &&
+	       !(timed_open(writer)->attr.read_format & PERF_FORMAT_GROUP) &&
+	       !timed_open(writer)->attr.disabled && !writer_has_op(writer, OP_SLEEP) &&
+	       !writer_has_op(writer, OP_FORK) && !writer_has_op(writer, OP_DISABLE) &&
+	       !writer_has_op(writer, OP_RESET);
+}
+
 enum own_bound own_bound_of(struct writer *writer)
 {
 	const struct violation *violation = writer->failure->violation;
 	const struct claim *claim = &violation->claim;
 	const struct measure *seen = &claim->seen;
 
-	if (claim->base.kind != MEASURE_NONE || claim->outside || claim->is_timed ||
-	    violation->rule == RULE_CHANGE)
+	if (claim->base.kind != MEASURE_NONE || claim->outside || violation->rule == RULE_CHANGE)
 		return BOUND_STORED;
+	if (claim->is_timed)
+		return clock_outruns_time(writer) ? BOUND_AGE : BOUND_STORED;
 	if (seen->kind == MEASURE_DATA && claim->high >= AGE_SLACK_NS && claim->high != INT64_MAX &&
-	    timed_open(writer) &&
-	    ends_with(word_meaning(writer, measured_step(writer), seen->offset / 8),
-		      "time_enabled"))
+	    timed_open(writer) && ends_with(measure_meaning(writer, seen), "time_enabled"))
 		return BOUND_AGE;
 	if (violation->rule == RULE_RECORD && seen->kind == MEASURE_RECORD &&
 	    seen->type == PERF_RECORD_SAMPLE && seen->offset == HEADER_SIZE_OFFSET &&
@@ -118,8 +132,10 @@ static bool lies_in(const struct writer *writer, const struct step *step, int fi
 
 void write_bound_mark(struct writer *writer, int first, int end)
 {
-	if (own_bound_of(writer) == BOUND_AGE && lies_in(writer, timed_open(writer), first, end))
-		write_statement(writer, "shared->opened = now()");
+	if (own_bound_of(writer) == BOUND_AGE && lies_in(writer, timed_open(writer), first, end)) {
+		tasks_turn(writer, EXECUTOR);
+		write_statement(writer, "%s = now()", c_kept(writer, "opened"));
+	}
 }
 
 void write_bound(struct writer *writer, int first, int end)
@@ -131,13 +147,16 @@ void write_bound(struct writer *writer, int first, int end)
 		return;
 	/* Inherited copies add up their time on two CPUs. An eighth is for drift between clocks. */
 	if (bound == BOUND_AGE)
-		write_statement(writer, "shared->bound = (now() - shared->opened) * %s + %d",
+		write_statement(writer, "%s = (now() - %s) * %s + %d", c_kept(writer, "bound"),
+				c_kept(writer, "opened"),
 				timed_open(writer)->attr.inherit ? "2" : "9 / 8", AGE_SLACK_NS);
 	if (bound == BOUND_CONTENTS) {
 		write_contents_size(writer);
-		write_statement(writer,
-				"shared->bound = contents_size(nth_record(&ring%d, "
-				"PERF_RECORD_SAMPLE, %d))",
-				object_of(seen, MAX_EVENTS), seen->index);
+		write_statement(writer, "%s = contents_size(%s)", c_kept(writer, "bound"),
+				writer->is_plain ?
+					"record" :
+					writer_format(writer,
+						      "nth_record(&ring%d, PERF_RECORD_SAMPLE, %d)",
+						      object_of(seen, MAX_EVENTS), seen->index));
 	}
 }

@@ -1,6 +1,6 @@
 /*
  * Two bounds in a claim are facts of the run that failed, and a correct kernel need not keep to
- * them. The reproducer works these out for itself, in shared->bound.
+ * them. The reproducer works these out for itself, in its variable "bound".
  */
 #ifndef PERFIDY_TRIAGE_REPRO_BOUNDS_H
 #define PERFIDY_TRIAGE_REPRO_BOUNDS_H
@@ -9,7 +9,7 @@
 
 enum own_bound {
 	BOUND_STORED, /* the claim's own range will do */
-	BOUND_AGE, /* time_enabled, against the time since the open */
+	BOUND_AGE, /* time_enabled or a clock, against the time since the open */
 	BOUND_CONTENTS, /* header.size of a sample, against the lengths in that sample */
 };
 

@@ -1,7 +1,5 @@
 #include "triage/repro/bpf.h"
 
-#include <inttypes.h>
-
 #include "harness/program/bpf.h"
 #include "triage/repro/values.h"
 
@@ -39,12 +37,31 @@ const char *bpf_state_member(unsigned int offset)
 	return name_of(state_members, offset);
 }
 
-void write_bpf_state(struct writer *writer)
+static void write_bpf_state(struct writer *writer)
 {
 	template_write(writer->file, SECTION_STATE, "\t__s64");
 	for (const struct name *member = state_members; member->name; member++)
 		template_write(writer->file, SECTION_STATE, " %s%s", member->name,
 			       member[1].name ? "," : ";\n");
+}
+
+void write_bpf_maps(struct writer *writer)
+{
+	if (template_uses(writer->file, "state_map")) {
+		write_bpf_state(writer);
+		template_write(writer->file, SECTION_PREAMBLE, "%smake_state_map();\n",
+			       writer->is_plain ? "\t" : INDENT);
+	}
+	if (template_uses(writer->file, "event_map") || template_uses(writer->file, "put_event"))
+		write_setup_call(
+			writer,
+			writer_format(
+				writer,
+				"(event_map = make_map(BPF_MAP_TYPE_PERF_EVENT_ARRAY, 4, %d, 0))",
+				SLOT_COUNT));
+	if (template_uses(writer->file, "stack_map"))
+		write_setup_call(writer,
+				 "(stack_map = make_map(BPF_MAP_TYPE_STACK_TRACE, 4 * 8, 2, 0))");
 }
 
 /* R7 points to the program's state throughout. */
@@ -66,15 +83,21 @@ static const char *wide_load(struct writer *writer, const struct bpf_insn *insn)
 		[MAP_STATE] = "state_map", [MAP_EVENTS] = "event_map", [MAP_STACKS] = "stack_map"
 	};
 
-	if (insn->src_reg == BPF_PSEUDO_MAP_VALUE)
-		return writer_format(
-			writer, "BPF_LD_MAP_VALUE(BPF_REG_%d, %s, %zu * sizeof(*states))",
-			insn->dst_reg, maps[insn->imm], insn[1].imm / sizeof(struct bpf_state));
-	if (insn->src_reg == BPF_PSEUDO_MAP_FD)
-		return writer_format(writer, "BPF_LD_MAP_FD(BPF_REG_%d, %s)", insn->dst_reg,
-				     maps[insn->imm]);
-	return writer_format(writer, "BPF_LD_IMM64(BPF_REG_%d, %#" PRIx64 "ULL)", insn->dst_reg,
-			     (uint64_t)insn[1].imm << 32 | (uint32_t)insn->imm);
+	const char *meaning = "0", *low = c_number(writer, insn->imm);
+	const char *high = c_number(writer, insn[1].imm);
+
+	if (insn->src_reg) {
+		meaning = insn->src_reg == BPF_PSEUDO_MAP_FD ? "BPF_PSEUDO_MAP_FD" :
+							       "BPF_PSEUDO_MAP_VALUE";
+		low = maps[insn->imm];
+	}
+	if (insn->src_reg && insn[1].imm)
+		high = writer_format(writer, "%zu * sizeof(*states)",
+				     insn[1].imm / sizeof(struct bpf_state));
+	return writer_format(writer,
+			     "BPF_RAW_INSN(BPF_LD | BPF_IMM | BPF_DW, BPF_REG_%d, %s, 0, %s),\n"
+			     "\t\tBPF_RAW_INSN(0, 0, 0, 0, %s)",
+			     insn->dst_reg, meaning, low, high);
 }
 
 static const char *kfunc_call(struct writer *writer, int stand_in)
@@ -135,6 +158,13 @@ static const char *spell(struct writer *writer, const struct bpf_insn *insn,
 			     insn->code, to, from, insn->off, insn->imm);
 }
 
+static bool is_measured(const struct writer *writer, int prog)
+{
+	const struct measure *seen = &claim_of(writer)->seen;
+
+	return (seen->kind == MEASURE_RUNS || seen->kind == MEASURE_STATE) && seen->object == prog;
+}
+
 const char *write_bpf_function(struct writer *writer, const struct step *step)
 {
 	const struct facts facts = { .version = release_version(writer->failure->release ?: ""),
@@ -144,13 +174,21 @@ const char *write_bpf_function(struct writer *writer, const struct step *step)
 				     .cookie_kfunc = COOKIE_KFUNC,
 				     .data_ip_offset = DATA_IP,
 				     .data_addr_offset = DATA_ADDR };
-	const char *name = c_function_name(writer, step, prog_names[step->prog].name);
+	const char *name =
+		c_function_name(writer, step,
+				writer->is_plain ? writer_format(writer, "prog%d", step->prog) :
+						   prog_names[step->prog].name);
 	struct bpf_code code;
+	unsigned int first = 0;
 
 	bpf_assemble(step, &facts, &code);
+	/* Its last two instructions are then all that matters: they give the verdict. */
+	if (writer->is_plain && !step->does && step->verdict != VERDICT_ODD &&
+	    !is_measured(writer, step->prog))
+		first = code.count - 2;
 	template_use(writer->file, "BPF_RAW_INSN");
 	print(writer, "static int %s(void)\n{\n\tconst struct bpf_insn insns[] = {\n", name);
-	for (unsigned int i = 0; i < code.count; i++) {
+	for (unsigned int i = first; i < code.count; i++) {
 		AUTO_FREE char *comment =
 			code.comments[i] ? text_comment("\t\t", code.comments[i]) : NULL;
 

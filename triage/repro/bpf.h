@@ -9,6 +9,6 @@ const char *write_bpf_function(struct writer *writer, const struct step *step);
 
 /* The member of struct bpf_state at @offset, or NULL. */
 const char *bpf_state_member(unsigned int offset);
-void write_bpf_state(struct writer *writer);
+void write_bpf_maps(struct writer *writer);
 
 #endif

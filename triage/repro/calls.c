@@ -7,13 +7,12 @@
 #include "harness/program/target.h"
 #include "triage/repro/attr.h"
 #include "triage/repro/bpf.h"
+#include "triage/repro/plain_calls.h"
+#include "triage/repro/tasks.h"
 #include "triage/repro/values.h"
 
 #define SITE_MARK "<site>"
 #define MOVED_RING(event) (0x80000000UL + (event)*0x1000000UL)
-
-#define CALL(yield, ...) ((struct call){ writer_format(writer, __VA_ARGS__), yield })
-#define STATUS(...) CALL(YIELDS_STATUS, __VA_ARGS__)
 
 static struct call into(const char *variable, const char *expression)
 {
@@ -31,7 +30,7 @@ static const char *c_argument(struct writer *writer, const struct step *step,
 	case ARG_OTHER_FD: /* -1 must fill a whole register */
 		return writer_format(writer, "(long)%s", c_event(writer, step->other));
 	case ARG_PROG_FD:
-		return step->prog == WRONG_FD ? "WRONG_FD" : prog_names[step->prog].name;
+		return step->prog == WRONG_FD ? "WRONG_FD" : c_prog(writer, step->prog);
 	case ARG_CONSTANT:
 		return c_constant(writer, arg->name, arg->value);
 	case ARG_VALUE:
@@ -42,7 +41,7 @@ static const char *c_argument(struct writer *writer, const struct step *step,
 		return writer_format(writer, "&(__u%u){ %s }", field->width,
 				     c_field(writer, field, field_get(field, step)));
 	case ARG_BUFFER:
-		return writer_format(writer, "%s->buffer", c_performer(writer, step->actor));
+		return c_buffer(writer, step->actor);
 	case ARG_ATTR: /* attr_call() writes those operations */
 	case ARG_NONE:
 		break;
@@ -63,10 +62,16 @@ static struct call row_call(struct writer *writer, const struct step *step)
 
 static struct call attr_call(struct writer *writer, const struct step *step)
 {
-	const char *function = write_attr_function(writer, step);
+	const char *function =
+		(writer->is_plain ? write_attr_variable : write_attr_function)(writer, step);
 
-	return step->op == OP_OPEN ? into(event_names[step->event].name, function) :
-				     STATUS("%s", function);
+	struct call call = step->op == OP_OPEN ?
+				   into(c_event_name(writer, step->event, false), function) :
+				   STATUS("%s", function);
+
+	if (writer->is_plain && step->transient && template_uses(writer->file, "transient"))
+		call.afterwards = "munmap(name, PAGE)";
+	return call;
 }
 
 /* The older of an event's descriptors is closed first, at once even in a race. */
@@ -74,18 +79,19 @@ static struct call close_call(struct writer *writer, const struct step *step)
 {
 	bool dup_is_older = set_has(writer->dup_is_older, step->event);
 
+	tasks_use_event(writer, step->event);
 	set_put(&writer->dup_is_older, step->event, !dup_is_older);
 	state_apply(&writer->state, step);
-	return STATUS("close(e%d%s)", step->event, dup_is_older ? "_dup" : "");
+	return STATUS("close(%s)", c_event_name(writer, step->event, dup_is_older));
 }
 
 static struct call dup_call(struct writer *writer, const struct step *step)
 {
-	const char *name = event_names[step->event].name;
+	bool first_is_in_use =
+		!strcmp(c_event(writer, step->event), c_event_name(writer, step->event, false));
 
-	if (!strcmp(c_event(writer, step->event), name))
-		name = writer_format(writer, "%s_dup", name);
-	return into(name, row_call(writer, step).expression);
+	return into(c_event_name(writer, step->event, first_is_in_use),
+		    row_call(writer, step).expression);
 }
 
 static struct call set_filter_call(struct writer *writer, const struct step *step)
@@ -97,8 +103,8 @@ static struct call set_filter_call(struct writer *writer, const struct step *ste
 
 static struct call query_bpf_call(struct writer *writer, const struct step *step)
 {
-	return STATUS("query_bpf(%s, %s->buffer, %d)", c_event(writer, step->event),
-		      c_performer(writer, step->actor), step->ids_len);
+	return STATUS("query_bpf(%s, %s, %d)", c_event(writer, step->event),
+		      c_buffer(writer, step->actor), step->ids_len);
 }
 
 static struct call ioctl_call(struct writer *writer, const struct step *step)
@@ -107,8 +113,8 @@ static struct call ioctl_call(struct writer *writer, const struct step *step)
 
 	if (!step->by_pointer)
 		return STATUS("ioctl(%s, %#x, (unsigned long)%s)", fd, step->request, arg);
-	return STATUS("ioctl_with_buffer(%s, %#x, %s, %s->buffer)", fd, step->request, arg,
-		      c_performer(writer, step->actor));
+	return STATUS("ioctl_with_buffer(%s, %#x, %s, %s)", fd, step->request, arg,
+		      c_buffer(writer, step->actor));
 }
 
 static struct call poll_call(struct writer *writer, const struct step *step)
@@ -129,14 +135,14 @@ static struct call epoll_call(struct writer *writer, const struct step *step)
 
 static struct call setown_call(struct writer *writer, const struct step *step)
 {
-	return STATUS("fcntl(%s, F_SETOWN_EX, &(struct f_owner_ex){ %s, a%d->%stid })",
-		      c_event(writer, step->event), c_named_field(writer, step, "type"), step->task,
-		      step->owner_type ? "leader->" : "");
+	return STATUS("fcntl(%s, F_SETOWN_EX, &(struct f_owner_ex){ %s, %s })",
+		      c_event(writer, step->event), c_named_field(writer, step, "type"),
+		      (step->owner_type ? c_pid : c_tid)(writer, step->task));
 }
 
 static struct call sigwait_call(struct writer *writer, const struct step *step)
 {
-	return CALL(YIELDS_NOTHING, "count_signals(a%d->buffer)", step->actor);
+	return CALL(YIELDS_NOTHING, "count_signals(%s)", c_buffer(writer, step->actor));
 }
 
 static struct call fasync_call(struct writer *writer, const struct step *step)
@@ -186,8 +192,7 @@ static struct call fork_ring_call(struct writer *writer, const struct step *step
 static struct call rdpmc_call(struct writer *writer, const struct step *step)
 {
 	return STATUS("read_by_rdpmc(%s, ring%d.size, %s)", c_event(writer, step->event),
-		      step->event,
-		      writer_format(writer, "%s->buffer", c_performer(writer, step->actor)));
+		      step->event, c_buffer(writer, step->actor));
 }
 
 static struct call drain_call(struct writer *writer, const struct step *step)
@@ -209,26 +214,22 @@ static struct call control_call(struct writer *writer, const struct step *step)
 		    c_named_field(writer, step, "value"));
 }
 
-static const char *c_link(struct writer *writer, const struct step *step)
-{
-	return writer_format(writer, "b%d_link", step->prog);
-}
-
 static struct call load_call(struct writer *writer, const struct step *step)
 {
-	return into(prog_names[step->prog].name, write_bpf_function(writer, step));
+	return into(c_prog(writer, step->prog), write_bpf_function(writer, step));
 }
 
 static struct call unload_call(struct writer *writer, const struct step *step)
 {
-	return STATUS("close(b%d)", step->prog);
+	return STATUS("close(%s)", c_prog(writer, step->prog));
 }
 
 static struct call link_call(struct writer *writer, const struct step *step)
 {
-	return into(c_link(writer, step), writer_format(writer, "link_event(b%d, %s, %s)",
-							step->prog, c_event(writer, step->event),
-							c_named_field(writer, step, "cookie")));
+	return into(c_link(writer, step->prog),
+		    writer_format(writer, "link_event(%s, %s, %s)", c_prog(writer, step->prog),
+				  c_event(writer, step->event),
+				  c_named_field(writer, step, "cookie")));
 }
 
 static const char *link_kprobes(struct writer *writer, const struct step *step, const char *type)
@@ -241,8 +242,8 @@ static const char *link_kprobes(struct writer *writer, const struct step *step, 
 	for (char *rest = names; rest && *count < MAX_LINK_SITES; ++*count)
 		list = writer_format(writer, "%s%s, ", list,
 				     writer_literal(writer, strsep(&rest, ",")));
-	return writer_format(writer, "link_kprobes(b%d, %s, (const char *[]){ %sNULL }, %s, %s)",
-			     step->prog, type, list,
+	return writer_format(writer, "link_kprobes(%s, %s, (const char *[]){ %sNULL }, %s, %s)",
+			     c_prog(writer, step->prog), type, list,
 			     step->retprobe ? c_constant(writer, "BPF_F_KPROBE_MULTI_RETURN", 1) :
 					      "0",
 			     c_named_field(writer, step, "cookie"));
@@ -261,11 +262,11 @@ static const char *link_uprobes(struct writer *writer, const struct step *step, 
 	if (step->by_fd)
 		flags = writer_format(writer, "%s | %s", flags,
 				      c_constant(writer, "BPF_F_UPROBE_MULTI_PATH_FD", 2));
-	return writer_format(
-		writer, "link_uprobes(b%d, %s, %s, (__u64[]){ %s0 }, %s, %s, %s, %s)", step->prog,
-		type, c_uprobe_path(writer, step), list, c_semaphore(writer, step->semaphore),
-		step->task == PID_ALL ? "0" : writer_format(writer, "a%d->leader->tid", step->task),
-		flags, c_named_field(writer, step, "cookie"));
+	return writer_format(writer, "link_uprobes(%s, %s, %s, (__u64[]){ %s0 }, %s, %s, %s, %s)",
+			     c_prog(writer, step->prog), type, c_uprobe_path(writer, step), list,
+			     c_semaphore(writer, step->semaphore),
+			     step->task == PID_ALL ? "0" : c_pid(writer, step->task), flags,
+			     c_named_field(writer, step, "cookie"));
 }
 
 /* A stored finding may be damaged, and have a step succeed whose program was never loaded. */
@@ -274,27 +275,28 @@ static struct call link_multi_call(struct writer *writer, const struct step *ste
 	const struct step *load = writer->state.progs[step->prog];
 	const char *type = load ? c_named_field(writer, load, "attach") : "0";
 
-	return into(c_link(writer, step),
+	return into(c_link(writer, step->prog),
 		    (load && multi_is_uprobe(load->multi) ? link_uprobes :
 							    link_kprobes)(writer, step, type));
 }
 
 static struct call link_raw_call(struct writer *writer, const struct step *step)
 {
-	return into(c_link(writer, step),
-		    writer_format(writer, "link_raw_tracepoint(b%d, \"%s\")", step->prog,
+	return into(c_link(writer, step->prog),
+		    writer_format(writer, "link_raw_tracepoint(%s, \"%s\")",
+				  c_prog(writer, step->prog),
 				  name_of(raw_tracepoints, step->raw_tracepoint)));
 }
 
 static struct call unlink_call(struct writer *writer, const struct step *step)
 {
-	return STATUS("close(%s)", c_link(writer, step));
+	return STATUS("close(%s)", c_link(writer, step->prog));
 }
 
 static struct call link_info_call(struct writer *writer, const struct step *step)
 {
-	return STATUS("link_info(%s, %d, %u, %s->buffer)", c_link(writer, step), step->size,
-		      MAX(writer->link_sizes[step->prog], 1), c_performer(writer, step->actor));
+	return STATUS("link_info(%s, %d, %u, %s)", c_link(writer, step->prog), step->size,
+		      MAX(writer->link_sizes[step->prog], 1), c_buffer(writer, step->actor));
 }
 
 static struct call array_put_call(struct writer *writer, const struct step *step)
@@ -310,6 +312,7 @@ static struct call hit_call(struct writer *writer, const struct step *step)
 		{ "arg", step->arg },
 		{ "depth", step->depth },
 		{ "copy", step->copy },
+		{ "task", writer->is_plain ? step->actor : 0 },
 	};
 	const struct measure *measure = &writer->failure->violation->claim.seen;
 	const char *arguments = c_target(writer, step->target);
@@ -321,10 +324,10 @@ static struct call hit_call(struct writer *writer, const struct step *step)
 	}
 	if (measure->kind == MEASURE_DATA && measure->step == step_index(writer, step)) {
 		template_use(writer->file, "guarded_call");
-		arguments = writer_format(writer,
-					  "%s, .damage = memset(a%d->buffer, 0, sizeof(struct "
-					  "damage)), .changes = %#x",
-					  arguments, step->actor, targets[step->target].changes);
+		arguments = writer_format(
+			writer,
+			"%s, .damage = memset(%s, 0, sizeof(struct damage)), .changes = %#x",
+			arguments, c_buffer(writer, step->actor), targets[step->target].changes);
 	}
 	return CALL(YIELDS_VALUE, "hit%s(%s)", step->in_handler ? "_in_handler" : "", arguments);
 }
@@ -332,7 +335,7 @@ static struct call hit_call(struct writer *writer, const struct step *step)
 static struct call inspect_call(struct writer *writer, const struct step *step)
 {
 	template_use(writer->file, "TARGET_FILE");
-	return CALL(YIELDS_NOTHING, "inspect(a%d)", step->actor);
+	return CALL(YIELDS_NOTHING, "inspect(%s)", c_copies(writer, step->actor));
 }
 
 static struct call map_call(struct writer *writer, const struct step *step)
@@ -412,14 +415,16 @@ static struct call cgroup_call(struct writer *writer, const struct step *step)
 static void require_setting(struct writer *writer, const char *path, const char *value)
 {
 	template_write_once(writer->file, SECTION_LOOKUPS, "\trestore_later(%s);\n", path);
-	template_write_once(writer->file, SECTION_PREAMBLE, "\t\tmust(write_file(%s, \"%s\"));\n",
-			    path, value);
+	write_setup_call(writer, writer_format(writer, "write_file(%s, \"%s\")", path, value));
 }
 
 static struct call setuid_call(struct writer *writer, const struct step *step)
 {
-	(void)step;
-	require_setting(writer, "\"/proc/sys/kernel/perf_event_paranoid\"", "2");
+	for (const struct step *later = step;
+	     later < writer->failure->program->steps + writer->step_count; later++) {
+		if (later->op == OP_OPEN && later->actor != EXECUTOR)
+			require_setting(writer, "\"/proc/sys/kernel/perf_event_paranoid\"", "2");
+	}
 	return STATUS("drop_root()");
 }
 
@@ -466,6 +471,7 @@ static struct call define_call(struct writer *writer, const struct step *step)
 	struct call call;
 
 	if (step->probe_type == TYPE_UPROBE) {
+		template_use(writer->file, "TARGET_FILE");
 		template_use(writer->file, c_target(writer, step->target));
 		template_use(writer->file, c_uprobe_path(writer, step));
 	}
@@ -475,9 +481,10 @@ static struct call define_call(struct writer *writer, const struct step *step)
 			    probe_file(step->probe_type), step->probe);
 	call = STATUS("write_file(%s, %s)", probe_file(step->probe_type),
 		      c_definition(writer, step));
-	call.afterwards =
-		writer_format(writer, "p%d = probe_id(TRACEFS \"/events/perfidy/p%d/id\")",
-			      step->probe, step->probe);
+	if (!writer->is_plain)
+		call.afterwards =
+			writer_format(writer, "p%d = probe_id(TRACEFS \"/events/perfidy/p%d/id\")",
+				      step->probe, step->probe);
 	return call;
 }
 
@@ -500,7 +507,7 @@ static struct call trace_call(struct writer *writer, const struct step *step)
 
 static struct call traced_call(struct writer *writer, const struct step *step)
 {
-	return STATUS("count_traced(\" p%d: (\", executor->buffer)", step->probe);
+	return STATUS("count_traced(\" p%d: (\", %s)", step->probe, c_buffer(writer, EXECUTOR));
 }
 
 static struct call trace_filter_call(struct writer *writer, const struct step *step)
@@ -527,8 +534,8 @@ static struct call command_call(struct writer *writer, const struct step *step)
 
 static struct call show_call(struct writer *writer, const struct step *step)
 {
-	return STATUS("count_lines(\"/sys/%s\", %s->buffer)",
-		      name_of(shown_files, step->shown_file), c_performer(writer, step->actor));
+	return STATUS("count_lines(\"/sys/%s\", %s)", name_of(shown_files, step->shown_file),
+		      c_buffer(writer, step->actor));
 }
 
 static struct call sysctl_call(struct writer *writer, const struct step *step)
@@ -630,11 +637,14 @@ static const struct spelling {
 struct call call_of(struct writer *writer, const struct step *step)
 {
 	const struct spelling *spelling = &spellings[step->op];
-	struct call call = spelling->fixed;
+	struct call call = writer->is_plain ? plain_call_of(writer, step) : (struct call){ 0 };
 
+	if (!call.expression)
+		call = spelling->fixed;
 	if (!call.expression)
 		call = (spelling->write ?: row_call)(writer, step);
 	if (step->fail) {
+		writer->is_unfit |= call.yields == YIELDS_MAPPING || call.yields == YIELDS_NOTHING;
 		require_setting(writer, "FAILSLAB \"ignore-gfp-wait\"", "N");
 		require_setting(writer, "FAILSLAB \"verbose\"", "0");
 		call.expression =

@@ -1,9 +1,10 @@
-/* The test of what was measured, and its wording. */
+/* The one check of a reproducer. */
 #ifndef PERFIDY_TRIAGE_REPRO_CLAIM_H
 #define PERFIDY_TRIAGE_REPRO_CLAIM_H
 
 #include "triage/repro/writer.h"
 
-void write_claim(struct writer *writer);
+void write_claim(struct writer *writer); /* for FORM_ACTORS */
+void write_plain_check(struct writer *writer);
 
 #endif

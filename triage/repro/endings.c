@@ -10,7 +10,7 @@ static const char *const words[] = {
 	[ENDING_SKIPPED] = "skipped", [ENDING_KILLED] = "killed",
 };
 
-static enum ending ending_of(const struct wire_result *result)
+static enum ending ending_in(const struct wire_result *result)
 {
 	switch (result->status) {
 	case STEP_DONE:
@@ -35,7 +35,7 @@ char *endings_text(const void *reply, size_t size)
 		memcpy(&result, (const char *)reply + at, sizeof(result));
 		if (result.size < sizeof(result))
 			break;
-		fprintf(out, "%s%s", i ? " " : "", words[ending_of(&result)]);
+		fprintf(out, "%s%s", i ? " " : "", words[ending_in(&result)]);
 		at += result.size;
 	}
 	fclose(out);

@@ -2,31 +2,10 @@
 
 #include <string.h>
 
+#include "triage/repro/meanings.h"
+#include "triage/repro/names.h"
 #include "triage/repro/readings.h"
-
-static const struct claim *claim_of(const struct writer *writer)
-{
-	return &writer->failure->violation->claim;
-}
-
-/* Ids and addresses do not depend on a step. */
-static bool is_constant(const struct measure *measure)
-{
-	return (measure->kind >= MEASURE_ID && measure->kind <= MEASURE_SYMBOL) ||
-	       measure->kind == MEASURE_NONE;
-}
-
-unsigned int claim_step_count(const struct writer *writer)
-{
-	const struct claim *claim = claim_of(writer);
-	const struct program *program = writer->failure->program;
-	int last = is_constant(&claim->seen) ? writer->failure->violation->step : claim->seen.step;
-
-	if (!is_constant(&claim->base))
-		last = MAX(last, claim->base.step);
-	return (unsigned int)last < program->count ? program_block_end(program, last) :
-						     program->count;
-}
+#include "triage/repro/tasks.h"
 
 /* The step after which a measure is taken. An event may be closed by the time of the claim. */
 static int moment_of(const struct writer *writer, const struct measure *measure)
@@ -38,57 +17,59 @@ static int moment_of(const struct writer *writer, const struct measure *measure)
 		    writer->endings[i] != ENDING_FAILED && writer->endings[i] != ENDING_SKIPPED)
 			return i;
 	}
-	return is_constant(measure) ? (int)writer->step_count - 1 : measure->step;
+	return measure_is_constant(measure) ? (int)writer->step_count - 1 : measure->step;
 }
 
-static const char *const variables[] = { "shared->seen", "shared->base" };
+static const char *const variables[] = { "seen", "base" };
 
 static const struct measure *measure_of(const struct writer *writer, int side)
 {
 	return side ? &claim_of(writer)->base : &claim_of(writer)->seen;
 }
 
-const char *result_variable(const struct writer *writer, int index)
+const char *result_variable(struct writer *writer, int index)
 {
 	for (int side = 0; side < 2; side++) {
 		const struct measure *measure = measure_of(writer, side);
 
 		if (measure->kind == MEASURE_RESULT && measure->step == index)
-			return variables[side];
+			return c_kept(writer, variables[side]);
 	}
 	return NULL;
 }
 
-/* The readings of the measures that are taken after this block; the others are left empty. */
-static void readings_in(struct writer *writer, int first, int end, struct reading readings[2])
+static bool is_taken_in(const struct writer *writer, int side, int first, int end)
 {
-	for (int side = 0; side < 2; side++) {
-		const struct measure *measure = measure_of(writer, side);
-		int moment = moment_of(writer, measure);
+	const struct measure *measure = measure_of(writer, side);
+	int moment = moment_of(writer, measure);
 
-		readings[side] = (struct reading){ 0 };
-		if (measure->kind != MEASURE_NONE && moment >= first && moment < end)
-			readings[side] = reading_of(writer, measure);
-	}
+	return measure->kind != MEASURE_NONE && moment >= first && moment < end;
 }
 
-static void write_each_once(struct writer *writer, const char *one, const char *other)
+/* Both measures may ask for the same statement. */
+static void write_unless_repeated(struct writer *writer, const char *statement, const char **last)
 {
-	if (one)
-		write_statement(writer, "%s", one);
-	if (other && (!one || strcmp(one, other) != 0))
-		write_statement(writer, "%s", other);
+	if (statement && (!*last || strcmp(statement, *last) != 0))
+		write_statement(writer, "%s", statement);
+	*last = statement;
 }
 
 void write_marks(struct writer *writer, int first, int end)
 {
-	struct reading readings[2];
+	const char *last = NULL;
 
-	readings_in(writer, first, end, readings);
-	write_each_once(writer, readings[0].mark, readings[1].mark);
 	for (int side = 0; side < 2; side++) {
-		if (readings[side].is_difference)
-			write_statement(writer, "%s = -%s", variables[side], readings[side].value);
+		const struct measure *measure = measure_of(writer, side);
+		struct reading reading;
+
+		if (!is_taken_in(writer, side, first, end) || !needs_mark(measure))
+			continue;
+		tasks_turn(writer, reader_of(writer, measure));
+		reading = reading_of(writer, measure);
+		write_unless_repeated(writer, reading.mark, &last);
+		if (reading.is_difference)
+			write_statement(writer, "%s = -%s", c_kept(writer, variables[side]),
+					reading.value);
 	}
 }
 
@@ -110,29 +91,29 @@ static void write_poke_collection(struct writer *writer, int first)
 
 void write_measures(struct writer *writer, int first, int end)
 {
-	struct reading readings[2];
+	const char *last = NULL;
 
 	write_poke_collection(writer, first);
-	readings_in(writer, first, end, readings);
-	write_each_once(writer, readings[0].update, readings[1].update);
 	for (int side = 0; side < 2; side++) {
+		const struct measure *measure = measure_of(writer, side);
 		AUTO_FREE char *comment = NULL;
+		struct reading reading;
+		const char *variable;
 
-		if (!readings[side].value)
+		if (!is_taken_in(writer, side, first, end) || measure->kind == MEASURE_RESULT)
 			continue;
-		comment = text_comment(
-			"\t\t", writer_format(writer, "Measure: %s", readings[side].description));
-		template_write(writer->file, SECTION_STEPS, "%s", comment);
-		write_statement(writer, "%s %s %s", variables[side],
-				readings[side].is_difference ? "+=" : "=", readings[side].value);
+		tasks_turn(writer, reader_of(writer, measure));
+		reading = reading_of(writer, measure);
+		if (writer->is_plain && measure->kind == MEASURE_SIGNAL)
+			reading.value = tasks_fatal_signal(writer);
+		write_unless_repeated(writer, reading.update, &last);
+		comment = text_comment(INDENT, writer_format(writer, "Measure: %s",
+							     measure_meaning(writer, measure)));
+		if (!writer->is_plain)
+			template_write(writer->file, SECTION_STEPS, "%s", comment);
+		variable = c_kept(writer, variables[side]);
+		write_statement(writer, "%s %s %s", variable, reading.is_difference ? "+=" : "=",
+				reading.value);
+		tasks_report(writer, variable);
 	}
-}
-
-const char *measure_description(struct writer *writer, const struct measure *measure)
-{
-	const char *description = reading_of(writer, measure).description;
-
-	if (is_constant(measure))
-		return description;
-	return writer_format(writer, "%s in step %d", description, measure->step + 1);
 }

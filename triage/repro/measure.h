@@ -4,14 +4,11 @@
 
 #include "triage/repro/writer.h"
 
-unsigned int claim_step_count(const struct writer *writer);
-
-/* "shared->seen" or "shared->base" if the claim is about the result of step @index, or NULL. */
-const char *result_variable(const struct writer *writer, int index);
+/* The variable "seen" or "base" if the claim is about the result of step @index, or NULL. */
+const char *result_variable(struct writer *writer, int index);
 
 /* What goes before and after the block of steps from @first up to @end. */
 void write_marks(struct writer *writer, int first, int end);
 void write_measures(struct writer *writer, int first, int end);
-const char *measure_description(struct writer *writer, const struct measure *measure);
 
 #endif

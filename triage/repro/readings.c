@@ -1,234 +1,251 @@
 #include "triage/repro/readings.h"
 
-#include "harness/differ/page.h"
 #include "harness/program/attr.h"
 #include "harness/program/wire.h"
 #include "triage/repro/bpf.h"
+#include "triage/repro/fit.h"
 #include "triage/repro/meanings.h"
+#include "triage/repro/tasks.h"
 #include "triage/repro/values.h"
 
-static const struct step *step_of(const struct writer *writer, const struct measure *measure)
-{
-	return &writer->failure->program->steps[(unsigned int)measure->step % MAX_STEPS];
-}
-
-static unsigned int size_of(const struct measure *measure)
-{
-	return MIN(measure->size ?: 8, 8);
-}
-
-static const char *bytes_of(struct writer *writer, const struct measure *measure)
-{
-	return writer_format(writer, "%u bytes at offset %u", size_of(measure), measure->offset);
-}
+#define VALUE(...) ((struct reading){ .value = writer_format(writer, __VA_ARGS__) })
 
 static struct reading read_inspection(struct writer *writer, const struct measure *measure)
 {
 	const size_t stride = sizeof(struct wire_inspection) / MAX_COPIES;
-	static const struct name members[] = { { "mapped", 0 },
-					       { "changed", 4 },
-					       { "semaphores[0]", 8 },
-					       { "semaphores[1]", 10 },
-					       {} };
 	unsigned int copy = measure->offset / stride % MAX_COPIES, at = measure->offset % stride;
-	const char *who = c_performer(writer, step_of(writer, measure)->actor);
-	const char *value = writer_format(writer, "field(&%s->copies[%u], %u, %u)", who, copy,
-					  MIN(at, 10), MIN(size_of(measure), 12 - MIN(at, 10)));
+	const char *copies = c_copies(writer, step_of(writer, measure)->actor);
 
-	if (name_of(members, at) && measure->size == (at < 8 ? 4 : 2))
-		value = writer_format(writer, "%s->copies[%u].%s", who, copy, name_of(members, at));
-	return (struct reading){ .value = value, .description = value };
+	if (inspected_member(measure))
+		return VALUE("%s[%u].%s", copies, copy, inspected_member(measure));
+	return VALUE("field(&%s[%u], %u, %u)", copies, copy, MIN(at, 10),
+		     MIN(size_of(measure), 12 - MIN(at, 10)));
 }
 
 static struct reading read_data(struct writer *writer, const struct measure *measure)
 {
 	const struct step *step = step_of(writer, measure);
-	const char *who = c_performer(writer, step->actor);
 	unsigned int offset = MIN(measure->offset, MAX_READ_SIZE - size_of(measure));
 
 	if (step->op == OP_INSPECT)
 		return read_inspection(writer, measure);
-	if (step->op == OP_HIT)
-		return (struct reading){
-			.value = writer_format(writer, "field(%s->buffer, %u, %u)", who, offset,
-					       size_of(measure)),
-			.description =
-				offset >= offsetof(struct wire_damage, red_zone) ?
-					"a mark for each word of the red zone that was written" :
-				offset >= offsetof(struct wire_damage, flags) ?
-					"the flags that changed" :
-				offset ? "a bit for each vector register that changed" :
-					 "a bit for each register that changed",
-		};
-	if (offset % 8 || size_of(measure) != 8)
-		return (struct reading){
-			.value = writer_format(writer, "field(%s->buffer, %u, %u)", who, offset,
-					       size_of(measure)),
-			.description = writer_format(writer, "%s of what %s gave",
-						     bytes_of(writer, measure), ops[step->op].name),
-		};
-	return (struct reading){ .value = writer_format(writer, "%s->buffer[%u]", who, offset / 8),
-				 .description = word_meaning(writer, step, offset / 8) };
+	if (step->op == OP_HIT || offset % 8 || size_of(measure) != 8)
+		return VALUE("field(%s, %u, %u)", c_buffer(writer, step->actor), offset,
+			     size_of(measure));
+	return VALUE("%s[%u]", c_buffer(writer, step->actor), offset / 8);
+}
+
+static const char *record_type(struct writer *writer, const struct measure *measure)
+{
+	const char *name = name_of(record_names, measure->type);
+
+	return name ? c_constant(writer, name, measure->type) :
+		      writer_format(writer, "%u", measure->type);
 }
 
 static struct reading read_ring(struct writer *writer, const struct measure *measure)
 {
-	const char *name = name_of(record_names, measure->type);
-	const char *type = name ? c_constant(writer, name, measure->type) :
-				  writer_format(writer, "%u", measure->type);
-	int ring = object_of(measure, MAX_EVENTS);
-	const char *look = writer_format(writer, "look(&ring%d)", ring);
+	const char *ring = c_ring(writer, object_of(measure, MAX_EVENTS));
+	struct reading reading;
 
 	if (measure->kind == MEASURE_RECORDS)
-		return (struct reading){
-			look, look, writer_format(writer, "count_records(&ring%d, %s)", ring, type),
-			writer_format(writer, "new %s records in e%d's ring", type, ring)
-		};
-	if (measure->kind == MEASURE_RECORD)
-		return (struct reading){
-			look, look,
-			writer_format(writer, "record_field(&ring%d, %s, %d, %u, %u)", ring, type,
-				      measure->index, measure->offset, size_of(measure)),
-			writer_format(writer, "%s of new %s number %u in e%d's ring",
-				      field_meaning(writer, measure) ?: bytes_of(writer, measure),
-				      type, measure->index + 1, ring)
-		};
-	return (struct reading){
-		look, look, writer_format(writer, "is_malformed(&ring%d)", ring),
-		writer_format(writer, "whether the new records in e%d's ring are malformed", ring)
-	};
+		reading = VALUE("count_records(&%s, %s)", ring, record_type(writer, measure));
+	else if (measure->kind == MEASURE_RECORD)
+		reading = VALUE("record_field(&%s, %s, %d, %u, %u)", ring,
+				record_type(writer, measure), measure->index, measure->offset,
+				size_of(measure));
+	else
+		reading = VALUE("is_malformed(&%s)", ring);
+	reading.mark = reading.update = writer_format(writer, "look(&%s)", ring);
+	return reading;
+}
+
+/* The guest's other records, which a noisy event has had in between, do not come here. */
+static struct reading read_plain_record(struct writer *writer, const struct measure *measure,
+					const char *ring, const char *start)
+{
+	const char *record = declare(writer, "struct perf_event_header *", "record", "");
+	bool is_first = writer->is_native && noise_of(writer) &&
+			claim_of(writer)->base.kind != MEASURE_RECORD;
+	unsigned int end = measure->offset + size_of(measure);
+	struct reading reading =
+		VALUE("field(%s, %u, %u)", record, measure->offset, size_of(measure));
+
+	if (measure->size == 2 && (measure->offset == 4 || measure->offset == HEADER_SIZE_OFFSET))
+		reading = VALUE("%s->%s", record, measure->offset == 4 ? "misc" : "size");
+	else if (!(measure->offset % 8) && size_of(measure) == 8)
+		reading = VALUE("((__u64 *)%s)[%u]", record, measure->offset / 8);
+	reading.update = writer_format(
+		writer, "%s = find_record(%s, %s, %s, %d);\nif (!%s%s)\n\t%s", record, ring, start,
+		record_type(writer, measure), is_first ? 0 : measure->index, record,
+		end > 8 ? writer_format(writer, " || %s->size < %u", record, end) : "",
+		writer->can_assert ? "SKIP(return, \"there is no such record\")" :
+				     "return puts(\"PASS: there is no such record\") < 0");
+	return reading;
+}
+
+static struct reading read_plain_ring(struct writer *writer, const struct measure *measure)
+{
+	const struct step *step = step_of(writer, measure);
+	int event = object_of(measure, MAX_EVENTS);
+	const char *ring = c_ring(writer, event), *start = declare(writer, "__u64", "start", "");
+	struct reading reading;
+
+	writer->is_unfit |= !set_has(writer->state.mapped, event) || !writer->ring_pages[event] ||
+			    step->op == OP_MMAP;
+	if (attr_of(writer, event).write_backward)
+		template_use(writer->file, "backward");
+	if (measure->kind == MEASURE_RECORDS)
+		reading = VALUE("count_records(%s, %s, %s)", ring, start,
+				record_type(writer, measure));
+	else if (measure->kind == MEASURE_RECORD)
+		reading = read_plain_record(writer, measure, ring, start);
+	else
+		reading = VALUE("is_malformed(%s, %s)", ring, start);
+	reading.mark = writer_format(writer, "%s = head_of(%s)", start, ring);
+	return reading;
+}
+
+static struct reading read_sampled(struct writer *writer, const struct measure *measure)
+{
+	int event = object_of(measure, MAX_EVENTS);
+
+	writer->is_unfit |= !set_has(writer->state.mapped, event) || !writer->ring_pages[event];
+	if (!writer->is_plain)
+		return VALUE("%uLL * count_all_samples(&%s)", measure->index,
+			     c_ring(writer, event));
+	if (attr_of(writer, event).write_backward)
+		template_use(writer->file, "backward");
+	return VALUE("%uLL * count_records(%s, 0, PERF_RECORD_SAMPLE)", measure->index,
+		     c_ring(writer, event));
 }
 
 static struct reading read_page(struct writer *writer, const struct measure *measure)
 {
-	int ring = object_of(measure, MAX_EVENTS);
-	const struct page_field *field = page_fields;
+	const struct page_field *field = page_field_of(measure);
+	int event = object_of(measure, MAX_EVENTS);
 
-	while (field[1].name && field->offset != measure->offset)
-		field++;
-	return (struct reading){
-		.value = writer_format(writer, "field(ring%d.page, %u, %u)", ring, field->offset,
-				       field->size),
-		.description = writer_format(writer, "%s of e%d's control page", field->name, ring),
-	};
-}
-
-static const char *symbol_of(struct writer *writer, const struct measure *measure)
-{
-	return writer_format(writer, "%.*s", (int)sizeof(measure->symbol), measure->symbol);
+	writer->is_unfit |= !set_has(writer->state.mapped, event);
+	return VALUE("field(%s, %u, %u)", c_page(writer, event), field->offset, field->size);
 }
 
 static struct reading read_bpf(struct writer *writer, const struct measure *measure)
 {
-	bool runs = measure->kind == MEASURE_RUNS;
-	const char *member = bpf_state_member(runs ? 0 : measure->offset) ?: "runs";
-	int prog = object_of(measure, MAX_PROGS);
+	struct reading reading =
+		VALUE("states[%d].%s", object_of(measure, MAX_PROGS), state_member_of(measure));
 
 	template_use(writer->file, "state_map");
-	return (struct reading){
-		.value = writer_format(writer, "states[%d].%s", prog, member),
-		.description = writer_format(writer, "%s of BPF program b%d", member, prog),
-		.is_difference = runs,
-	};
+	reading.is_difference = measure->kind == MEASURE_RUNS;
+	return reading;
 }
 
 static struct reading read_sigio(struct writer *writer, const struct measure *measure)
 {
 	static const char *const members[] = { "in", "hup", "lowest", "highest" };
-	int event = object_of(measure, MAX_EVENTS);
-	const char *take = writer_format(writer, "take_signals(%d)", ASYNC_FD(event));
+	const char *take =
+		writer_format(writer, "take_signals(%d)", ASYNC_FD(object_of(measure, MAX_EVENTS)));
 	unsigned int word = measure->offset / 4 % ARRAY_SIZE(members);
-	bool both = !word && size_of(measure) == 8;
-	const char *code = both ? "POLL_IN, and POLL_HUP times 2^32" :
-			   word ? "POLL_HUP" :
-				  "POLL_IN";
+	struct reading reading =
+		VALUE("%s.%s", take, !word && size_of(measure) == 8 ? "both" : members[word]);
 
-	return (struct reading){
-		.mark = take,
-		.value = writer_format(writer, "%s.%s", take, both ? "both" : members[word]),
-		.description =
-			word < 2 ? writer_format(writer, "signals from e%d with %s", event, code) :
-				   writer_format(writer, "the %s signal number from e%d",
-						 members[word], event),
-	};
+	reading.mark = take;
+	return reading;
 }
 
 static struct reading read_trap(struct writer *writer, const struct measure *measure)
 {
-	static const char *const members[] = { "count", "data", "type", "addr" };
-	const char *member = members[measure->offset / 8 % ARRAY_SIZE(members)];
-	int actor = object_of(measure, MAX_ACTORS);
+	const char *trap = writer->is_plain ? "trap" :
+					      writer_format(writer, "a%d->trap",
+							    object_of(measure, MAX_ACTORS));
+	struct reading reading = VALUE("%s.%s", trap, trap_member_of(measure));
 
-	return (struct reading){ writer_format(writer, "memset(&a%d->trap, 0, sizeof(a%d->trap))",
-					       actor, actor),
-				 NULL, writer_format(writer, "a%d->trap.%s", actor, member),
-				 writer_format(writer, "%s of a%d's SIGTRAPs", member, actor) };
+	template_use(writer->file, "traps");
+	/* One variable would take the signals of all threads. */
+	writer->is_unfit |= state_has_threads(&writer->state, object_of(measure, MAX_ACTORS));
+	reading.mark = writer_format(writer, "%s = 0", reading.value);
+	return reading;
 }
 
 static struct reading read_clock(struct writer *writer, const struct measure *measure)
 {
-	const char *value =
-		measure->type ? writer_format(writer, "now_by(%u)", measure->type - 1) : "now()";
+	struct reading reading =
+		measure->type ? VALUE("now_by(%u)", measure->type - 1) : VALUE("now()");
 
-	return (struct reading){ writer_format(writer, "shared->step_start = %s", value),
-				 .value = value,
-				 .description =
-					 measure->type ? "the event's clock" : "CLOCK_MONOTONIC" };
+	if (claim_is_about_the_step(claim_of(writer)))
+		reading.mark = writer_format(writer, "%s = %s", c_kept(writer, "step_start"),
+					     reading.value);
+	return reading;
 }
 
 static struct reading read_constant(struct writer *writer, const struct measure *measure)
 {
-	int actor = object_of(measure, MAX_ACTORS), event = object_of(measure, MAX_EVENTS);
-	const char *value, *description;
+	int cgroup = object_of(measure, MAX_CGROUPS);
+	const char *fd;
 
 	switch (measure->kind) {
 	case MEASURE_ID:
-		value = writer_format(writer, "event_id(e%d)", event);
-		description = writer_format(writer, "e%d's id", event);
-		break;
+		fd = c_event_name(writer, object_of(measure, MAX_EVENTS), false);
+		tasks_use_event(writer, object_of(measure, MAX_EVENTS));
+		if (!writer->is_plain)
+			return VALUE("event_id(%s)", fd);
+		return (struct reading){
+			.update = c_must_succeed(
+				writer,
+				writer_format(writer, "ioctl(%s, PERF_EVENT_IOC_ID, &%s)", fd,
+					      declare(writer, "__u64", "id", "")),
+				"PERF_EVENT_IOC_ID"),
+			.value = "id"
+		};
 	case MEASURE_PID:
 	case MEASURE_TID:
-		value = measure->object == EXECUTOR ?
-				"getpid()" :
-				writer_format(writer, "a%d->%stid", actor,
-					      measure->kind == MEASURE_PID ? "leader->" : "");
-		description = writer_format(writer, "%s's %s", c_performer(writer, measure->object),
-					    measure->kind == MEASURE_PID ? "pid" : "tid");
-		break;
+		if (measure->object == EXECUTOR)
+			return VALUE("getpid()");
+		return VALUE("%s", (measure->kind == MEASURE_PID ? c_pid : c_tid)(
+					   writer, object_of(measure, MAX_ACTORS)));
 	case MEASURE_CGROUP:
+		if (writer->is_plain) {
+			/* A task starts in the root of the guest's hierarchy, but anywhere in
+			 * cgroup2. */
+			writer->is_unfit |= !cgroup;
+			return VALUE("inode_of(%s)", c_cgroup(writer, cgroup, ""));
+		}
 		template_use(writer->file, "cgroup_hierarchy");
-		value = writer_format(writer, "cgroup_id(%d)", object_of(measure, MAX_CGROUPS));
-		description = writer_format(writer, "cgroup%d's id", measure->object);
-		break;
+		return VALUE("cgroup_id(%d)", cgroup);
 	case MEASURE_SYMBOL:
-		value = c_symbol(writer, symbol_of(writer, measure));
-		description =
-			writer_format(writer, "the address of %s", symbol_of(writer, measure));
-		break;
+		return VALUE("%s", c_symbol(writer, symbol_of(writer, measure)));
 	default:
-		value = description = "0";
+		return VALUE("0");
 	}
-	return (struct reading){ .value = value, .description = description };
+}
+
+int reader_of(const struct writer *writer, const struct measure *measure)
+{
+	if (measure->kind == MEASURE_TRAP)
+		return object_of(measure, MAX_ACTORS);
+	return measure->kind <= MEASURE_DATA ? step_of(writer, measure)->actor : EXECUTOR;
+}
+
+bool needs_mark(const struct measure *measure)
+{
+	return (measure->kind >= MEASURE_RECORDS && measure->kind <= MEASURE_MALFORMED) ||
+	       measure->kind == MEASURE_RUNS || measure->kind == MEASURE_SIGIO ||
+	       measure->kind == MEASURE_TRAP || measure->kind == MEASURE_TIME;
 }
 
 struct reading reading_of(struct writer *writer, const struct measure *measure)
 {
 	switch (measure->kind) {
 	case MEASURE_RESULT:
-		return (struct reading){ .description = writer_format(
-						 writer, "the result of %s",
-						 ops[step_of(writer, measure)->op].name) };
+		return (struct reading){ 0 };
 	case MEASURE_SIGNAL:
-		return (struct reading){ .value = "shared->signal",
-					 .description = "the signal that killed the actor" };
+		return VALUE("shared->signal");
 	case MEASURE_DATA:
 		return read_data(writer, measure);
 	case MEASURE_RECORDS ... MEASURE_MALFORMED:
-		return read_ring(writer, measure);
+		return (writer->is_plain ? read_plain_ring : read_ring)(writer, measure);
 	case MEASURE_POKE_BREAKS:
 		template_use(writer->file, "collect_pokes");
-		return (struct reading){ .value = "count_poke_breaks()",
-					 .description = "TEXT_POKE records with wrong old bytes" };
+		return VALUE("count_poke_breaks()");
 	case MEASURE_RUNS ... MEASURE_STATE:
 		return read_bpf(writer, measure);
 	case MEASURE_SIGIO:
@@ -239,6 +256,8 @@ struct reading reading_of(struct writer *writer, const struct measure *measure)
 		return read_clock(writer, measure);
 	case MEASURE_PAGE:
 		return read_page(writer, measure);
+	case MEASURE_SAMPLED:
+		return read_sampled(writer, measure);
 	case MEASURE_ID ... MEASURE_SYMBOL:
 	case MEASURE_NONE:
 		break;

@@ -15,6 +15,18 @@ enum repro_status {
 
 #define REPRO_RACE_SECONDS 10 /* how long a reproducer keeps trying a race */
 
+/* The ways to write one, from the most faithful to the plainest. */
+enum repro_form {
+	FORM_ACTORS, /* the executor and its actors, as in the guest */
+	FORM_CHILD_MAPPED, /* a0 is a child of main(), and hits run in the guest's target file */
+	FORM_DIRECT_MAPPED, /* main() is both the executor and a0 */
+	FORM_CHILD, /* as those two, but a hit is a statement of C */
+	FORM_DIRECT,
+	FORM_COUNT
+};
+
+extern const char *const repro_form_names[FORM_COUNT];
+
 /* A program, and what it showed. */
 struct repro_case {
 	const struct program *program;
@@ -23,10 +35,18 @@ struct repro_case {
 	const char *release; /* of the kernel that failed */
 	const char *endings; /* from endings_text() in endings.h */
 	const char *console; /* of that run, or NULL */
+	enum repro_form form;
+	const char *selftest; /* the name of a test for kselftest_harness.h, or NULL */
 };
 
-/* The C text, which the caller frees. It depends on @failure alone: no compiler, no guest. */
+/*
+ * The C text, which the caller frees, or NULL if the form cannot test this failure; FORM_ACTORS
+ * always can. It depends on @failure alone: no compiler, no guest.
+ */
 char *repro_text(const struct repro_case *failure);
+
+/* The plainest form that has a text, whatever @failure names. */
+enum repro_form repro_plainest_form(const struct repro_case *failure);
 
 /* Whether the violation is that the steps do not end, whoever says so. */
 bool repro_expects_hang(const struct violation *violation);

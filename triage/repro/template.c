@@ -14,17 +14,21 @@
 
 /* In the order of the file, so each may use those before it. */
 /* clang-format off */
+#define COMMON_PARTS \
+	PART("system") SHARED_PART("harness/guest/guard") PART("targets") PART("events") \
+	SHARED_PART("harness/program/insn_kind") PART("insns") PART("bpf")
 __asm__(".pushsection .rodata\n"
-	"repro_parts:\n"
-	PART("base") PART("actors") PART("system") SHARED_PART("harness/guest/guard") PART("targets")
-	PART("events") SHARED_PART("harness/program/insn_kind") PART("insns")
- PART("rings")
-	PART("bpf") PART("main")
+	"repro_actors_parts:\n"
+	PART("head") PART("shared") PART("base") PART("actors") COMMON_PARTS PART("rings") PART("main")
+	".byte 0\n"
+	"repro_plain_parts:\n"
+	PART("head") PART("base") COMMON_PARTS PART("plain_helpers") PART("plain_main")
 	".byte 0\n"
 	".popsection\n");
 /* clang-format on */
 
-extern const char repro_parts[] __attribute__((visibility("hidden")));
+extern const char repro_actors_parts[] __attribute__((visibility("hidden")));
+extern const char repro_plain_parts[] __attribute__((visibility("hidden")));
 
 static const char *const section_names[SECTION_COUNT] = {
 	[SECTION_HEAD] = "head",	   [SECTION_CONSTANTS] = "constants",
@@ -34,7 +38,9 @@ static const char *const section_names[SECTION_COUNT] = {
 	[SECTION_STATE] = "state",	   [SECTION_VARIABLES] = "variables",
 	[SECTION_FUNCTIONS] = "functions", [SECTION_PREAMBLE] = "preamble",
 	[SECTION_STEPS] = "steps",	   [SECTION_PROMISE] = "promise",
-	[SECTION_LOOKUPS] = "lookups",
+	[SECTION_LOOKUPS] = "lookups",	   [SECTION_OWN_ASSEMBLY] = "own_assembly",
+	[SECTION_OPENING] = "opening",	   [SECTION_CLEANUP] = "cleanup",
+	[SECTION_HARNESS] = "harness",	   [SECTION_TEST] = "test",
 };
 
 struct template
@@ -44,11 +50,12 @@ struct template
 		char *text;
 		size_t size;
 	} sections[SECTION_COUNT];
+	const char *parts;
 	void *names; /* a tsearch() tree of those in use */
 	size_t name_count;
 };
 
-struct template *template_new(void)
+struct template *template_new(bool is_plain)
 {
 	struct template *template = xzalloc(sizeof(*template));
 
@@ -56,7 +63,20 @@ struct template *template_new(void)
 		template->sections[i].out =
 			open_memstream(&template->sections[i].text, &template->sections[i].size);
 	}
+	template->parts = is_plain ? repro_plain_parts : repro_actors_parts;
+	if (is_plain)
+		template_use(template, "plain");
 	return template;
+}
+
+void template_free(struct template *template)
+{
+	for (int i = 0; i < SECTION_COUNT; i++) {
+		fclose(template->sections[i].out);
+		free(template->sections[i].text);
+	}
+	tdestroy(template->names, free);
+	free(template);
 }
 
 static const char *section_text(struct template *template, enum section section)
@@ -147,7 +167,7 @@ static void render_section(struct template *template, const char *name, FILE *ou
 /* The text for the names that are in use so far; @fallbacks allows the "//!" lines. */
 static char *render(struct template *template, bool fallbacks)
 {
-	AUTO_FREE char *parts = xstrdup(repro_parts);
+	AUTO_FREE char *parts = xstrdup(template->parts);
 	char *rest = parts, *text;
 	bool included = true;
 	size_t size;
@@ -187,17 +207,8 @@ static char *settle(struct template *template, bool fallbacks)
 	}
 }
 
-char *template_finish(struct template *template)
+char *template_render(struct template *template)
 {
-	AUTO_FREE char *text = NULL;
-
 	free(settle(template, false));
-	text = settle(template, true);
-	for (int i = 0; i < SECTION_COUNT; i++) {
-		fclose(template->sections[i].out);
-		free(template->sections[i].text);
-	}
-	tdestroy(template->names, free);
-	free(template);
-	return text_lay_out(text);
+	return settle(template, true);
 }

@@ -3,8 +3,7 @@
  *
  * The parts are C with four kinds of marker:
  *
- *	//= NAME	starts a part that is included only if NAME is in use; without a name,
- *always
+ *	//= NAME	starts a part that is included only if NAME is in use; with no name, always
  *	//> SECTION	stands for the text that was written to that section
  *	CODE //? NAME...	is a line that is included only if one of the names is in use
  *	CODE //! NAME...	is a line that is included only if none is
@@ -34,12 +33,19 @@ enum section {
 	SECTION_STEPS,
 	SECTION_PROMISE,
 	SECTION_LOOKUPS,
+	SECTION_OWN_ASSEMBLY,
+	SECTION_OPENING,
+	SECTION_CLEANUP,
+	SECTION_HARNESS,
+	SECTION_TEST,
 	SECTION_COUNT
 };
 
 struct template;
 
-struct template *template_new(void);
+/* @is_plain chooses the parts for the plain forms, and puts the name "plain" in use. */
+struct template *template_new(bool is_plain);
+void template_free(struct template *template);
 
 /* Appends to a section. Lines of code that are too long are broken later. */
 void template_write(struct template *template, enum section section, const char *format, ...)
@@ -54,7 +60,7 @@ void template_use(struct template *template, const char *name);
 /* Whether the sections so far mention @name, or it was passed to template_use(). */
 bool template_uses(struct template *template, const char *name);
 
-/* Frees @template and gives the whole file, which the caller frees. */
-char *template_finish(struct template *template);
+/* The whole file, before text_lay_out(). The caller frees it. */
+char *template_render(struct template *template);
 
 #endif

@@ -112,10 +112,54 @@ char *text_comment(const char *indent, const char *text)
 	return xasprintf("%s/*\n%s%s */\n", indent, lines, indent);
 }
 
+char *text_indent(const char *text, const char *indent)
+{
+	char *lines;
+	size_t size;
+	FILE *out = open_memstream(&lines, &size);
+
+	for (const char *line = text; *line;) {
+		int length = strcspn(line, "\n");
+
+		fprintf(out, "%s%.*s\n", indent, length, line);
+		line += length + !!line[length];
+	}
+	fclose(out);
+	return lines;
+}
+
+char *text_in_capitals(const char *text)
+{
+	char *copy = xstrdup(text);
+
+	for (char *at = copy; *at; at++)
+		*at = toupper((unsigned char)*at);
+	return copy;
+}
+
+char *text_rename(const char *code, const char *name, const char *replacement)
+{
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	for (const char *at = code, *end; *at; at = end) {
+		end = text_token_end(at);
+		if ((size_t)(end - at) == strlen(name) && starts_with(at, name))
+			fputs(replacement, out);
+		else
+			fwrite(at, 1, end - at, out);
+	}
+	fclose(out);
+	return text;
+}
+
 const char *text_token_end(const char *code)
 {
 	const char *at = code + 1;
 
+	if (starts_with(code, "//"))
+		return strchrnul(code, '\n');
 	if (starts_with(code, "/*")) {
 		at = strstr(code + 2, "*/");
 		return at ? at + 2 : strchr(code, '\0');

@@ -20,6 +20,14 @@ char *text_comment_lines(const char *first, const char *later, const char *text)
 /* A whole comment at this indentation, on one line if it fits. */
 char *text_comment(const char *indent, const char *text);
 
+/* Each line of @text, with @indent before it and a newline after it. */
+char *text_indent(const char *text, const char *indent);
+
+char *text_in_capitals(const char *text);
+
+/* @code with @replacement wherever it has the identifier @name. */
+char *text_rename(const char *code, const char *name, const char *replacement);
+
 /* The end of the word, literal, comment or single character that starts at @code. */
 const char *text_token_end(const char *code);
 

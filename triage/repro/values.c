@@ -9,6 +9,7 @@
 #include "harness/program/insns.h"
 #include "harness/program/target.h"
 #include "harness/program/wire.h"
+#include "triage/repro/tasks.h"
 
 /* The highest constant of each family in the headers of Linux 5.15. The first match counts. */
 static const struct name header_limits[] = {
@@ -95,43 +96,39 @@ const char *c_named_field(struct writer *writer, const struct step *step, const 
 	return c_field(writer, field, field_get(field, step));
 }
 
-const char *c_performer(struct writer *writer, int actor)
-{
-	return actor == EXECUTOR ? "executor" : writer_format(writer, "a%d", actor);
-}
-
 /* A step uses the newer of an event's two descriptors. */
 const char *c_event(struct writer *writer, int event)
 {
 	if (event < 0)
 		return event == NONE ? "-1" : "WRONG_FD";
-	if (set_has(writer->state.duplicated ^ writer->dup_is_older, event))
-		return writer_format(writer, "e%d_dup", event);
-	return writer_format(writer, "e%d", event);
+	tasks_use_event(writer, event);
+	return c_event_name(writer, event,
+			    set_has(writer->state.duplicated ^ writer->dup_is_older, event));
 }
 
-static const char *in_capitals(struct writer *writer, const char *text)
+const char *c_tid(struct writer *writer, int actor)
 {
-	char *copy = xstrdup(text);
-
-	for (char *at = copy; *at; at++)
-		*at = toupper((unsigned char)*at);
-	return writer_keep(writer, copy);
+	return writer->tasks ? tasks_tid(writer, actor, false) :
+			       writer_format(writer, "a%d->tid", actor);
 }
 
-const char *c_target(struct writer *writer, int target)
+const char *c_pid(struct writer *writer, int actor)
 {
-	template_use(writer->file, "TARGET_FILE");
-	return writer_format(writer, "TARGET_%s", in_capitals(writer, targets[target].name));
+	int leader = writer->state.actors[actor].process;
+
+	if (!writer->tasks)
+		return writer_format(writer, "a%d->leader->tid", actor);
+	return !leader && writer->is_direct ? "getpid()" : tasks_tid(writer, leader, false);
 }
 
 const char *c_semaphore(struct writer *writer, int semaphore)
 {
 	static const char *const names[] = { "0", "SEMAPHORE_0", "SEMAPHORE_1", "SEMAPHORE_ODD" };
 
-	if (semaphore != SEMAPHORE_NONE)
-		template_write_once(writer->file, SECTION_OFFSETS, "#define %s %#x\n",
-				    names[semaphore], semaphore_offset(semaphore));
+	if (semaphore == SEMAPHORE_NONE)
+		return "0";
+	template_write_once(writer->file, SECTION_OFFSETS, "#define %s %#x\n", names[semaphore],
+			    semaphore_offset(semaphore));
 	template_use(writer->file, "TARGET_FILE");
 	return names[semaphore];
 }
@@ -142,6 +139,8 @@ const char *c_uprobe_path(struct writer *writer, const struct step *step)
 
 	if (!is_guest_file(path))
 		return writer_literal(writer, path);
+	if (writer->is_native && !strcmp(path, TARGET_PATH))
+		return "\"/proc/self/exe\"";
 	template_use(writer->file, "TARGET_FILE");
 	return !strcmp(path, I386_PATH)	   ? "I386_FILE" :
 	       !strcmp(path, OVERLAY_PATH) ? "OVERLAY_FILE" :
@@ -170,14 +169,18 @@ const char *c_site(struct writer *writer, const struct step *step)
 	if (template_write_once(writer->file, SECTION_VARIABLES, "static struct site %s;\n", name))
 		template_write(writer->file, SECTION_LOOKUPS,
 			       "\t%s = find_site(INSN_%s, (const char *[]){ %s, NULL });\n", name,
-			       in_capitals(writer, kind), list);
+			       writer_keep(writer, text_in_capitals(kind)), list);
 	return name;
 }
 
 const char *c_looked_up(struct writer *writer, const char *name, const char *lookup)
 {
-	char *variable = xstrdup(name);
 	bool is_mangled = isdigit((unsigned char)*name);
+	char *variable;
+
+	if (writer->is_plain)
+		return lookup;
+	variable = xstrdup(name);
 
 	for (char *at = variable; *at; at++) {
 		is_mangled |= !isalnum((unsigned char)*at) && *at != '_';

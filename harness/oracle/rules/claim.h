@@ -30,6 +30,7 @@ enum measure_kind {
 	MEASURE_TIME, /* in ns, just after the step: CLOCK_MONOTONIC, or the clock of id @type - 1
 		       */
 	MEASURE_PAGE, /* @size bytes at @offset of ring @object's control page, after the step */
+	MEASURE_SAMPLED, /* @index, a period, times all the samples that ring @object has got */
 };
 
 struct measure {
@@ -47,5 +48,11 @@ struct claim {
 	bool is_timed; /* the bounds follow from how this run went, and may not hold at another
 			  speed */
 };
+
+/* Whether it is that a time lies between the start of the step and its end. */
+static inline bool claim_is_about_the_step(const struct claim *claim)
+{
+	return claim->base.kind == MEASURE_TIME && claim->low < 0 && !claim->high;
+}
 
 #endif

@@ -81,6 +81,17 @@ static struct range count_for_samples(const struct event *event, const struct le
 	return count;
 }
 
+/* Whether a reproducer can count the samples for itself, as its own count will be another. */
+static bool can_recount(const struct model *model, const struct event *event,
+			const struct ledger *ledger)
+{
+	const struct ring *ring = &model->rings[MAX(event->rb, 0)];
+
+	return ledger->is_from_open && !ledger->has_losses && event->rb == event->index &&
+	       ring->mapped && !ring->tail && !ring->overwrite &&
+	       ring->now.writers == BIT(event->index) && event->period.low <= INT32_MAX;
+}
+
 /* @early holds the samples that came surely before the read, and @late all that may have. */
 static void check_balance(struct judge *judge, const struct event *event,
 			  const struct ledger *early, const struct ledger *late)
@@ -114,6 +125,19 @@ static void check_balance(struct judge *judge, const struct event *event,
 	if (event->source.is_about_a_task && !is_cpu_event(event) &&
 	    judge_imitates(judge, WAKEUP_IS_NOT_SAMPLED))
 		expected.high = UNBOUNDED;
+	if (!has_periods && expected.high < UNBOUNDED && can_recount(judge->model, event, late)) {
+		uint64_t sampled = late->samples * event->period.low;
+
+		check.is_timed = false;
+		expect_offset(
+			judge, check, memory->count.value,
+			(struct offset_from){ .base = { MEASURE_SAMPLED, memory->count.measure.step,
+							event->rb, .index = event->period.low },
+					      .value = sampled,
+					      .low = expected.low - sampled,
+					      .high = expected.high - sampled });
+		return;
+	}
 	expect_range(judge, check, memory->count.value, range_sum(expected, exactly(late->count)));
 }
 

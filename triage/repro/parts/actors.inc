@@ -202,22 +202,6 @@ static void wait_for_process_exit(const struct actor *actor)
 	waitpid(actor->leader->tid, NULL, 0);
 }
 
-//= wait_for_thread_exit
-/* The kernel tells a parent nothing about one thread of several. */
-static void wait_for_thread_exit(const struct actor *actor)
-{
-	char path[32], state = 'R';
-
-	snprintf(path, sizeof(path), "/proc/%d/stat", actor->tid);
-	for (FILE *file; state != 'Z' && (file = fopen(path, "r")); usleep(1000)) {
-		char line[128] = "";
-
-		if (fgets(line, sizeof(line), file))
-			state = strrchr(line, ')')[2];
-		fclose(file);
-	}
-}
-
 //= gather_crowd
 static int stand_by(void *unused)
 {
@@ -308,24 +292,6 @@ static void on_trap(int number, siginfo_t *generic, void *context)
 		sigaddset(&((ucontext_t *)context)->uc_sigmask, number);
 }
 
-//= count_own_int3
-static volatile int int3_signals;
-
-static void on_int3(int number)
-{
-	(void)number;
-	int3_signals++;
-}
-
-static long count_own_int3(void)
-{
-	int3_signals = 0;
-	signal(SIGTRAP, on_int3);
-	__asm__ volatile("int3" ::: "memory");
-	signal(SIGTRAP, SIG_DFL);
-	return int3_signals;
-}
-
 //= set_debug_register
 #define DR(n) (offsetof(struct user, u_debugreg) + (n) * sizeof(long))
 
@@ -347,28 +313,5 @@ static int set_debug_register(pid_t tid, int slot, long address, long mask, long
 	ptrace(PTRACE_DETACH, tid, 0L, stop.si_status >> 8 ? 0L : stop.si_status);
 	errno = error;
 	return result;
-}
-
-//= drop_root
-static int drop_root(void)
-{
-	return syscall(SYS_setresuid, 1000, 1000, 1000);
-}
-
-//= install_seccomp_filter
-/* Refuses system calls 335 to 423, as container runtimes do with numbers that they do not know. */
-static int install_seccomp_filter(void)
-{
-	struct sock_filter filter[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, 335, 0, 2),
-		BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, 424, 1, 0),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	struct sock_fprog program = { sizeof(filter) / sizeof(*filter), filter };
-
-	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program);
 }
 

@@ -1,92 +1,3 @@
-//> head
-
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
-#include <asm/perf_regs.h> //? registers
-#include <elf.h> //? Elf64_Phdr
-#include <err.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <linux/bpf.h> //? bpf
-#include <linux/btf.h> //? btf_type
-#include <linux/filter.h> //? sock_filter
-#include <linux/futex.h>
-#include <linux/hw_breakpoint.h> //? .bp_type
-#include <linux/perf_event.h>
-#include <linux/seccomp.h> //? sock_filter
-#include <poll.h> //? poll ppoll
-#include <sched.h>
-#include <signal.h>
-#include <stdarg.h>
-#include <stdbool.h>
-#include <stddef.h> //? offsetof
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/epoll.h> //? epoll_event
-#include <sys/ioctl.h> //? ioctl
-#include <sys/mman.h>
-#include <sys/mount.h> //? mount
-#include <sys/personality.h>
-#include <sys/prctl.h>
-#include <sys/ptrace.h> //? ptrace
-#include <sys/sendfile.h> //? sendfile
-#include <sys/stat.h> //? mkdir stat umask
-#include <sys/syscall.h>
-#include <sys/user.h> //? ptrace
-#include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
-
-//= newer_constants
-/* Older headers lack these. */
-//> constants
-
-//=
-enum status { PASSES, SHOWS, UNTESTED };
-
-//> settings
-
-#define PAGE 4096UL
-#define SECOND 1000000000LL
-#define TRACEFS "/sys/kernel/tracing" //? TRACEFS
-#define MISSING_PID 0x3fffff //? MISSING_PID
-#define WRONG_FD STDIN_FILENO /* neither an event nor a BPF program */ //? WRONG_FD
-
-/* A task that shares the executor's descriptor table and performs steps when told to. */
-struct actor {
-	int order; /* futex: the line of the step to perform, IDLE, or 0 while it starts */
-	pid_t tid;
-	struct actor *leader; /* of its process */
-	struct actor *suspended; /* its parent, after a vfork */ //? CLONE_VFORK
-	long long start; /* when to begin its step of a race */ //? RACE
-	__u64 buffer[128]; /* what its last call returned in memory */ //? .buffer
-	struct { __u64 count, data, type, addr; } trap; /* the SIGTRAPs from events */ //? .trap
-	struct { __u32 mapped, changed; __u16 semaphores[2]; } copies[2]; //? inspect
-	const struct hits *pending; /* for its signal handler */ //? hit_in_handler
-	long sum; /* from it */ //? hit_in_handler
-	bool blocks; /* after this step, and until the next */ //? .blocks
-};
-
-/* Memory that all tasks share. */
-static struct {
-	struct actor actors[5];
-	int handles[32]; /* descriptors and ids */ //? .handles
-	long long seen; //? .seen
-	long long base; //? .base
-	long long bound; /* for what was seen, as this run gives it */ //? .bound
-	long long opened; //? .opened
-	long long step_start; //? .step_start
-	int signal; /* that killed an actor */ //? .signal
-	bool no_record; //? record_field
-	bool finished;
-	char complaint[256];
-} *const shared = (void *)0x60000000;
-
-//> names
-
 //= now_by
 static long long now_by(clockid_t clock)
 {
@@ -102,39 +13,7 @@ static long long now(void)
 	struct timespec time;
 
 	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * SECOND + time.tv_nsec;
-}
-
-//=
-/* Ends an attempt that cannot tell whether the defect is there. */
-static __attribute__((noreturn, format(printf, 1, 2))) void give_up(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	if (!*shared->complaint)
-		vsnprintf(shared->complaint, sizeof(shared->complaint), format, args);
-	va_end(args);
-	_exit(UNTESTED);
-}
-
-//= must
-#define must(call) expect_success(call, #call)
-
-static long expect_success(long result, const char *call)
-{
-	if (result < 0)
-		give_up("%s: %s", call, strerror(errno));
-	return result;
-}
-
-//= refused
-#define refused(call) expect_failure(call, #call)
-
-static void expect_failure(long result, const char *call)
-{
-	if (result >= 0)
-		give_up("%s succeeded, but the test needs it to fail", call);
+	return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
 //= unchecked
@@ -212,5 +91,62 @@ static int pin(pid_t tid, int cpu)
 static int nap(long microseconds)
 {
 	return usleep(microseconds) != 0;
+}
+
+//= count_own_int3
+static volatile int int3_signals;
+
+static void on_int3(int number)
+{
+	(void)number;
+	int3_signals++;
+}
+
+static long count_own_int3(void)
+{
+	int3_signals = 0;
+	signal(SIGTRAP, on_int3);
+	__asm__ volatile("int3" ::: "memory");
+	signal(SIGTRAP, SIG_DFL);
+	return int3_signals;
+}
+
+//= drop_root
+static int drop_root(void)
+{
+	return syscall(SYS_setresuid, 1000, 1000, 1000);
+}
+
+//= install_seccomp_filter
+/* Refuses system calls 335 to 423, as container runtimes do with numbers that they do not know. */
+static int install_seccomp_filter(void)
+{
+	struct sock_filter filter[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, 335, 0, 2),
+		BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, 424, 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog program = { sizeof(filter) / sizeof(*filter), filter };
+
+	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program);
+}
+
+//= wait_for_exit
+/* The kernel tells a parent nothing about one thread of several, or a grandchild. */
+static void wait_for_exit(pid_t tid)
+{
+	char path[32], state = 'R';
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", tid);
+	for (FILE *file; state != 'Z' && (file = fopen(path, "r")); usleep(1000)) {
+		char line[128] = "";
+
+		if (fgets(line, sizeof(line), file))
+			state = strrchr(line, ')')[2];
+		fclose(file);
+	}
 }
 

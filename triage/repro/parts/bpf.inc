@@ -6,19 +6,14 @@ static int bpf(int command, void *attr, size_t size)
 
 //= BPF_RAW_INSN
 /* Instructions, with the names and arguments of the kernel's macros. */
-#define BPF_RAW_INSN(code, dst, src, off, imm) { code, dst, src, off, imm }
-#define BPF_MOV64_REG(dst, src) BPF_RAW_INSN(BPF_ALU64 | BPF_MOV | BPF_X, dst, src, 0, 0)
+#define BPF_RAW_INSN(code, dst, src, off, imm) ((struct bpf_insn){ code, dst, src, off, imm })
+#define BPF_MOV64_REG(dst, src) BPF_RAW_INSN(BPF_ALU64 | BPF_MOV | BPF_X, dst, src, 0, 0) //? BPF_MOV64_REG
 #define BPF_MOV64_IMM(dst, imm) BPF_RAW_INSN(BPF_ALU64 | BPF_MOV | BPF_K, dst, 0, 0, imm)
-#define BPF_ALU64_IMM(op, dst, imm) BPF_RAW_INSN(BPF_ALU64 | (op) | BPF_K, dst, 0, 0, imm)
+#define BPF_ALU64_IMM(op, dst, imm) BPF_RAW_INSN(BPF_ALU64 | (op) | BPF_K, dst, 0, 0, imm) //? BPF_ALU64_IMM
 #define BPF_LDX_MEM(size, dst, src, off) BPF_RAW_INSN(BPF_LDX | BPF_MEM | (size), dst, src, off, 0) //? BPF_LDX_MEM
 #define BPF_STX_MEM(size, dst, src, off) BPF_RAW_INSN(BPF_STX | BPF_MEM | (size), dst, src, off, 0) //? BPF_STX_MEM
-#define BPF_ATOMIC_OP(size, op, dst, src, off) \
-	BPF_RAW_INSN(BPF_STX | BPF_ATOMIC | (size), dst, src, off, op)
-#define BPF_LD_WIDE(dst, src, low, high) \
-	BPF_RAW_INSN(BPF_LD | BPF_IMM | BPF_DW, dst, src, 0, low), BPF_RAW_INSN(0, 0, 0, 0, high)
-#define BPF_LD_IMM64(dst, imm) BPF_LD_WIDE(dst, 0, (__s32)(imm), (__s32)((imm) >> 32)) //? BPF_LD_IMM64
-#define BPF_LD_MAP_FD(dst, fd) BPF_LD_WIDE(dst, BPF_PSEUDO_MAP_FD, fd, 0) //? BPF_LD_MAP_FD
-#define BPF_LD_MAP_VALUE(dst, fd, off) BPF_LD_WIDE(dst, BPF_PSEUDO_MAP_VALUE, fd, off)
+#define BPF_ATOMIC_OP(size, op, dst, src, off) \ //? BPF_ATOMIC_OP
+	BPF_RAW_INSN(BPF_STX | BPF_ATOMIC | (size), dst, src, off, op) //? BPF_ATOMIC_OP
 #define BPF_EMIT_CALL(helper) BPF_RAW_INSN(BPF_JMP | BPF_CALL, 0, 0, 0, helper) //? BPF_EMIT_CALL
 #define BPF_CALL_KFUNC(id) BPF_RAW_INSN(BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, id) //? BPF_CALL_KFUNC
 #define BPF_EXIT_INSN() BPF_RAW_INSN(BPF_JMP | BPF_EXIT, 0, 0, 0, 0)
@@ -43,16 +38,18 @@ struct state {
 //> state
 };
 
-#define STATE(member) offsetof(struct state, member)
+#define STATE(member) offsetof(struct state, member) //? STATE
 
 static int state_map;
 static volatile struct state *states;
 
 static void make_state_map(void)
 {
-	state_map = must(make_map(BPF_MAP_TYPE_ARRAY, 4 * sizeof(struct state), 1, BPF_F_MMAPABLE));
+	state_map = make_map(BPF_MAP_TYPE_ARRAY, 4 * sizeof(struct state), 1, BPF_F_MMAPABLE);
 	states = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, state_map, 0);
-	must(states == MAP_FAILED ? -1 : 0);
+	must(states == MAP_FAILED ? -1 : 0); //! plain
+	if (states == MAP_FAILED) //? plain
+		err(UNTESTED, "cannot test: cannot make a BPF array"); //? plain
 }
 
 //= event_map

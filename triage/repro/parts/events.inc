@@ -31,8 +31,7 @@ static void set_field(union padded_attr *padded, int bit, __u64 value)
 /* Puts @text in a page of its own, which the caller unmaps. */
 static char *map_string(unsigned long address, const char *text)
 {
-	must(map_at(address, PAGE, PROT_READ | PROT_WRITE));
-	return strcpy((char *)address, text);
+	return map_at(address, PAGE, PROT_READ | PROT_WRITE) ? NULL : strcpy((char *)address, text);
 }
 
 //= event_id
@@ -107,7 +106,7 @@ static int ready_events(int epoll)
 //= ioctl_with_buffer
 static int ioctl_with_buffer(int fd, unsigned long request, __u64 first_word, __u64 *buffer)
 {
-	memset(buffer, 0, sizeof(shared->actors->buffer));
+	memset(buffer, 0, 1024);
 	buffer[0] = first_word;
 	return ioctl(fd, request, buffer);
 }
@@ -139,6 +138,18 @@ static int set_async(int fd, int async_fd, int signal, int flags)
 	close(async_fd);
 	errno = error;
 	return -failed;
+}
+
+//= block_signals
+static void block_signals(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGIO);
+	for (int signal = SIGRTMIN; signal <= SIGRTMAX; signal++)
+		sigaddset(&set, signal);
+	sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
 //= take_signals
@@ -174,5 +185,35 @@ static struct signals take_signals(int async_fd)
 			taken.highest = info.si_signo;
 	}
 	return taken;
+}
+
+//= read_by_rdpmc
+/* Notes the count, the control page's index and its cap_user_rdpmc. */
+static int read_by_rdpmc(int fd, size_t data_size, __u64 *seen)
+{
+	volatile struct perf_event_mmap_page *page =
+		mmap(NULL, PAGE + data_size, PROT_READ, MAP_SHARED, fd, 0);
+	__u32 lock;
+
+	if (page == MAP_FAILED)
+		return -1;
+	do {
+		int unused = 64 - page->pmc_width;
+
+		lock = page->lock;
+		seen[0] = page->offset;
+		seen[1] = page->index;
+		seen[2] = page->cap_user_rdpmc;
+		if (seen[1] && seen[2])
+			seen[0] += (__s64)(__builtin_ia32_rdpmc(seen[1] - 1) << unused) >> unused;
+	} while (page->lock != lock);
+	return munmap((void *)page, PAGE + data_size);
+}
+
+//= word_before
+/* The word of a record that ends at @offset; 0 if that is past its end. */
+static __u64 word_before(const struct perf_event_header *record, size_t offset)
+{
+	return offset >= 8 && offset <= record->size ? field(record, offset - 8, 8) : 0;
 }
 

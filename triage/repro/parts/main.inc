@@ -257,7 +257,8 @@ static void set_up(char **argv)
 	prepare_process();
 }
 
-int main(int argc, char **argv)
+int main(int argc, char **argv) //! selftest
+static int run(int argc, char **argv) //? selftest
 {
 	static const char *const verdicts[] = { "PASS", "FAIL", "cannot test" };
 	long long deadline; //? RACE
@@ -275,3 +276,28 @@ int main(int argc, char **argv)
 	printf("%s\n%s: %s\n", TITLE, verdicts[verdict], reason);
 	return verdict;
 }
+
+//= selftest
+/* The test executes this program again, and must then get past the harness. */
+static __attribute__((constructor)) void run_if_executed(int argc, char **argv)
+{
+	if (getenv("REPRO_ACTOR") || getenv("REPRO_TEST"))
+		exit(run(argc, argv));
+}
+
+static int run_apart(void)
+{
+	pid_t pid = fork();
+	int status;
+
+	if (!pid) {
+		setenv("REPRO_TEST", "1", 1);
+		execl("/proc/self/exe", "init", NULL);
+		_exit(UNTESTED);
+	}
+	if (pid < 0 || waitpid(pid, &status, 0) < 0 || !WIFEXITED(status))
+		return UNTESTED;
+	return WEXITSTATUS(status);
+}
+
+//> test

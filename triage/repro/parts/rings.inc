@@ -61,29 +61,6 @@ static long map_over(const struct ring *ring, int fd, bool only_first_page)
 	return mmap(ring->page, size, PROT_READ, flags, fd, 0) == MAP_FAILED ? -errno : 0;
 }
 
-//= read_by_rdpmc
-/* Notes the count, the control page's index and its cap_user_rdpmc. */
-static int read_by_rdpmc(int fd, size_t data_size, __u64 *seen)
-{
-	volatile struct perf_event_mmap_page *page =
-		mmap(NULL, PAGE + data_size, PROT_READ, MAP_SHARED, fd, 0);
-	__u32 lock;
-
-	if (page == MAP_FAILED)
-		return -1;
-	do {
-		int unused = 64 - page->pmc_width;
-
-		lock = page->lock;
-		seen[0] = page->offset;
-		seen[1] = page->index;
-		seen[2] = page->cap_user_rdpmc;
-		if (seen[1] && seen[2])
-			seen[0] += (__s64)(__builtin_ia32_rdpmc(seen[1] - 1) << unused) >> unused;
-	} while (page->lock != lock);
-	return munmap((void *)page, PAGE + data_size);
-}
-
 //= fork_with_ring
 /* Notes the wait status of a child that exits with 1 if it has the ring, and can read it. */
 static int fork_with_ring(const struct ring *ring, bool dofork, __u64 *wait_status)
@@ -180,6 +157,14 @@ static int count_records(const struct ring *ring, __u32 type)
 	return count;
 }
 
+//= count_all_samples
+static int count_all_samples(struct ring *ring)
+{
+	ring->head = 0;
+	look(ring);
+	return count_records(ring, PERF_RECORD_SAMPLE);
+}
+
 //= nth_record
 /* The @index'th new record of this type, or one of size 0. */
 static const struct perf_event_header *nth_record(const struct ring *ring, __u32 type, int index)
@@ -204,13 +189,6 @@ static long long record_field(const struct ring *ring, __u32 type, int index, si
 		return field(record, offset, size);
 	shared->no_record = true;
 	return 0;
-}
-
-//= word_before
-/* The word of a record that ends at @offset; 0 if that is past its end. */
-static __u64 word_before(const struct perf_event_header *record, size_t offset)
-{
-	return offset >= 8 && offset <= record->size ? field(record, offset - 8, 8) : 0;
 }
 
 //= is_malformed

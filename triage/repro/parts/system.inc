@@ -2,10 +2,12 @@
 /* A PMU's type or a tracepoint's id. */
 static long look_up(const char *path)
 {
+	FILE *file = fopen(path, "r");
 	long number;
 
-	if (read_number(path, &number))
+	if (!file || fscanf(file, "%ld", &number) != 1)
 		err(UNTESTED, "cannot test: %s", path);
+	fclose(file);
 	return number;
 }
 
@@ -277,7 +279,8 @@ static int start_failing(const char *nth)
 	int fd = open("/proc/thread-self/fail-nth", O_WRONLY);
 
 	if (fd >= 0)
-		must(write(fd, nth, strlen(nth)));
+		must(write(fd, nth, strlen(nth))); //! plain
+		unchecked(write(fd, nth, strlen(nth))); //? plain
 	return fd;
 }
 
@@ -286,7 +289,8 @@ static long stop_failing(int fd, long result)
 	int error = errno;
 
 	if (fd >= 0) {
-		must(write(fd, "0", 1));
+		must(write(fd, "0", 1)); //! plain
+		unchecked(write(fd, "0", 1)); //? plain
 		close(fd);
 	}
 	errno = error;

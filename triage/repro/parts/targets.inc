@@ -6,7 +6,7 @@
  */
 #define TARGET_FILE "./target"
 #define TARGET_BASE(copy) (0x10000000UL * ((copy) + 1))
-#define SLOT 128
+#define SLOT 128 //? SLOT
 //> offsets
 
 extern const unsigned char target_code[PAGE];
@@ -115,21 +115,21 @@ static int move_target(int copy)
 
 //= inspect
 /* Notes each mapping's semaphores, and a bit for each slot that differs from the file. */
-static void inspect(struct actor *actor)
+static void inspect(struct copy *copies)
 {
-	memset(actor->copies, 0, sizeof(actor->copies));
+	memset(copies, 0, 2 * sizeof(*copies));
 	for (int copy = 0; copy < 2; copy++) {
 		const unsigned char *file = (const void *)TARGET_BASE(copy);
 
 		if (!is_mapped[copy])
 			continue;
-		actor->copies[copy].mapped = 1;
-		memcpy(actor->copies[copy].semaphores, file + PAGE, 2 * sizeof(__u16));
+		copies[copy].mapped = 1;
+		memcpy(copies[copy].semaphores, file + PAGE, 2 * sizeof(__u16));
 		for (size_t at = 0; at < PAGE; at++) {
 			/* An optimized uprobe leaves its call behind, as this NOP's operand. */ //? TARGET_NOP10
 			if (at >= TARGET_NOP10 + 5 && at < TARGET_NOP10 + 10) //? TARGET_NOP10
 				continue; //? TARGET_NOP10
-			actor->copies[copy].changed |= (file[at] != target_code[at]) << (at / SLOT);
+			copies[copy].changed |= (file[at] != target_code[at]) << (at / SLOT);
 		}
 	}
 }
@@ -154,11 +154,13 @@ static void expect_sigill(void)
 }
 
 //= hit run_hits
+#define STACKS 0x31000000UL //? STACKS
 #define VARIABLES 0x30000000UL /* a page that some targets load from and store to */ //? variables
 #define FAULT_PAGES 0x40000000UL /* 64 pages that the "fault" target touches */ //? TARGET_FAULT
 
 struct hits {
 	unsigned long target, count, arg, depth, copy;
+	unsigned long task; /* each has a stack of its own */ //? plain
 	struct damage *damage; /* where to note what the calls change */ //? guarded_call
 	unsigned int changes; /* what they are meant to */ //? guarded_call
 };
@@ -170,15 +172,17 @@ static long run_hits(const struct hits *hits)
 {
 	unsigned long base = TARGET_BASE(hits->copy);
 	long (*enter)(long arg, long target, long stack, long depth) = (void *)base;
+	long stack = STACK_TOP(self()); //! plain
+	long stack = STACKS + 0x10000 * (hits->task + 1); //? plain
 	long sum = 0;
 
 	for (unsigned long arg = hits->arg; arg < hits->arg + hits->count; arg++) { //? TARGET_FAULT
 	for (unsigned long arg = hits->arg; arg < hits->arg + hits->count; arg++) //! TARGET_FAULT
 		if (hits->target == TARGET_FAULT) //? TARGET_FAULT
 			madvise((char *)FAULT_PAGES + arg % 64 * PAGE, PAGE, MADV_DONTNEED); //? TARGET_FAULT
-		sum += enter(arg, base + hits->target, STACK_TOP(self()), hits->depth); //! guarded_call
-		sum += hits->damage ? guarded_call(base, arg, base + hits->target, STACK_TOP(self()), hits->depth, hits->changes, hits->damage) : //? guarded_call
-				      enter(arg, base + hits->target, STACK_TOP(self()), hits->depth); //? guarded_call
+		sum += enter(arg, base + hits->target, stack, hits->depth); //! guarded_call
+		sum += hits->damage ? guarded_call(base, arg, base + hits->target, stack, hits->depth, hits->changes, hits->damage) : //? guarded_call
+				      enter(arg, base + hits->target, stack, hits->depth); //? guarded_call
 	} //? TARGET_FAULT
 	return sum;
 }

@@ -1,10 +1,16 @@
-#include "triage/repro/steps.h"
+#include "triage/repro/actors.h"
 
+#include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "harness/differ/divergence.h"
 #include "triage/repro/bounds.h"
+#include "triage/repro/bpf.h"
 #include "triage/repro/calls.h"
+#include "triage/repro/claim.h"
 #include "triage/repro/measure.h"
+#include "triage/repro/selftest.h"
 #include "triage/repro/values.h"
 
 static void write_program_line(struct writer *writer, const struct step *step, bool skipped)
@@ -20,16 +26,6 @@ static void write_program_line(struct writer *writer, const struct step *step, b
 	fclose(out);
 	comment = text_comment(INDENT, line);
 	template_write(writer->file, SECTION_STEPS, "%s", comment);
-}
-
-/* The guest says nothing about a step that it was still in, so ask what the guest asks. */
-static bool is_skipped(const struct writer *writer, const struct step *step)
-{
-	enum ending ending = writer->endings[step_index(writer, step)];
-
-	if (ending == ENDING_UNKNOWN)
-		return !state_admits(&writer->state, step);
-	return ending == ENDING_SKIPPED;
 }
 
 static bool succeeds(const struct writer *writer, const struct step *step)
@@ -63,8 +59,10 @@ static const char *checked(struct writer *writer, const struct step *step, const
 
 static void write_exit(struct writer *writer, const struct step *step)
 {
-	write_statement(writer, "wait_for_%s_exit(a%d)",
-			state_has_threads(&writer->state, step->actor) ? "thread" : "process",
+	write_statement(writer,
+			state_has_threads(&writer->state, step->actor) ?
+				"wait_for_exit(a%d->tid)" :
+				"wait_for_process_exit(a%d)",
 			step->actor);
 	state_apply(&writer->state, step);
 }
@@ -155,7 +153,7 @@ static void write_block(struct writer *writer, int first, int end)
 		write_statement(writer, "end_race()");
 }
 
-void write_steps(struct writer *writer)
+static void write_steps(struct writer *writer)
 {
 	for (unsigned int first = 0, end; first < writer->step_count; first = end) {
 		end = program_block_end(writer->failure->program, first);
@@ -166,4 +164,117 @@ void write_steps(struct writer *writer)
 		write_bound(writer, first, end);
 		template_write(writer->file, SECTION_STEPS, "\n");
 	}
+}
+
+/* Defines the program's own names, as far as the steps use them. */
+static void write_names(struct writer *writer)
+{
+	static const struct {
+		const char *prefix, *suffix;
+		int count;
+	} handles[] = {
+		{ "e", "", MAX_EVENTS },     { "e", "_dup", MAX_EVENTS }, { "b", "", MAX_PROGS },
+		{ "b", "_link", MAX_PROGS }, { "p", "", MAX_PROBES },
+	};
+	int next = 0;
+
+	for (int i = 0; i <= MAX_ACTORS; i++) {
+		const char *name = c_performer(writer, i < MAX_ACTORS ? i : EXECUTOR);
+
+		if (template_uses(writer->file, name))
+			template_write(writer->file, SECTION_NAMES,
+				       "#define %s (&shared->actors[%d])\n", name, i);
+	}
+	for (size_t kind = 0; kind < ARRAY_SIZE(handles); kind++) {
+		for (int i = 0; i < handles[kind].count; i++) {
+			const char *name = writer_format(writer, "%s%d%s", handles[kind].prefix, i,
+							 handles[kind].suffix);
+
+			if (template_uses(writer->file, name))
+				template_write(writer->file, SECTION_NAMES,
+					       "#define %s (shared->handles[%d])\n", name, next++);
+		}
+	}
+	for (int i = 0; i < MAX_EVENTS; i++) {
+		if (template_uses(writer->file, writer_format(writer, "ring%d", i)))
+			template_write(
+				writer->file, SECTION_VARIABLES, "static struct ring ring%d%s;\n",
+				i,
+				writer->state.events[i] &&
+						writer->state.events[i]->attr.write_backward ?
+					" = { .backward = true }" :
+					"");
+	}
+}
+
+/*
+ * A title is not a quotation: "Read" stands for "Read of size 8", and "NUM" for a number. So the
+ * reproducer looks for those of its words that the log had, or failing that for the last one.
+ */
+static void write_report_words(struct writer *writer)
+{
+	const char *console = writer->failure->console ?: "", *list = NULL, *word = "";
+	const char *title = writer->failure->violation->check;
+
+	title += starts_with(title, LOG_GAINS) ? strlen(LOG_GAINS) : 0;
+	for (const char *at = title, *end; *at; at = end) {
+		for (end = at; isalnum((unsigned char)*end) || *end == '_' || *end == '-';)
+			end++;
+		if (end - at >= 3)
+			word = writer_format(writer, "%.*s", (int)(end - at), at);
+		if (end - at >= 3 && strstr(console, word))
+			list = writer_format(writer, "%s%s\"%s\"", list ?: "", list ? ", " : "",
+					     word);
+		end += end == at;
+	}
+	template_write(writer->file, SECTION_PROMISE,
+		       "static const char *const report_words[] = { %s };\n",
+		       list ?: writer_format(writer, "\"%s\"", *word ? word : "BUG"));
+}
+
+static void write_settings(struct writer *writer)
+{
+	template_write(writer->file, SECTION_SETTINGS,
+		       "#define TITLE %s\n#define TIME_LIMIT %u /* seconds for the steps */\n",
+		       writer_literal(writer, writer->failure->title),
+		       repro_time_limit(writer->failure->program));
+	if (template_uses(writer->file, "RACE"))
+		template_write(writer->file, SECTION_SETTINGS,
+			       "#define RACE_SECONDS %d /* how long to keep trying */\n",
+			       REPRO_RACE_SECONDS);
+}
+
+static void write_judge(struct writer *writer)
+{
+	const struct violation *violation = writer->failure->violation;
+
+	if (violation->claim.seen.kind != MEASURE_NONE) {
+		write_claim(writer);
+		return;
+	}
+	/* The guest's order of tearing down: actors first, then rings and descriptors. */
+	write_statement(writer, "kill_actors()");
+	if (violation->rule == RULE_CONSOLE || starts_with(violation->check, LOG_GAINS)) {
+		template_use(writer->file, "judge_by_log");
+		write_report_words(writer);
+	} else {
+		template_use(writer->file,
+			     repro_expects_hang(violation) ? "judge_by_time" : "judge_nothing");
+	}
+}
+
+void write_actors_test(struct writer *writer)
+{
+	write_steps(writer);
+	write_judge(writer);
+	if (template_uses(writer->file, "TARGET_FILE")) {
+		write_target_file(writer);
+		template_write(writer->file, SECTION_PREAMBLE,
+			       INDENT "ON(a0, must(map_target(TARGET_FILE, 0)));\n");
+	}
+	write_bpf_maps(writer);
+	write_names(writer);
+	write_settings(writer);
+	if (writer->failure->selftest)
+		write_selftest_around(writer, "run_apart()", "UNTESTED");
 }
