@@ -14,14 +14,16 @@ extern const struct command triage_command;
 extern const struct command replay_command;
 extern const struct command minimize_command;
 extern const struct command repro_command;
+extern const struct command versions_command;
+extern const struct command mail_command;
 extern const struct command compare_command;
 extern const struct command fetch_command;
 extern const struct command doctor_command;
 
 static const struct command *const commands[] = {
-	&check_command,	 &fuzz_command,	   &run_command,    &status_command,
-	&report_command, &triage_command,  &replay_command, &minimize_command,
-	&repro_command,	 &compare_command, &fetch_command,  &doctor_command,
+	&check_command,	 &fuzz_command,	   &run_command,      &status_command, &report_command,
+	&triage_command, &replay_command,  &minimize_command, &repro_command,  &versions_command,
+	&mail_command,	 &compare_command, &fetch_command,    &doctor_command,
 };
 
 static void print_help(FILE *out)

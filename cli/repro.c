@@ -2,19 +2,26 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/options.h"
+#include "cli/subject.h"
 #include "harness/base/file.h"
 #include "harness/base/json.h"
-#include "triage/replay.h"
+#include "harness/vm/identity.h"
+#include "triage/gaps.h"
 #include "triage/report.h"
+#include "triage/repro/options.h"
+#include "triage/repro/selftest.h"
 #include "triage/repro/verify.h"
 #include "triage/save.h"
 
+#define SOURCE_LIMIT (16 << 20)
+
 struct request {
 	struct guest_flags guest;
-	const char *input, *output;
+	const char *input; /* a finding or a program, or NULL */
+	const char *source; /* a C file of the user's, or NULL */
+	const char *output;
 	uint64_t runs;
-	bool verify, json;
+	bool verify, json, selftest;
 };
 
 static void print_rate(const char *mode, const struct repro_rate *rate)
@@ -29,149 +36,162 @@ static void print_rate(const char *mode, const struct repro_rate *rate)
 	}
 }
 
-static enum exit_status status_of(const struct repro_rates *rates)
+/* @finding and @rates may be NULL. Gives the exit status. */
+static int conclude(const struct request *request, const struct finding *finding, const char *text,
+		    const struct repro_rates *rates, json_t *more)
 {
-	const unsigned int *exact = rates->exact.counts, *free_running = rates->free_running.counts;
+	json_t *json = json_pack(
+		"{so so so so so}", "title", json_from_text(finding ? finding->title : NULL),
+		"rule", json_from_text(finding ? finding->rule : NULL), "source",
+		json_from_text(text), "exact",
+		rates ? repro_rate_to_json(&rates->exact) : json_null(), "free_running",
+		rates ? repro_rate_to_json(&rates->free_running) : json_null());
 
-	return exit_status_for(exact[REPRO_SHOWS] || free_running[REPRO_SHOWS],
-			       exact[REPRO_PASSES] || free_running[REPRO_PASSES]);
-}
-
-static int verify(const struct request *request, const struct finding *finding,
-		  const struct vm_options *options, struct repro_rates *rates)
-{
-	const struct example *example = finding_best(finding);
-	AUTO_FREE struct program *program = xzalloc(sizeof(*program));
-	const struct repro_case failure = { program,	      &example->violation,
-					    finding->title,   finding->guest.release,
-					    example->endings, example->console };
-	int error;
-
-	example_program(example, program);
-	error = repro_verify(&failure, options, request->runs, rates);
-	if (error)
-		return error;
+	json_object_update_new(json, more);
+	if (request->json)
+		output_json(json_incref(json));
+	json_decref(json);
+	if (!rates)
+		return EXIT_CLEAN;
 	print_rate("exact", &rates->exact);
 	print_rate("free-running", &rates->free_running);
-	return 0;
+	return exit_status_for(
+		rates->exact.counts[REPRO_SHOWS] || rates->free_running.counts[REPRO_SHOWS],
+		rates->exact.counts[REPRO_PASSES] || rates->free_running.counts[REPRO_PASSES]);
+}
+
+static const struct vm_options *options_of(const struct subject *subject)
+{
+	return &vm_identity(harness_vm(subject->harness))->options;
+}
+
+/* @subject is all NULL if the file stands alone. Nothing is recorded, as it is not the finding's
+ * text. */
+static int verify_source(const struct request *request, const struct subject *subject)
+{
+	AUTO_FREE struct program *program = xzalloc(sizeof(*program));
+	AUTO_FREE char *text = NULL, *path = absolute_path(request->source);
+	struct repro_case failure;
+	struct repro_rates rates;
+	int error = file_read(request->source, SOURCE_LIMIT, &text, NULL);
+
+	if (subject->finding)
+		failure = report_case(subject->finding, program);
+	error = error ?:
+			repro_verify_file(path, subject->finding ? &failure : NULL,
+					  subject->finding ? options_of(subject) :
+							     &request->guest.options,
+					  request->runs, &rates);
+	return error ?: conclude(request, subject->finding, text, &rates, json_object());
 }
 
 /* A finding's figures are those of the kernel that has the defect. */
-static bool is_own_kernel(const struct finding *finding, const struct vm_identity *guest)
+static int record(struct finding *finding, const char *text, const struct repro_rates *rates)
 {
-	const struct vm_options *own = &finding->guest.options;
+	int error;
 
-	return !strcmp(guest->kernel_hash, finding->guest.kernel_hash) &&
-	       !strcmp(guest->options.append ?: "", own->append ?: "") &&
-	       guest->options.cpus == own->cpus;
-}
-
-static int record(const struct finding *finding, const char *text, const struct repro_rates *rates)
-{
-	int error = repro_rates_save(finding->path, text, rates) ?: finding_save_report(finding);
-
+	finding->reproduced =
+		(struct rate){ rates->free_running.counts[REPRO_SHOWS], rates->free_running.runs };
+	error = repro_rates_save(finding->path, text, rates) ?: finding_save_report(finding);
 	if (!error)
 		log_note("recorded in %s", finding->path);
 	return error;
 }
 
-/* @harness is the guest to verify on; it may be NULL without --verify. */
-static int deliver(const struct request *request, const struct finding *finding,
-		   struct harness *harness)
+/* A selftest is named after its file, as its Makefile needs. */
+static char *name_selftest(const struct request *request, const struct finding *finding)
 {
-	AUTO_FREE char *text = report_reproducer(finding);
-	const struct vm_identity *guest = request->verify ? vm_identity(harness_vm(harness)) : NULL;
-	struct repro_rates rates;
-	int error = request->output ?
-			    output_write(&reproducer_output, request->output, text, strlen(text)) :
-			    0;
+	const struct violation *violation = &finding_best(finding)->violation;
+	const char *file = request->output ? basename(request->output) : "";
+	AUTO_FREE char *stem = ends_with(file, ".c") ? xmemdup(file, strlen(file) - 2) : NULL;
 
+	if (stem)
+		return xstrdup(stem);
+	return selftest_name(violation->known && *violation->likeness.defect ?
+				     violation->likeness.defect :
+				     violation->check);
+}
+
+static json_t *describe(const struct repro_case *failure)
+{
+	AUTO_FREE char *config = repro_kernel_options(failure, "\n");
+	AUTO_FREE char *makefile = xasprintf(SELFTEST_MAKEFILE_FORMAT, failure->selftest ?: "");
+	json_t *json =
+		json_pack("{ss ss}", "form", repro_form_names[failure->form], "config", config);
+
+	if (failure->selftest)
+		json_object_set_new(json, "makefile", json_from_text(makefile));
+	return json;
+}
+
+static void note_limits(const struct finding *finding)
+{
 	if (finding_best(finding)->epoch_count > 1)
 		log_note("the reproducer leaves out the programs that ran before this one, so it "
-			 "may "
-			 "not show%s",
+			 "may not show%s",
 			 finding->minimized ? "" : "; \"perfidy minimize\" may do without them");
 	if (finding->guest.inexact)
 		log_note(INEXACT_FORMAT, finding->guest.inexact);
-	if (!request->output && !request->json)
-		fputs(text, stdout);
-	fflush(stdout);
-	if (!error && guest)
-		error = verify(request, finding, &guest->options, &rates);
-	if (error)
-		return error;
-	if (request->json)
-		output_json(json_pack(
-			"{so so so so so}", "title", json_from_text(finding->title), "rule",
-			json_from_text(finding->rule), "source", json_from_text(text), "exact",
-			guest ? repro_rate_to_json(&rates.exact) : json_null(), "free_running",
-			guest ? repro_rate_to_json(&rates.free_running) : json_null()));
-	if (!guest)
-		return EXIT_CLEAN;
-	if (finding->path && is_own_kernel(finding, guest))
-		error = record(finding, text, &rates);
-	return error ?: (int)status_of(&rates);
 }
 
-static int repro_finding(const struct request *request)
-{
-	AUTO_FREE char *differs = NULL;
-	struct harness *harness = NULL;
-	struct vm_options options;
-	struct finding *finding;
-	int result = finding_load(request->input, &finding);
-
-	if (result)
-		return result;
-	options = finding->guest.options;
-	guest_flags_apply(&request->guest, &options);
-	if (request->verify)
-		result = finding_open_guest(finding, &options, &harness, &differs);
-	else if (request->guest.given.kernel)
-		log_note("--kernel tests nothing without --verify");
-	result = result ?: deliver(request, finding, harness);
-	if (harness)
-		harness_close(harness);
-	finding_free(finding);
-	return result;
-}
-
-static int repro_program(const struct request *request)
+static int deliver(const struct request *request, struct subject *subject)
 {
 	AUTO_FREE struct program *program = xzalloc(sizeof(*program));
-	AUTO_FREE struct gaps *gaps = xzalloc(sizeof(*gaps));
-	struct finding *finding;
-	struct harness *harness;
-	int result = program_load(request->input, program) ?:
-			     harness_open(&request->guest.options, &harness);
+	struct finding *finding = subject->finding;
+	AUTO_FREE char *name = request->selftest ? name_selftest(request, finding) : NULL;
+	AUTO_FREE char *text = NULL;
+	struct repro_case failure;
+	struct repro_rates rates;
+	int error = 0;
 
-	if (result)
-		return result;
-	result = finding_provoke(harness, program, &finding, gaps);
-	gaps_note(request->input, gaps);
-	if (*gaps->untested)
-		result = log_error(ECANCELED, "%s: could not test on %s: %s", request->input,
-				   harness_facts(harness)->release, gaps->untested);
-	if (!result && !finding)
-		result = log_error(
-			EINVAL,
-			"%s: does not fail on %s, so there is nothing to reproduce; name a "
-			"kernel that has the defect with --kernel",
-			request->input, harness_facts(harness)->release);
-	result = result ?: deliver(request, finding, harness);
-	finding_free(finding);
-	harness_close(harness);
-	return result;
+	subject_try_forms(subject);
+	failure = report_case(finding, program);
+	failure.selftest = name;
+	text = repro_text(&failure);
+	note_limits(finding);
+	if (request->output)
+		error = output_write(&reproducer_output, request->output, text, strlen(text));
+	else if (!request->json)
+		fputs(text, stdout);
+	fflush(stdout);
+	if (!error && request->verify)
+		error = repro_verify(&failure, options_of(subject), request->runs, &rates);
+	if (!error && request->verify && finding->path && subject_is_on_own_kernel(subject))
+		error = record(finding, text, &rates);
+	return error ?:
+		       conclude(request, finding, text, request->verify ? &rates : NULL,
+				describe(&failure));
 }
 
-static int check_output(const struct request *request)
+/* A finding's own repro.c stands for the finding, as any of its files does, unless it is to be run.
+ */
+static int take_operands(struct request *request, const struct operands *operands)
 {
-	const char *path = request->output;
+	const char *last = operands->list[operands->count - 1];
 
-	if (path && is_regular_file(path) && is_same_file(request->input, path))
+	if (ends_with(last, ".c") && (request->verify || operands->count > 1 || !is_finding(last)))
+		request->source = last;
+	if (!request->source || operands->count > 1 || is_finding(last))
+		request->input = operands->list[0];
+	if (operands->count > 1 && !request->source)
+		return log_error(EINVAL, "%s: expected a C file, after the finding or program",
+				 last);
+	if (request->source && (!request->verify || request->output || request->selftest))
+		return log_error(
+			EINVAL,
+			"%s: a C file goes with --verify, and with neither -o nor --selftest",
+			last);
+	if (request->selftest && request->verify)
+		return log_error(
+			EINVAL, "a selftest builds in a kernel's tree: write it to " SELFTEST_FOLDER
+				" there, and give that file to --verify");
+	if (request->output && is_regular_file(request->output) &&
+	    is_same_file(request->input, request->output))
 		return log_error(EINVAL, "%s: would overwrite the original; name another file",
-				 path);
-	return output_check(&reproducer_output, path);
+				 request->output);
+	if (request->guest.given.kernel && !request->verify && names_finding(request->input))
+		log_note("--kernel tests nothing without --verify");
+	return output_check(&reproducer_output, request->output);
 }
 
 static int repro_main(int argc, char **argv)
@@ -180,6 +200,8 @@ static int repro_main(int argc, char **argv)
 	const struct flag flags[] = {
 		{ "output", 'o', "FILE", "write the C here, not on standard output",
 		  .string = &request.output },
+		{ "selftest", .help = "write it for the kernel's kselftest_harness.h",
+		  .boolean = &request.selftest },
 		{ "verify", .help = "build it and see how often it shows in fresh guests",
 		  .boolean = &request.verify },
 		{ "runs", 0, "N", "guests for each mode (default 10); implies --verify",
@@ -188,35 +210,39 @@ static int repro_main(int argc, char **argv)
 		{ 0 },
 	};
 	const struct usage usage = {
-		.synopsis = "[FLAG...] FINDING|PROGRAM",
+		.synopsis = "[FLAG...] [FINDING|PROGRAM] [FILE.c]",
 		.about = "Print a standalone C program that shows a failure. A PROGRAM is run "
 			 "first, to\n"
 			 "see how it fails. With --verify, exit with 1 if the C program shows the "
 			 "defect,\n"
 			 "in exact mode or free-running, with 0 if it passes, and with 125 if no "
 			 "run\n"
-			 "could test.\n",
-		.examples = "perfidy repro campaign/findings/bpf-1f0c52e7a9 -o repro.c\n"
-			    "perfidy repro small.prog --kernel 6.1 -o repro.c --verify\n"
-			    "perfidy repro campaign/findings/bpf-1f0c52e7a9 -o repro.c --verify "
-			    "--kernel fixed\n",
+			 "could test. With a FILE.c, such as one that you have edited, run that "
+			 "instead.\n",
+		.examples =
+			"perfidy repro campaign/findings/bpf-1f0c52e7a9 -o repro.c\n"
+			"perfidy repro small.prog --kernel 6.1 -o repro.c --verify\n"
+			"perfidy repro FINDING --verify --kernel fixed/bzImage\n"
+			"perfidy repro edited.c --verify --kernel 7.3\n"
+			"perfidy repro FINDING --selftest -o linux/" SELFTEST_FOLDER "/mine.c\n",
 		.flags = flags,
 		.guest = &request.guest,
 		.operand = "FINDING or PROGRAM",
 		.min_operands = 1,
-		.max_operands = 1,
+		.max_operands = 2,
 	};
+	struct subject subject = { 0 };
 	struct operands operands;
-	int error = options_parse(&usage, argc, argv, &operands);
+	int result =
+		options_parse(&usage, argc, argv, &operands) ?: take_operands(&request, &operands);
 
-	if (error)
-		return error;
-	request.input = operands.list[0];
-	if (check_output(&request))
-		return -EINVAL;
-	if (names_finding(request.input))
-		return repro_finding(&request);
-	return repro_program(&request);
+	if (!result && request.input)
+		result = subject_open(&subject, request.input, &request.guest, request.verify);
+	if (!result)
+		result = request.source ? verify_source(&request, &subject) :
+					  deliver(&request, &subject);
+	subject_close(&subject);
+	return result;
 }
 
 const struct command repro_command = { "repro", "print a standalone C reproducer", repro_main };

@@ -11,6 +11,7 @@
 #define DOCUMENT_ORIGINAL "original.json" /* never changes */
 #define DOCUMENT_MINIMAL "minimal.json"
 #define DOCUMENT_RECHECK "recheck.json"
+#define DOCUMENT_VERSIONS "versions.json"
 #define FOLDER_COUNTS "counts"
 #define FOLDER_SNAPSHOT "snapshot"
 #define FILE_INITRAMFS "initramfs"

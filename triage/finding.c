@@ -120,7 +120,8 @@ void finding_forget_minimal(struct finding *finding)
 	replace(&finding->variant, NULL);
 	example_free(&finding->minimal);
 	finding->minimized = finding->complete = false;
-	finding->rate = (struct rate){ 0 };
+	finding->rate = finding->reproduced = (struct rate){ 0 };
+	finding->has_tried_forms = false;
 }
 
 static void free_strings(const struct finding *finding)
@@ -128,11 +129,11 @@ static void free_strings(const struct finding *finding)
 	const struct finding_guest *guest = &finding->guest;
 	const struct vm_options *options = &guest->options;
 	const char *const strings[] = {
-		finding->path,	    finding->id,       finding->title,	    finding->rule,
-		finding->check,	    finding->features, finding->checked_on, guest->release,
-		guest->kernel_hash, options->kernel,   guest->qemu_version, options->vmlinux,
-		options->append,    options->qemu,     options->initramfs,  options->snapshot,
-		guest->inexact,
+		finding->path,	    finding->id,	  finding->title,      finding->rule,
+		finding->check,	    finding->features,	  finding->checked_on, guest->release,
+		guest->kernel_hash, options->kernel,	  guest->qemu_version, options->vmlinux,
+		options->append,    options->qemu,	  options->initramfs,  options->snapshot,
+		guest->inexact,	    finding->own_version,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
@@ -146,6 +147,7 @@ void finding_free(struct finding *finding)
 	finding_forget_minimal(finding);
 	example_free(&finding->original);
 	json_decref(finding->guest.files);
+	free(finding->versions.list);
 	free_strings(finding);
 	free(finding);
 }

@@ -6,6 +6,8 @@
 #define PERFIDY_TRIAGE_FINDING_H
 
 #include "triage/example.h"
+#include "triage/repro/repro.h"
+#include "triage/versions.h"
 
 #define FINDING_VERSION 1
 
@@ -46,6 +48,15 @@ struct finding {
 	unsigned int serial; /* how many findings its worker knew of before it */
 	char *features; /* of the best example's program */
 	struct finding_guest guest;
+
+	/* What "perfidy versions" has found. Its own kernel's version may be unlike its release. */
+	struct versions versions;
+	char *own_version;
+
+	/* What runs of its reproducer have shown, on its own kernel; see report_reproducer(). */
+	bool has_tried_forms;
+	enum repro_form form;
+	struct rate reproduced; /* free-running */
 
 	/* The rest is set once it has been minimized. */
 	bool minimized;

@@ -7,6 +7,7 @@
 #include "harness/vm/image.h"
 #include "triage/document.h"
 #include "triage/finding.h"
+#include "triage/report.h"
 #include "triage/save.h"
 
 typedef int document_reader(struct finding *finding, json_t *json, const char *path);
@@ -123,6 +124,14 @@ static int read_recheck(struct finding *finding, json_t *json, const char *path)
 	return 0;
 }
 
+static int read_versions(struct finding *finding, json_t *json, const char *path)
+{
+	finding->own_version = optional_text(json, "own");
+	if (!versions_from_json(json_object_get(json, "results"), &finding->versions))
+		return document_damaged(path, "its results are no list of versions");
+	return 0;
+}
+
 static int read_original(struct finding *finding, json_t *json, const char *path)
 {
 	return example_from_json(json, path, &finding->original);
@@ -218,8 +227,12 @@ bool names_finding(const char *operand)
 
 static int read_large_parts(struct finding *finding)
 {
-	return read_document(finding, DOCUMENT_ORIGINAL, false, read_original) ?:
-		       check_large_files(finding);
+	int error = read_document(finding, DOCUMENT_ORIGINAL, false, read_original) ?:
+			    read_document(finding, DOCUMENT_VERSIONS, true, read_versions);
+
+	if (!error)
+		report_recall(finding);
+	return error ?: check_large_files(finding);
 }
 
 static int load(const char *path, int (*finish)(struct finding *), struct finding **loaded)

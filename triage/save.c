@@ -10,6 +10,7 @@
 #include "harness/base/json.h"
 #include "harness/vm/image.h"
 #include "triage/document.h"
+#include "triage/mail.h"
 #include "triage/report.h"
 
 #define ID_DIGITS 10
@@ -93,7 +94,9 @@ static json_t *identity_to_json(const struct finding *finding)
 static int write_reports(const struct finding *finding, const char *folder)
 {
 	AUTO_FREE char *repro = report_reproducer(finding);
-	AUTO_FREE char *report = report_text(finding, repro);
+	AUTO_FREE char *report = NULL;
+
+	mail_write(finding, repro, NULL, &report);
 
 	return write_text(folder, FINDING_CONSOLE, finding_best(finding)->console) ?:
 		       write_text(folder, FINDING_REPRO, repro)			   ?:
@@ -208,6 +211,12 @@ int finding_save_minimal(const struct finding *finding)
 						 "example", example_to_json(&finding->minimal)));
 	json_decref(symptoms);
 	return error;
+}
+
+int finding_save_versions(const struct finding *finding)
+{
+	return document_write(finding->path, DOCUMENT_VERSIONS, json_pack("{ss so}", "own", finding->own_version, "results", versions_to_json(&finding->versions))) ?:
+		       finding_save_report(finding);
 }
 
 int finding_save_recheck(struct finding *finding, const char *guest, bool fixed)

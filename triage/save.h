@@ -27,6 +27,9 @@ int finding_save_minimal(const struct finding *finding);
 /* Writes only the report and the reproducer anew. */
 int finding_save_report(const struct finding *finding);
 
+/* Stores its versions, and writes the report anew. */
+int finding_save_versions(const struct finding *finding);
+
 /* @guest is a guest_key(). */
 int finding_save_recheck(struct finding *finding, const char *guest, bool fixed);
 int finding_forget_recheck(const struct finding *finding);

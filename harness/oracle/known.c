@@ -122,6 +122,29 @@ static bool parse_status(struct known_defect *defect, const char *word)
 	return defect->disputed || defect->arguable || !strcasecmp(word, "undisputed");
 }
 
+static bool parse_for_mail(struct known_entry *entry, char *comment)
+{
+	const struct {
+		const char *key;
+		char **text;
+	} lines[] = { { "subject", &entry->subject },
+		      { "file", &entry->file },
+		      { "perf-command", &entry->perf_command },
+		      { "proven-by", &entry->proof } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
+		const char *value = value_of(comment, lines[i].key);
+		AUTO_FREE char *before = NULL;
+
+		if (!value)
+			continue;
+		before = *lines[i].text;
+		*lines[i].text = xasprintf("%s%s%s", before ?: "", before ? "\n" : "", value);
+		return true;
+	}
+	return false;
+}
+
 /* Gives what is wrong with the comment, or NULL. */
 static const char *parse_comment(struct known_entry *entry, char *comment, FILE *explanation)
 {
@@ -171,7 +194,7 @@ static const char *parse_comment(struct known_entry *entry, char *comment, FILE 
 		if (entry->same_cause_as || !*value)
 			return "expected one name after \"same-cause-as:\"";
 		entry->same_cause_as = xstrdup(value);
-	} else if (*comment) {
+	} else if (*comment && !parse_for_mail(entry, comment)) {
 		fprintf(explanation, "%s%s", ftell(explanation) ? " " : "",
 			value_of(comment, "cause") ?: comment);
 	}
@@ -234,6 +257,7 @@ static int join_cause(const struct known_list *list, struct known_entry *entry)
 	defect->explanation = xasprintf("%s%s%s", head->defect.explanation, *own ? " " : "", own);
 	defect->disputed = head->defect.disputed;
 	defect->arguable = head->defect.arguable;
+	entry->file = entry->file ?: xstrdup(head->file);
 	return 0;
 }
 
@@ -283,6 +307,10 @@ void known_free(struct known_list *list)
 		free(entry->name);
 		free(entry->text);
 		free(entry->same_cause_as);
+		free(entry->subject);
+		free(entry->file);
+		free(entry->perf_command);
+		free(entry->proof);
 		free_strings(&entry->excuses);
 		free_strings(&entry->effects);
 		free_strings(&entry->fixed_in);
@@ -301,6 +329,11 @@ struct known_entry *known_find(const struct known_list *list, const char *name)
 			return &list->entries[i];
 	}
 	return NULL;
+}
+
+const char *known_cause(const struct known_entry *entry)
+{
+	return entry->same_cause_as ?: entry->name;
 }
 
 void known_witness(const struct known_entry *entry, struct program *program)

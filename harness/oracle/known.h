@@ -18,6 +18,9 @@ struct known_entry {
 	char *name; /* of its file, without folder and suffix */
 	char *text; /* of its file */
 	char *same_cause_as; /* the name of the entry that has the cause and status, or NULL */
+	/* For a mail; each may be NULL. */
+	char *subject, *file, *perf_command;
+	char *proof; /* the name of the fix that has confirmed the cause */
 	int variant; /* or NONE: the features in its title are its only precondition */
 	struct strings excuses; /* patterns for "RULE: CHECK" */
 	struct strings effects; /* the same, but only from the step of an excused violation on */
@@ -54,6 +57,7 @@ void known_free(struct known_list *list);
 
 /* NULL if there is none of that name. */
 struct known_entry *known_find(const struct known_list *list, const char *name);
+const char *known_cause(const struct known_entry *entry); /* the name of its main entry */
 void known_witness(const struct known_entry *entry, struct program *program);
 
 /* The rest is in excuse.c. @release is the kernel's "uname -r". */

@@ -200,6 +200,9 @@ static const char *pid_argument(struct writer *writer, const struct step *step)
 	if (step->task >= PID_CGROUP && writer->is_plain) {
 		const char *fd = declare(writer, "int", "cgroup_fd", "");
 
+		if (writer->open_cgroup == step->task && !tasks_are_several(writer))
+			return fd;
+		writer->open_cgroup = step->task;
 		write_statement(writer, "%s = open(%s, O_RDONLY)", fd,
 				c_cgroup(writer, step->task - PID_CGROUP, ""));
 		write_statement(writer, "%s", c_skip_if(writer, "cgroup_fd < 0", "cgroup2"));

@@ -143,6 +143,8 @@ static const char *quantity_of(struct writer *writer)
 		return seen;
 	if (claim->base.kind == claim->seen.kind && claim->base.step < claim->seen.step)
 		return writer_format(writer, "%s, minus its earlier value", seen);
+	if (claim->base.kind == MEASURE_ID && claim->base.object == claim->seen.object)
+		return writer_format(writer, "%s, minus that event's id", seen);
 	return writer_format(writer, "%s, minus %s", seen, measure_meaning(writer, &claim->base));
 }
 

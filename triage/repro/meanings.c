@@ -262,7 +262,7 @@ static const char *ring_meaning(struct writer *writer, const struct measure *mea
 	if (measure->kind == MEASURE_RECORD)
 		return writer_format(writer, "%s in %s's %s",
 				     field_meaning(writer, measure) ?: bytes_of(writer, measure),
-				     owner, type);
+				     owner, measure->type == PERF_RECORD_SAMPLE ? "sample" : type);
 	return writer_format(writer, "records in %s's ring whose sizes do not add up", owner);
 }
 

@@ -54,6 +54,12 @@ const char *c_page(struct writer *writer, int event)
 			     writer->is_plain ? "" : ".page");
 }
 
+const char *c_head(struct writer *writer, int event)
+{
+	return writer_format(writer, "__atomic_load_n(&%s->data_head, __ATOMIC_ACQUIRE)",
+			     c_ring(writer, event));
+}
+
 const char *c_prog(struct writer *writer, int prog)
 {
 	if (!writer->is_plain)

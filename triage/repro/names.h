@@ -9,6 +9,7 @@ const char *c_event_name(struct writer *writer, int event, bool is_dup);
 const char *c_attr_name(struct writer *writer, const struct step *step);
 const char *c_ring(struct writer *writer, int event); /* a struct ring, or the control page */
 const char *c_page(struct writer *writer, int event); /* the control page, in any form */
+const char *c_head(struct writer *writer, int event); /* its data_head, in a plain form */
 const char *c_prog(struct writer *writer, int prog);
 const char *c_link(struct writer *writer, int prog);
 

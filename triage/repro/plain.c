@@ -112,6 +112,12 @@ static void write_step(struct writer *writer, const struct step *step, bool take
 		state_apply(&writer->state, step);
 }
 
+static bool sets_up(const struct step *step)
+{
+	return step->op == OP_OPEN || step->op == OP_MMAP || step->op == OP_BPF ||
+	       step->op == OP_SET_BPF || step->op == OP_LINK || step->op == OP_DEFINE;
+}
+
 static void write_steps(struct writer *writer)
 {
 	bool takes_each_turn = noise_of(writer) == NOISE_OF_SWITCHING;
@@ -125,7 +131,7 @@ static void write_steps(struct writer *writer)
 			write_step(writer, step, takes_each_turn);
 		write_measures(writer, i, i + 1);
 		write_bound(writer, i, i + 1);
-		if (!writer->can_assert || step->op != OP_HIT)
+		if (i + 1 < writer->step_count && sets_up(step) != sets_up(step + 1))
 			fputc('\n', writer->out);
 	}
 	tasks_turn(writer, EXECUTOR);
@@ -136,7 +142,7 @@ static bool cares_for_the_cpu(const struct writer *writer)
 	for_each_step(step, writer->failure->program) {
 		if ((step->op == OP_OPEN &&
 		     (step->cpu >= 0 || step->attr.sample_type & PERF_SAMPLE_CPU)) ||
-		    step->op == OP_SET_FILTER || step->op == OP_MIGRATE)
+		    step->op == OP_SET_FILTER)
 			return true;
 	}
 	return tasks_are_several(writer);
@@ -144,11 +150,19 @@ static bool cares_for_the_cpu(const struct writer *writer)
 
 static void write_set_up(struct writer *writer)
 {
-	if (cares_for_the_cpu(writer))
+	if (writer_has_op(writer, OP_MIGRATE)) {
 		write_preamble(writer, c_must_succeed(writer, "run_on_cpu(0)", "CPU 0"));
+	} else if (cares_for_the_cpu(writer)) {
+		write_preamble(writer,
+			       writer_format(writer, "CPU_SET(0, &%s)",
+					     declare(writer, "cpu_set_t", "cpus", " = { 0 }")));
+		write_preamble(writer,
+			       c_must_succeed(writer, "sched_setaffinity(0, sizeof(cpus), &cpus)",
+					      "CPU 0"));
+	}
+	/* This keeps other tasks from adding to the event. */
 	if (noise_of(writer) && claim_of(writer)->seen.kind != MEASURE_NONE)
 		write_preamble(writer,
-			       "/* Keep other tasks from adding to the event. */\n"
 			       "sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 })");
 	if (writer_has_op(writer, OP_FASYNC))
 		write_preamble(writer, "block_signals()");
@@ -246,7 +260,7 @@ static const char *report_text(const struct writer *writer)
 /* A watchdog's report comes while the steps hang, which only the other form waits out. */
 static bool is_a_stall(const char *title)
 {
-	return strstr(title, "stall") || strstr(title, "lockup") || strstr(title, "hung");
+	return strstr(title, " stall") || strstr(title, "lockup") || strstr(title, "hung");
 }
 
 static void choose_judge(struct writer *writer, bool by_value)
@@ -270,6 +284,18 @@ static void choose_judge(struct writer *writer, bool by_value)
 	}
 }
 
+/* Any other test ends at the first call that needs root, or does as well without. */
+static bool may_mistake_privilege(const struct writer *writer)
+{
+	const struct measure *seen = &claim_of(writer)->seen;
+
+	for (unsigned int i = 0; i < writer->step_count; i++) {
+		if (writer->endings[i] != ENDING_SUCCEEDED && writer->endings[i] != ENDING_SKIPPED)
+			return true;
+	}
+	return seen->kind == MEASURE_RESULT && step_of(writer, seen)->op != OP_POLL;
+}
+
 void write_plain_test(struct writer *writer)
 {
 	bool by_value = claim_of(writer)->seen.kind != MEASURE_NONE, has_threads;
@@ -280,6 +306,7 @@ void write_plain_test(struct writer *writer)
 		return;
 	tasks_start(writer, selftest && by_value);
 	write_steps(writer);
+	fputc('\n', writer->out);
 	if (by_value)
 		write_plain_check(writer);
 	else
@@ -293,15 +320,18 @@ void write_plain_test(struct writer *writer)
 	choose_judge(writer, by_value);
 
 	if (writer->can_assert)
-		template_write(writer->file, SECTION_OPENING, "TEST(%s)\n{\n", selftest);
+		template_write(writer->file, SECTION_OPENING, "TEST(%s)\n{\n", c_test_name(writer));
 	else
 		template_write(writer->file, SECTION_OPENING, "%s(void)\n{\n",
 			       template_uses(writer->file, "looks_up_in_test") ? "int main" :
 										 "static int test");
 	write_variables(writer, has_threads);
-	template_write(writer->file, SECTION_OPENING, "\n\tif (geteuid())\n\t\t%s;\n",
-		       writer->can_assert ? "SKIP(return, \"must be run as root\")" :
-					    "errx(UNTESTED, \"cannot test: run this as root\")");
+	template_write(writer->file, SECTION_OPENING, "\n");
+	if (may_mistake_privilege(writer))
+		template_write(writer->file, SECTION_OPENING, "\tif (geteuid())\n\t\t%s;\n",
+			       writer->can_assert ?
+				       "SKIP(return, \"must be run as root\")" :
+				       "errx(UNTESTED, \"cannot test: run this as root\")");
 	if (selftest && !by_value)
 		write_selftest_around(writer, "run()", "KSFT_SKIP");
 	else if (selftest && !template_uses(writer->file, "restores"))

@@ -105,8 +105,8 @@ struct call plain_call_of(struct writer *writer, const struct step *step)
 		return STATUS("munmap(%s, (1 + %d) * 4096)", c_ring(writer, step->event),
 			      writer->ring_pages[step->event]);
 	case OP_DRAIN:
-		return CALL(YIELDS_NOTHING, "%s->data_tail = head_of(%s)",
-			    c_ring(writer, step->event), c_ring(writer, step->event));
+		return CALL(YIELDS_NOTHING, "%s->data_tail = %s", c_ring(writer, step->event),
+			    c_head(writer, step->event));
 	case OP_RDPMC:
 		return STATUS("read_by_rdpmc(%s, %d * PAGE, %s)", c_event(writer, step->event),
 			      writer->ring_pages[step->event], c_buffer(writer, step->actor));

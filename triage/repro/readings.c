@@ -102,7 +102,7 @@ static struct reading read_plain_ring(struct writer *writer, const struct measur
 		reading = read_plain_record(writer, measure, ring, start);
 	else
 		reading = VALUE("is_malformed(%s, %s)", ring, start);
-	reading.mark = writer_format(writer, "%s = head_of(%s)", start, ring);
+	reading.mark = writer_format(writer, "%s = %s", start, c_head(writer, event));
 	return reading;
 }
 

@@ -32,28 +32,30 @@ static void write_head(struct writer *writer)
 	AUTO_FREE char *options = repro_kernel_options(failure, " ");
 
 	print(writer, "%s/*\n", failure->selftest ? "// SPDX-License-Identifier: GPL-2.0\n" : "");
-	write_paragraph(writer, writer_format(writer, "Seen on Linux %s, x86-64: %s.",
-					      failure->release ?: "", failure->title));
+	write_paragraph(writer, failure->title);
 	if (claim_of(writer)->is_timed && own_bound_of(writer) == BOUND_STORED)
 		write_paragraph(
 			writer,
 			"The test's bound comes from a machine on which an instruction "
 			"takes a nanosecond. At another speed a correct kernel may fail it.");
 	if (failure->selftest) {
+		AUTO_FREE char *makefile = text_comment_lines(
+			" * Makefile: ", " *           ",
+			writer_format(writer, SELFTEST_MAKEFILE_FORMAT, failure->selftest));
 		AUTO_FREE char *lines =
 			text_comment_lines(" * config:   ", " *           ", options);
 
 		print(writer,
-		      " * Made by perfidy. For " SELFTEST_FOLDER ":\n"
-		      " * Makefile: " SELFTEST_MAKEFILE_FORMAT "\n%s */\n",
-		      failure->selftest, lines);
+		      " * Made by perfidy. For x86-64, in " SELFTEST_FOLDER ":\n"
+		      "%s%s */\n",
+		      makefile, lines);
 		write_selftest_include(writer);
 		return;
 	}
-	print(writer,
-	      " * cc -static -o repro repro.c && ./repro (as root, on a machine that may crash)\n"
-	      " * It exits 1 if the defect shows, 0 if not, and 2 if it cannot test. "
-	      "Made by perfidy.\n */\n");
+	print(writer, " * cc -static -o repro repro.c && ./repro (x86-64, as root, on a machine "
+		      "that may crash)\n"
+		      " * It exits 1 if the defect shows, 0 if not, and 2 if it cannot test. "
+		      "Made by perfidy.\n */\n");
 }
 
 char *repro_text(const struct repro_case *failure)

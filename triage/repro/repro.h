@@ -36,7 +36,7 @@ struct repro_case {
 	const char *endings; /* from endings_text() in endings.h */
 	const char *console; /* of that run, or NULL */
 	enum repro_form form;
-	const char *selftest; /* the name of a test for kselftest_harness.h, or NULL */
+	const char *selftest; /* for kselftest_harness.h: the stem of its file; or NULL */
 };
 
 /*

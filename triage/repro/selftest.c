@@ -24,6 +24,11 @@ char *selftest_name(const char *text)
 	return name;
 }
 
+const char *c_test_name(struct writer *writer)
+{
+	return writer_keep(writer, selftest_name(writer->failure->selftest));
+}
+
 /* From Linux 6.19 on, lib.mk puts the harness on the include path. */
 void write_selftest_include(struct writer *writer)
 {
@@ -40,5 +45,5 @@ void write_selftest_around(struct writer *writer, const char *call, const char *
 		       "TEST(%s)\n{\n\tint status = %s;\n\n\tif (status == %s)\n"
 		       "\t\tSKIP(return, \"cannot test here\");\n\tEXPECT_EQ(0, status);\n}\n\n"
 		       "TEST_HARNESS_MAIN\n",
-		       writer->failure->selftest, call, untested);
+		       c_test_name(writer), call, untested);
 }

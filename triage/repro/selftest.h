@@ -10,6 +10,7 @@
 /* @text, such as a file's stem or a title, as a C identifier. The caller frees it. */
 char *selftest_name(const char *text);
 
+const char *c_test_name(struct writer *writer);
 void write_selftest_include(struct writer *writer);
 
 /* A test whose verdict is that of @call, which gives a reproducer's exit status or @untested. */

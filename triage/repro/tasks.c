@@ -76,14 +76,39 @@ static const char *pipe_end(struct writer *writer, int task, bool is_go, int end
 		declare(writer, "int", name_for(writer, is_go ? "go" : "done", task), "[2]"), end);
 }
 
-static void give_back(struct writer *writer, const char *message, const char *variable)
+/* After an exec there are no variables. */
+static const char *a_byte(struct writer *writer)
 {
-	int task = writer->tasks->running;
+	return writer->has_executed ?
+		       "&(char){ 0 }" :
+		       writer_format(writer, "&%s", declare(writer, "char", "byte", ""));
+}
 
-	write_statement(writer, "wake(%s, %s)", pipe_end(writer, task, false, 1), message);
+/* @variable, if not NULL, goes through the pipe to main()'s variable of that name. */
+static void give_back(struct writer *writer, const char *variable)
+{
+	const char *message =
+		variable ? writer_format(writer, "&%s, sizeof(%s)", variable, variable) : NULL;
+	int task = writer->tasks->running;
+	const char *call = writer_format(writer, "write(%s, %s)", pipe_end(writer, task, false, 1),
+					 message ?: "\"\", 1");
+
+	write_statement(writer, "%s", c_must_succeed(writer, call, "write"));
 	write_in(writer, writer->tasks->running = MAIN);
-	write_statement(writer, "%s%swait_for_child(%s)", variable ?: "", variable ? " = " : "",
-			pipe_end(writer, task, false, 0));
+	call = writer_format(writer, "read(%s, %s)", pipe_end(writer, task, false, 0),
+			     message ?: writer_format(writer, "%s, 1", a_byte(writer)));
+	write_statement(writer,
+			writer->can_assert ?
+				"ASSERT_LT(0, %s)" :
+				"if (%s <= 0)\n\terrx(UNTESTED, \"cannot test: a child has died\")",
+			call);
+}
+
+/* It gives 0 once main() has ended. */
+static const char *wait_for_turn(struct writer *writer, int task)
+{
+	return writer_format(writer, "read(%s, %s, 1)", pipe_end(writer, task, true, 0),
+			     a_byte(writer));
 }
 
 static void turn_to(struct writer *writer, int task)
@@ -93,14 +118,17 @@ static void turn_to(struct writer *writer, int task)
 	if (tasks->running == task)
 		return;
 	if (tasks->running != MAIN)
-		give_back(writer, "0", NULL);
+		give_back(writer, NULL);
 	writer->is_unfit |= !tasks->list[task].is_born || tasks->list[task].has_ended;
 	if (task == MAIN)
 		return;
-	write_statement(writer, "wake(%s, 0)", pipe_end(writer, task, true, 1));
+	write_statement(writer, "%s",
+			c_must_succeed(writer,
+				       writer_format(writer, "write(%s, \"\", 1)",
+						     pipe_end(writer, task, true, 1)),
+				       "write"));
 	write_in(writer, tasks->running = task);
-	fputc('\n', writer->out);
-	write_statement(writer, "wait_for_turn(%s)", pipe_end(writer, task, true, 0));
+	write_statement(writer, "if (%s <= 0)\n\t_exit(0)", wait_for_turn(writer, task));
 }
 
 void tasks_turn(struct writer *writer, int actor)
@@ -112,7 +140,7 @@ void tasks_turn(struct writer *writer, int actor)
 void tasks_report(struct writer *writer, const char *variable)
 {
 	if (writer->tasks && writer->tasks->running != MAIN)
-		give_back(writer, variable, variable);
+		give_back(writer, variable);
 }
 
 static bool is_forked_by(const struct tasks *tasks, int task, int parent)
@@ -162,7 +190,7 @@ static void start_process(struct writer *writer, int number)
 	struct task *child = &tasks->list[number], *parent = process_of(tasks, child->parent);
 	const char *pid = pid_variable(writer, number);
 
-	write_statement(writer, "%s = fork()", pid);
+	write_statement(writer, "\n%s = fork()", pid);
 	write_statement(writer, "%s", c_must_succeed(writer, pid, "fork"));
 	fprintf(writer->out, "if (!%s) {\n%c%d\n}\n%c%d\n", pid, MARK_BLOCK, number, MARK_PARENT,
 		number);
@@ -203,8 +231,10 @@ static void start_task(struct writer *writer, int number)
 		start_process(writer, number);
 	}
 	tasks->running = number;
-	if (!is_forked_by(tasks, number, MAIN) && is_named_later(writer, number))
-		give_back(writer, "syscall(SYS_gettid)", pid_variable(writer, number));
+	if (!is_forked_by(tasks, number, MAIN) && is_named_later(writer, number)) {
+		write_statement(writer, "%s = syscall(SYS_gettid)", pid_variable(writer, number));
+		give_back(writer, pid_variable(writer, number));
+	}
 }
 
 void tasks_fork(struct writer *writer, const struct step *step)
@@ -441,9 +471,8 @@ const char *tasks_finish(struct writer *writer)
 		if (!tasks->list[number].is_born || tasks->list[number].has_ended)
 			continue;
 		write_in(writer, number);
-		write_statement(writer, "wait_for_turn(%s)", pipe_end(writer, number, true, 0));
-		if (!tasks->list[number].is_thread || writer->has_executed)
-			write_statement(writer, "_exit(0)");
+		fprintf(writer->out, "_exit(%s); /* once the test has ended */\n",
+			wait_for_turn(writer, number));
 	}
 	write_in(writer, MAIN);
 	write_pipes(writer);

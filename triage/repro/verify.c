@@ -1,48 +1,55 @@
 #include "triage/repro/verify.h"
 
 #include <inttypes.h>
-#include <spawn.h>
+
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
+
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "harness/base/file.h"
 #include "harness/base/log.h"
+#include "harness/base/process.h"
 #include "harness/oracle/console/console.h"
 #include "harness/vm/standalone.h"
 
 #define RATES_FILE "%s/repro.json"
 #define RATES_VERSION 1
 
+#define TRIAL_RUNS 2 /* free-running, besides one in exact mode */
+
 /* More than a reproducer's look-ups, its cleaning up and its wait for a watchdog's report. */
 #define SPARE_SECONDS 180
 
-int repro_compile(const char *source, const char *executable)
+/* The shell splits $CC, which may hold flags; the paths reach it only as arguments. */
+static int compile(const char *source, const char *executable, const char *flags)
 {
-	/* The shell splits $CC, which may hold flags; the paths reach it only as arguments. */
 	const char *const argv[] = {
 		"sh",
 		"-c",
-		"exec ${CC:-cc} -Wall -Wextra -Werror -static -o \"$1\" \"$2\" >&2",
+		"exec ${CC:-cc} $3 -I \"$(dirname -- \"$2\")/..\" -static -o \"$1\" \"$2\" >&2",
 		"sh",
 		executable,
 		source,
+		flags,
 		NULL,
 	};
-	int status;
-	pid_t pid;
+	AUTO_FREE char *output = NULL;
 
-	errno = posix_spawnp(&pid, argv[0], NULL, NULL, (char *const *)argv, environ);
-	if (errno || waitpid(pid, &status, 0) < 0)
-		return log_errno("sh");
-	if (status)
-		return log_error(ENOEXEC,
-				 "the reproducer does not build; it needs a C compiler for "
-				 "x86-64 (cc, or set CC), a static libc and the kernel's "
-				 "headers: apt install gcc libc6-dev");
-	return 0;
+	return process_output(argv, NULL, &output);
+}
+
+int repro_compile(const char *source, const char *executable)
+{
+	int status = compile(source, executable, "-Wall -Wextra -Werror");
+
+	if (status <= 0)
+		return status;
+	return log_error(
+		ENOEXEC,
+		"the reproducer does not build; it needs a C compiler for x86-64 (cc, "
+		"or set CC), a static libc and the kernel's headers: apt install gcc libc6-dev");
 }
 
 /* What a crash, which leaves the reproducer no time to speak, or a report means for the test. */
@@ -54,8 +61,9 @@ static bool judge_console(const struct repro_case *failure, const struct standal
 
 	console_parse(run->console, strlen(run->console), &reports);
 	for (size_t i = 0; i < reports.count && !same; i++) {
-		same = failure->violation->rule == RULE_CONSOLE &&
-		       !strcmp(reports.list[i].title, failure->violation->check);
+		same = !failure ? run->end != VM_DONE :
+				  failure->violation->rule == RULE_CONSOLE &&
+					  !strcmp(reports.list[i].title, failure->violation->check);
 		if (same || (!i && run->end != VM_DONE)) {
 			free(*reason);
 			*reason = xasprintf("the kernel reports: %s", reports.list[i].title);
@@ -70,7 +78,7 @@ static bool judge_console(const struct repro_case *failure, const struct standal
 static enum repro_status judge(const struct repro_case *failure, const struct standalone_run *run,
 			       char **reason)
 {
-	enum rule rule = failure->violation->rule;
+
 	enum repro_status status = REPRO_UNTESTED;
 	size_t length = strlen(run->output) - ends_with(run->output, "\n");
 	const char *newline = memrchr(run->output, '\n', length);
@@ -79,12 +87,15 @@ static enum repro_status judge(const struct repro_case *failure, const struct st
 	*reason = xmemdup(last_line, run->output + length - last_line);
 	if (judge_console(failure, run, &status, reason))
 		return status;
-	if (run->end == VM_STUCK && repro_expects_hang(failure->violation))
+	if (run->end == VM_STUCK && failure && repro_expects_hang(failure->violation))
 		return REPRO_SHOWS;
 	if (run->end != VM_DONE || run->timed_out || (unsigned int)run->status > REPRO_UNTESTED)
 		return REPRO_UNTESTED;
+	/* A selftest that skips exits with 0. */
+	if (!run->status && strstr(run->output, " # SKIP"))
+		return REPRO_UNTESTED;
 	/* The reproducer goes by words in the log; here the whole title must match. */
-	if (run->status == REPRO_SHOWS && rule == RULE_CONSOLE) {
+	if (run->status == REPRO_SHOWS && failure && failure->violation->rule == RULE_CONSOLE) {
 		free(*reason);
 		*reason = xstrdup("the kernel's report has another title");
 		return REPRO_UNTESTED;
@@ -92,13 +103,15 @@ static enum repro_status judge(const struct repro_case *failure, const struct st
 	return run->status;
 }
 
-int repro_run(const struct repro_case *failure, const char *executable,
-	      const struct vm_options *options, unsigned int runs, struct repro_rate *rate)
+static int run_in_guests(const struct repro_case *failure, const char *executable,
+			 const struct vm_options *options, unsigned int runs,
+			 struct repro_rate *rate)
 {
-	const struct standalone_job job = { executable, .runs = runs,
-					    .seconds = REPRO_RACE_SECONDS +
-						       2 * repro_time_limit(failure->program) +
-						       SPARE_SECONDS };
+	const struct standalone_job job = {
+		executable, .runs = runs,
+		.seconds = REPRO_RACE_SECONDS +
+			   (failure ? 2 * repro_time_limit(failure->program) : 0) + SPARE_SECONDS
+	};
 	struct standalone_result result;
 	int error = standalone_run(options, &job, &result);
 
@@ -117,32 +130,96 @@ int repro_run(const struct repro_case *failure, const char *executable,
 	return 0;
 }
 
-static int verify_in(const char *folder, const struct repro_case *failure,
-		     const struct vm_options *options, unsigned int runs, struct repro_rates *rates)
+/* What to build, and how often to run it. */
+struct trial {
+	const struct repro_case *failure;
+	const char *source; /* the user's file, or NULL */
+	const struct vm_options *options;
+	unsigned int exact_runs, free_runs;
+};
+
+static int build_in(const char *folder, const struct trial *trial, const char *executable)
 {
 	AUTO_FREE char *source = xasprintf("%s/repro.c", folder);
-	AUTO_FREE char *executable = xasprintf("%s/repro", folder);
-	AUTO_FREE char *text = repro_text(failure);
-	struct vm_options exact = *options, free_running = *options;
-	int error = file_write(source, text, strlen(text)) ?: repro_compile(source, executable);
+	AUTO_FREE char *text = trial->source ? NULL : repro_text(trial->failure);
+	int status;
 
+	if (text)
+		return file_write(source, text, strlen(text)) ?: repro_compile(source, executable);
+	status = compile(trial->source, executable, "-Wall");
+	return status <= 0 ? status : log_error(EINVAL, "%s does not build", trial->source);
+}
+
+static int run_trial(const struct trial *trial, struct repro_rates *rates)
+{
+	AUTO_FREE char *folder = xasprintf("%s/perfidy-repro-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+	struct vm_options exact = *trial->options, free_running = *trial->options;
+	AUTO_FREE char *executable = NULL;
+	int error;
+
+	if (!mkdtemp(folder))
+		return log_errno(folder);
+	executable = xasprintf("%s/repro", folder);
 	exact.accel = ACCEL_EXACT;
-	free_running.accel = options->accel == ACCEL_KVM ? ACCEL_KVM : ACCEL_TCG;
-	error = error ?: repro_run(failure, executable, &exact, runs, &rates->exact);
-	return error ?: repro_run(failure, executable, &free_running, runs, &rates->free_running);
+	free_running.accel = trial->options->accel == ACCEL_KVM ? ACCEL_KVM : ACCEL_TCG;
+	error = build_in(folder, trial, executable);
+	error = error ?:
+			run_in_guests(trial->failure, executable, &exact, trial->exact_runs,
+				      &rates->exact);
+	error = error ?:
+			run_in_guests(trial->failure, executable, &free_running, trial->free_runs,
+				      &rates->free_running);
+	folder_remove(folder);
+	return error;
 }
 
 int repro_verify(const struct repro_case *failure, const struct vm_options *options,
 		 unsigned int runs, struct repro_rates *rates)
 {
-	AUTO_FREE char *folder = xasprintf("%s/perfidy-repro-XXXXXX", getenv("TMPDIR") ?: "/tmp");
-	int error;
+	return repro_verify_file(NULL, failure, options, runs, rates);
+}
 
-	if (!mkdtemp(folder))
-		return log_errno(folder);
-	error = verify_in(folder, failure, options, runs, rates);
-	folder_remove(folder);
-	return error;
+int repro_verify_file(const char *source, const struct repro_case *failure,
+		      const struct vm_options *options, unsigned int runs,
+		      struct repro_rates *rates)
+{
+	return run_trial(&(struct trial){ failure, source, options, runs, runs }, rates);
+}
+
+int repro_choose_form(struct repro_case *failure, const struct vm_options *options,
+		      struct repro_rates *rates)
+{
+	struct repro_case candidate = *failure;
+	AUTO_FREE char *last = NULL;
+	int most = -1;
+
+	candidate.selftest = NULL;
+	for (int form = FORM_COUNT - 1; form >= 0 && most < 1 + TRIAL_RUNS; form--) {
+		struct repro_rates tried;
+		char *text;
+		int shown, error;
+
+		candidate.form = form;
+		text = repro_text(&candidate);
+		if (!text || (last && !strcmp(text, last))) {
+			free(text);
+			continue;
+		}
+		free(last);
+		last = text;
+		error = run_trial(&(struct trial){ &candidate, NULL, options, 1, TRIAL_RUNS },
+				  &tried);
+		if (error)
+			return error;
+		shown = tried.exact.counts[REPRO_SHOWS] + tried.free_running.counts[REPRO_SHOWS];
+		/* If none shows, the most faithful has the best chance elsewhere. */
+		if (shown > most || !most) {
+			most = shown;
+			failure->form = form;
+			*rates = tried;
+		}
+	}
+	return 0;
 }
 
 #define RATE_FORMAT "{si si si si}"

@@ -19,13 +19,27 @@ struct repro_rates {
 /* Builds @source into the static file @executable with $CC or cc, warnings being errors. */
 int repro_compile(const char *source, const char *executable);
 
-/* Runs the reproducer of @failure that was built as @executable, in @runs fresh guests. */
-int repro_run(const struct repro_case *failure, const char *executable,
-	      const struct vm_options *options, unsigned int runs, struct repro_rate *rate);
-
-/* All of that, in exact mode and free-running. The latter uses KVM if @options ask for it. */
+/*
+ * Builds the reproducer of @failure, and runs it in @runs fresh guests in exact mode, and in as
+ * many free-running ones. The latter use KVM if @options ask for it.
+ */
 int repro_verify(const struct repro_case *failure, const struct vm_options *options,
 		 unsigned int runs, struct repro_rates *rates);
+
+/*
+ * The same for a file of the user's, which may be a selftest in a kernel's tree. With a NULL
+ * @failure, any crash of the kernel counts as the defect.
+ */
+int repro_verify_file(const char *source, const struct repro_case *failure,
+		      const struct vm_options *options, unsigned int runs,
+		      struct repro_rates *rates);
+
+/*
+ * Sets the form of @failure to the plainest that shows in each of a few guests, or else to the one
+ * that shows most often. @rates gets how that one did.
+ */
+int repro_choose_form(struct repro_case *failure, const struct vm_options *options,
+		      struct repro_rates *rates);
 
 json_t *repro_rate_to_json(const struct repro_rate *rate);
 

@@ -43,6 +43,7 @@ struct writer {
 	size_t variable_count;
 	int ring_pages[MAX_EVENTS];
 	unsigned int cgroups; /* those in use, as a set */
+	int open_cgroup; /* the step.task that "cgroup_fd" stands for */
 };
 
 void writer_init(struct writer *writer, const struct repro_case *failure);

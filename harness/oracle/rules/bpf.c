@@ -9,7 +9,7 @@ static const struct promise RUNS = {
 	.rule = RULE_BPF,
 	.text = "A program runs once for each hit of its probe or tracepoint, or for each overflow "
 		"of its event; a uprobe's only in the processes that it was set on "
-		"(perf_event_open(2), PERF_EVENT_IOC_SET_BPF)."
+		"(kernel/trace/bpf_trace.c, trace_call_bpf)."
 };
 static const struct promise VERDICT = {
 	.rule = RULE_BPF,

@@ -12,7 +12,7 @@ static const struct promise LIMITS = {
 static const struct promise FRAMES = {
 	.rule = RULE_CALLCHAIN,
 	.text = "A callchain lists each caller of the sampled code once, innermost first "
-		"(perf_event_open(2), PERF_SAMPLE_CALLCHAIN)."
+		"(arch/x86/events/core.c, perf_callchain_user)."
 };
 
 static bool expect_length(const struct chain *chain, const struct promise *promise,

@@ -9,15 +9,11 @@
 #include "harness/program/encode.h"
 #include "harness/program/steps.h"
 
-static const struct promise SUCCEEDS = {
-	.rule = RULE_CONTRACT,
-	.text = "A call with valid arguments succeeds (perf_event_open(2), bpf(2))."
-};
-static const struct promise FAILS = {
-	.rule = RULE_CONTRACT,
-	.text = "A call with invalid arguments fails with the documented error "
-		"(perf_event_open(2), ERRORS)."
-};
+static const struct promise SUCCEEDS = { .rule = RULE_CONTRACT,
+					 .text = "A call with valid arguments succeeds." };
+static const struct promise FAILS = { .rule = RULE_CONTRACT,
+				      .text = "A call with invalid arguments fails, with the error "
+					      "that the kernel has for that case." };
 static const struct promise ANSWERS = {
 	.rule = RULE_CONTRACT,
 	.text = "PERF_EVENT_IOC_ID gives the event's id, and PERF_EVENT_IOC_QUERY_BPF the "
@@ -37,8 +33,7 @@ static const struct promise STATED = { .rule = RULE_CONTRACT,
 				       .text = "The step gives what its expect= states." };
 static const struct promise ORDER = {
 	.rule = RULE_CONTRACT,
-	.text = "Calls that race give what they would one after the other, in some order "
-		"(perf_event_open(2), ERRORS)."
+	.text = "Calls that race give what they would one after the other, in some order."
 };
 
 /* The kernel's own, which some of its calls let out. */

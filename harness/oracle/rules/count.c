@@ -3,13 +3,14 @@
 
 static const struct promise SAMPLES = {
 	.rule = RULE_COUNT,
-	.text = "An enabled event writes a sample for every sample_period hits that pass its "
-		"exclude bits, filter and BPF verdict (perf_event_open(2), sample_period)."
+	.text = "A sampling event overflows once in every sample_period events "
+		"(perf_event_open(2), sample_period). Each overflow that no exclude bit, filter or "
+		"BPF program rules out writes one sample."
 };
 static const struct promise LOSSES = {
 	.rule = RULE_COUNT,
-	.text = "A record that does not fit is counted in the PERF_RECORD_LOST ahead of the "
-		"next one that does (perf_event_open(2), PERF_RECORD_LOST)."
+	.text = "A PERF_RECORD_LOST gives the number of records that were lost "
+		"(perf_event_open(2), PERF_RECORD_LOST), and comes ahead of the next one that fits."
 };
 
 static void check_samples(struct judge *judge, const struct event *event, int index)

@@ -9,8 +9,8 @@ static const struct promise FREQUENCY = { .rule = RULE_COUNT,
 						  "(perf_event_open(2), sample_freq)." };
 static const struct promise PLACE = {
 	.rule = RULE_SCOPE,
-	.text = "A sample has the ip at which its event overflowed, and the task that ran there "
-		"(perf_event_open(2), PERF_SAMPLE_IP and precise_ip)."
+	.text = "A sample has the ip at which its event overflowed, as nearly as precise_ip asks "
+		"(perf_event_open(2), precise_ip), and the task that ran there."
 };
 
 /* The loop of "spin", in target_code.h. */

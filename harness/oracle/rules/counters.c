@@ -7,8 +7,8 @@
 
 static const struct promise SCALES = {
 	.rule = RULE_COUNT,
-	.text = "A counter counts for all of time_running and no longer, so that the two can be "
-		"scaled (perf_event_open(2), Reading results)."
+	.text = "A count can be scaled by time_enabled and time_running (perf_event_open(2), "
+		"read_format), so a counter counts for all of time_running and no longer."
 };
 static const struct promise EXCLUSIVE = {
 	.rule = RULE_READ,

@@ -6,8 +6,8 @@
 
 static const struct promise FRAMES = {
 	.rule = RULE_CALLCHAIN,
-	.text = "A callchain lists each caller of the sampled code once, from the innermost to "
-		"the kernel's entry code (perf_event_open(2), PERF_SAMPLE_CALLCHAIN)."
+	.text = "A callchain lists each caller of the sampled code once, from the innermost to the "
+		"kernel's entry code (arch/x86/events/core.c, perf_callchain_kernel)."
 };
 
 /* Functions that have one caller. A name that ends in "_" stands for all that start with it. */

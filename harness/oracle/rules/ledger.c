@@ -6,14 +6,12 @@
 
 static const struct promise SAMPLES = {
 	.rule = RULE_COUNT,
-	.text = "For every sample_period that an event counts, it writes a sample or reports one "
-		"lost (perf_event_open(2), sample_period and PERF_FORMAT_LOST)."
+	.text = "A sampling event overflows once in every sample_period events "
+		"(perf_event_open(2), sample_period), and then writes a sample or reports one lost."
 };
-static const struct promise PERIODS = {
-	.rule = RULE_COUNT,
-	.text = "The periods in an event's samples add up to its count (perf_event_open(2), "
-		"PERF_SAMPLE_PERIOD)."
-};
+static const struct promise PERIODS = { .rule = RULE_COUNT,
+					.text = "A sample's period is the number of events that it "
+						"stands for, so the periods add up to the count." };
 
 /* More than a counter counts between an overflow and its PMI. */
 #define COUNTER_SKID 1000

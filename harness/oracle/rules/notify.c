@@ -3,9 +3,9 @@
 
 static const struct promise SIGNALS = {
 	.rule = RULE_NOTIFY,
-	.text = "With O_ASYNC, each accepted overflow and each wake-up sends a signal: POLL_HUP "
-		"when the REFRESH count runs out, else POLL_IN (perf_event_open(2), Overflow "
-		"handling)."
+	.text = "Overflows are notified with POLL_IN, and with POLL_HUP when the REFRESH count "
+		"runs out (perf_event_open(2), Overflow handling). With O_ASYNC, each sends one "
+		"signal."
 };
 static const struct promise SIGNAL_NUMBER = {
 	.rule = RULE_NOTIFY,
@@ -19,7 +19,7 @@ static const struct promise OWNER = { .rule = RULE_NOTIFY,
 static const struct promise TRAPS = {
 	.rule = RULE_NOTIFY,
 	.text = "With sigtrap, each accepted overflow sends the task a SIGTRAP with the event's "
-		"sig_data and type (perf_event_open(2), sigtrap)."
+		"sig_data and type (include/uapi/linux/perf_event.h, sigtrap and sig_data)."
 };
 
 /* The guest lets 512 signals wait in all, and takes up to 300 in one step. */

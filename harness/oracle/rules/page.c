@@ -5,18 +5,18 @@
 
 static const struct promise SHAPE = {
 	.rule = RULE_READ,
-	.text = "The control page gives the place and size of the ring, and names no counter "
-		"for a software event (perf_event_open(2), MMAP layout)."
+	.text = "The control page gives the place and size of the ring (perf_event_open(2), MMAP "
+		"layout), and names no counter for a software event."
 };
 static const struct promise VALUES = {
 	.rule = RULE_READ,
-	.text = "The control page holds the event's count and times as they were when it was "
-		"last mapped, reset or scheduled in (perf_event_open(2), MMAP layout)."
+	.text = "The control page holds the event's count and times as they were when it was last "
+		"mapped, reset or scheduled in (kernel/events/core.c, perf_event_update_userpage)."
 };
 static const struct promise LOCK = {
 	.rule = RULE_READ,
-	.text = "The lock of the control page is odd only during an update, and changes with "
-		"each (perf_event_open(2), MMAP layout)."
+	.text = "The lock of the control page is a seqlock (perf_event_open(2), MMAP layout), so "
+		"it is odd only during an update, and changes with each."
 };
 
 #define CAP_BIT0_IS_DEPRECATED 2

@@ -5,8 +5,9 @@
 
 static const struct promise POLLING = {
 	.rule = RULE_NOTIFY,
-	.text = "poll reports POLLIN once after wakeup_events samples or wakeup_watermark bytes, "
-		"and POLLHUP once the tasks are gone (perf_event_open(2), Overflow handling)."
+	.text = "The reader is notified after wakeup_events samples or wakeup_watermark bytes "
+		"(perf_event_open(2), Overflow handling). poll() reports that once, and POLLHUP "
+		"once the tasks are gone."
 };
 
 static enum cause poll_unknown(const struct model *model, const struct event *event)

@@ -15,7 +15,7 @@ static const struct promise LOST = {
 static const struct promise COUNTER = {
 	.rule = RULE_COUNT,
 	.text = "A counter is the number of hits in its scope while it was enabled, children "
-		"included, since the last reset (perf_event_open(2), Reading results)."
+		"included, since the last reset."
 };
 
 /* That of the exiting task's own copy. */

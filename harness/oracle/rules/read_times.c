@@ -4,19 +4,19 @@
 
 static const struct promise TIMES = {
 	.rule = RULE_READ,
-	.text = "time_enabled grows only while the event is enabled, and time_running never "
-		"exceeds it (perf_event_open(2), Reading results)."
+	.text = "time_enabled and time_running are the total time that the event was enabled and "
+		"running (perf_event_open(2), Reading results)."
 };
 static const struct promise EXACT_TIMES = {
 	.rule = RULE_READ,
 	.text = "time_enabled is the time that the event's tasks, CPU or cgroup ran while it was "
-		"enabled, and time_running the part in which it counted (perf_event_open(2), "
-		"Reading results)."
+		"enabled, and time_running the part in which it counted (kernel/events/core.c, "
+		"__perf_update_times)."
 };
 static const struct promise TASK_CLOCK = {
 	.rule = RULE_COUNT,
-	.text = "task-clock counts the time that its event runs (perf_event_open(2), "
-		"PERF_COUNT_SW_TASK_CLOCK)."
+	.text = "task-clock counts the time that its event runs (kernel/events/core.c, "
+		"task_clock_event_update)."
 };
 
 static bool expect_between_words(const struct reading *reading, struct check check, int index,

@@ -8,8 +8,8 @@ static const struct promise SHAPE = {
 };
 static const struct promise IDENTITY = {
 	.rule = RULE_RECORD,
-	.text = "A record carries the id of the event that was opened, and the task and CPU "
-		"of what happened (perf_event_open(2), PERF_RECORD_SAMPLE)."
+	.text = "A record carries the id of the event that was opened, and the task and CPU of "
+		"what happened (perf_event_open(2), PERF_RECORD_SAMPLE)."
 };
 
 static void check_identity(struct judge *judge, const struct event *event,

@@ -7,12 +7,12 @@
 static const struct promise AGREES = {
 	.rule = RULE_RECORD,
 	.text = "The fields of a sample describe one moment, and those that only hardware fills "
-		"are empty (perf_event_open(2), PERF_RECORD_SAMPLE)."
+		"are empty (kernel/events/core.c, perf_prepare_sample)."
 };
 static const struct promise EXCLUDES = {
 	.rule = RULE_SCOPE,
-	.text = "An event samples nothing that its exclude bits or its filter rule out "
-		"(perf_event_open(2), exclude_kernel and PERF_EVENT_IOC_SET_FILTER)."
+	.text = "An event leaves out what its exclude bits name (perf_event_open(2), "
+		"exclude_kernel), and what its filter does not match."
 };
 static const struct promise FETCHES = { .rule = RULE_RECORD,
 					.text = "$stack, $stackN, $argN and $retval are the "

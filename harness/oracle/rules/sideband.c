@@ -7,8 +7,9 @@
 
 static const struct promise DELIVERY = {
 	.rule = RULE_SIDEBAND,
-	.text = "An enabled event gets one side-band record for each thing in its scope that "
-		"its attr asks about, and no others (perf_event_open(2), MMAP layout)."
+	.text = "An attr bit such as task, comm or namespaces turns on its kind of record "
+		"(perf_event_open(2), Arguments): one for each such thing in the event's scope, "
+		"and no others."
 };
 
 #define KSYMBOL_TYPE_BPF 1

@@ -6,14 +6,13 @@
 static const struct promise PAIRS = {
 	.rule = RULE_COUNT,
 	.text = "An event writes no samples from the one that throttles it until it is "
-		"unthrottled, and a record tells of each (perf_event_open(2), "
-		"PERF_RECORD_THROTTLE)."
+		"unthrottled, and a record tells of each (kernel/events/core.c, "
+		"__perf_event_account_interrupt)."
 };
 static const struct promise LIMIT = {
 	.rule = RULE_COUNT,
 	.text = "An event is throttled at the sample that reaches a tick's share of "
-		"perf_event_max_sample_rate (perf_event_open(2), perf_event related configuration "
-		"files)."
+		"perf_event_max_sample_rate (kernel/events/core.c, __perf_event_account_interrupt)."
 };
 
 struct timer {

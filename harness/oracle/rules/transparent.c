@@ -11,9 +11,8 @@
 
 static const struct promise SAME = {
 	.rule = RULE_TRANSPARENT,
-	.text = "A task runs as it would if nobody observed it: probes and counters change "
-		"neither its results nor the success of its calls "
-		"(Documentation/trace/uprobetracer.rst, Documentation/trace/kprobes.rst)."
+	.text = "A task runs as it would if nobody observed it: probes and counters change neither "
+		"its results nor the success of its calls."
 };
 
 static const struct promise INTACT = {

@@ -4,11 +4,9 @@
 #include "harness/oracle/model/twins.h"
 #include "harness/oracle/rules/rules.h"
 
-static const struct promise TWINS = {
-	.rule = RULE_COUNT,
-	.text = "Two events with one source, scope and filter count the same hits while both are "
-		"enabled (perf_event_open(2), Arguments)."
-};
+static const struct promise TWINS = { .rule = RULE_COUNT,
+				      .text = "Two events with one source, scope and filter count "
+					      "the same hits while both are enabled." };
 
 static void learn_lead(struct event_memory *own, int other, int64_t lead)
 {

@@ -8,33 +8,6 @@ static int run_on_cpu(int cpu)
 	return sched_setaffinity(0, sizeof(set), &set);
 }
 
-//= wake
-static void wake(int fd, long long message)
-{
-	if (write(fd, &message, sizeof(message)) < 0)
-		err(UNTESTED, "cannot test: write");
-}
-
-//= wait_for_child
-static long long wait_for_child(int fd)
-{
-	long long message;
-
-	if (read(fd, &message, sizeof(message)) <= 0)
-		errx(UNTESTED, "cannot test: a child has died");
-	return message;
-}
-
-//= wait_for_turn
-/* If the test is over instead, so is the caller. */
-static void wait_for_turn(int fd)
-{
-	long long message;
-
-	if (read(fd, &message, sizeof(message)) <= 0)
-		_exit(0);
-}
-
 //= var0
 static volatile long var0;
 
@@ -110,28 +83,19 @@ static long long inode_of(const char *path)
 	return status.st_ino;
 }
 
-//= head_of
-static __u64 head_of(struct perf_event_mmap_page *ring)
-{
-	return __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
-}
-
-//= record_at
-static struct perf_event_header *record_at(struct perf_event_mmap_page *ring, __u64 position)
-{
-	return (void *)((char *)ring + ring->data_offset + position % ring->data_size);
-}
-
 //= count_records
 /* How many records of this type the ring has got since its head was at @start. */
 static int count_records(struct perf_event_mmap_page *ring, __u64 start, __u32 type)
 {
-	__u64 at = start, end = head_of(ring); //! backward
-	__u64 at = head_of(ring), end = start; /* it is written backward */ //? backward
+	__u64 at = start, end = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE); //! backward
+	__u64 at = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE), end = start; //? backward
+	struct perf_event_header *header;
 	int count = 0;
 
-	for (; (__s64)(end - at) > 0 && record_at(ring, at)->size; at += record_at(ring, at)->size)
-		count += record_at(ring, at)->type == type;
+	for (; (__s64)(end - at) > 0; at += header->size ?: ring->data_size) {
+		header = (void *)((char *)ring + ring->data_offset + at % ring->data_size);
+		count += header->type == type;
+	}
 	return count;
 }
 
@@ -139,12 +103,14 @@ static int count_records(struct perf_event_mmap_page *ring, __u64 start, __u32 t
 /* A record of this type that the ring has got since its head was at @start, or NULL. */
 static void *find_record(struct perf_event_mmap_page *ring, __u64 start, __u32 type, int skip)
 {
-	__u64 at = start, end = head_of(ring); //! backward
-	__u64 at = head_of(ring), end = start; /* it is written backward */ //? backward
+	__u64 at = start, end = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE); //! backward
+	__u64 at = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE), end = start; //? backward
+	struct perf_event_header *header;
 
-	for (; (__s64)(end - at) > 0 && record_at(ring, at)->size; at += record_at(ring, at)->size) {
-		if (record_at(ring, at)->type == type && !skip--)
-			return record_at(ring, at);
+	for (; (__s64)(end - at) > 0; at += header->size ?: ring->data_size) {
+		header = (void *)((char *)ring + ring->data_offset + at % ring->data_size);
+		if (header->type == type && !skip--)
+			return header;
 	}
 	return NULL;
 }
@@ -153,15 +119,14 @@ static void *find_record(struct perf_event_mmap_page *ring, __u64 start, __u32 t
 /* Whether the sizes of the records since @start are unaligned, or do not add up. */
 static int is_malformed(struct perf_event_mmap_page *ring, __u64 start)
 {
-	__u64 at = start, end = head_of(ring); //! backward
-	__u64 at = head_of(ring), end = start; /* it is written backward */ //? backward
+	__u64 at = start, end = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE); //! backward
+	__u64 at = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE), end = start; //? backward
+	struct perf_event_header *header;
 
-	while ((__s64)(end - at) > 0) {
-		int size = record_at(ring, at)->size;
-
-		if (!size || size % 8)
+	for (; (__s64)(end - at) > 0; at += header->size) {
+		header = (void *)((char *)ring + ring->data_offset + at % ring->data_size);
+		if (!header->size || header->size % 8)
 			return 1;
-		at += size;
 	}
 	return at != end;
 }

@@ -1,5 +1,4 @@
 //= look_up
-/* A PMU's type or a tracepoint's id. */
 static long look_up(const char *path)
 {
 	FILE *file = fopen(path, "r");
