@@ -20,7 +20,7 @@ PREAMBLE = re.compile(r"(?<=\tcase 0:\n).*?(?=\t\t/\*)", re.S)
 def split_preamble(preamble: re.Match[str]) -> str:
     """Keep out of the rounds what perfidy's guest too does only once."""
     statements = preamble[0].replace("ON(a0,", "HERE(a0,").split(";")
-    each_round = [s for s in statements if re.match(r"\s*must\(\((event|stack)_map =", s)]
+    each_round = [s for s in statements if re.match(r"\s*(event|stack)_map =", s)]
     once = [s for s in statements if s not in each_round]
     return ";".join([*once, "break;\n\tcase STEPS:", *each_round, "\n"])
 

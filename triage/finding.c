@@ -29,6 +29,7 @@ bool finding_never_shows(const struct finding *finding)
 void finding_describe(struct finding *finding)
 {
 	const struct violation *violation = &finding_best(finding)->violation;
+	const struct likeness *likeness = &violation->likeness;
 	AUTO_FREE struct program *program = xzalloc(sizeof(*program));
 
 	example_program(finding_best(finding), program);
@@ -39,6 +40,10 @@ void finding_describe(struct finding *finding)
 	replace(&finding->rule, xstrdup(rule_names[violation->rule]));
 	replace(&finding->check, xstrdup(violation->check));
 	finding->known = violation->known;
+	if (likeness_is_evidence(likeness) && *likeness->cause) {
+		replace(&finding->cause, xstrdup(likeness->cause));
+		finding->is_side_effect = strcmp(likeness->cause, likeness->defect);
+	}
 	finding->memory_safety |= violation->memory_safety;
 }
 
@@ -133,7 +138,7 @@ static void free_strings(const struct finding *finding)
 		finding->check,	    finding->features,	  finding->checked_on, guest->release,
 		guest->kernel_hash, options->kernel,	  guest->qemu_version, options->vmlinux,
 		options->append,    options->qemu,	  options->initramfs,  options->snapshot,
-		guest->inexact,	    finding->own_version,
+		guest->inexact,	    finding->own_version, finding->cause,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)

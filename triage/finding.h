@@ -41,6 +41,8 @@ struct finding {
 	char *rule; /* "count" */
 	char *check; /* what differed; a console finding's whole title */
 	bool known;
+	char *cause; /* the main entry of the known defect that it is, excused or not; or NULL */
+	bool is_side_effect; /* it is a further symptom of that entry */
 	bool memory_safety;
 	bool fixed; /* it did not show on the last kernel that its campaign was resumed on */
 	char *checked_on; /* that guest's key, or NULL */

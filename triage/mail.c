@@ -14,8 +14,8 @@
 #include "triage/subsystem.h"
 #include "triage/symbolizer.h"
 
-#define WIDTH 72
-#define SUBJECT_WIDTH 75 /* the most that the kernel's submitting-patches.rst allows */
+#define SUBJECT "Subject: [BUG] "
+
 #define LOG_WIDTH 900 /* a mail's line may have 998 characters */
 
 const struct output_kind mail_output = {
@@ -52,7 +52,7 @@ static void PRINTF_LIKE(3, 4) fill(FILE *out, const char *label, const char *for
 	for (const char *at = words; *(at += strspn(at, " \t\n"));) {
 		size_t length = MIN(strcspn(at, " \t\n"), LOG_WIDTH);
 
-		if (column > margin && column + 1 + length > WIDTH)
+		if (column > margin && column + 1 + length > MAIL_WIDTH)
 			column = fprintf(out, "\n%*s", (int)margin, "") - 1;
 		if (column > margin)
 			column += fprintf(out, " ");
@@ -115,7 +115,8 @@ static void print_subject(const struct mail *mail, const char *file)
 			  own ?: headline.what, has_features && !own ? " with " : "",
 			  has_features && !own ? (int)strlen(headline.features) - 3 : 0,
 			  headline.features + 2 * has_features);
-	size_t room = SUBJECT_WIDTH - strlen("[BUG] "), length = strlen(subject);
+	size_t room = MAIL_WIDTH - strlen("[BUG] "), length = strlen(subject);
+	const char *fold;
 
 	if (length > room) {
 		const char *comma = memrchr(subject, ',', room + 1);
@@ -129,8 +130,14 @@ static void print_subject(const struct mail *mail, const char *file)
 
 		length = end - subject;
 	}
-	fputs("Subject: [BUG] ", mail->out);
-	put_ascii(mail->out, subject, length);
+	/* A header goes on in a line that starts with a space. */
+	fold = length + strlen(SUBJECT) > MAIL_WIDTH ?
+		       memrchr(subject, ' ', MAIL_WIDTH + 1 - strlen(SUBJECT)) :
+		       subject + length;
+	fputs(SUBJECT, mail->out);
+	put_ascii(mail->out, subject, fold - subject);
+	fputs(fold < subject + length ? "\n" : "", mail->out);
+	put_ascii(mail->out, fold, subject + length - fold);
 	fputc('\n', mail->out);
 }
 
@@ -257,8 +264,9 @@ static void print_facts(const struct mail *mail)
 		print_versions_with(mail, "Good:    ", VERSION_GOOD);
 	}
 	fill(mail->out, "Config:  ", "%s", options);
-	fill(mail->out, "Machine: ", "x86-64 under QEMU %s, %u CPU%s%s%s%s", guest->qemu_version,
-	     guest->options.cpus, guest->options.cpus == 1 ? "" : "s",
+	fill(mail->out, "Machine: ", "x86-64 under QEMU %.*s, %u CPU%s%s%s%s",
+	     (int)strcspn(guest->qemu_version, " "), guest->qemu_version, guest->options.cpus,
+	     guest->options.cpus == 1 ? "" : "s",
 	     guest->has_pmu_model ? ", with " PMU_MODEL_WORDS "; not seen on hardware" : "",
 	     guest->options.append ? ", booted with " : "", guest->options.append ?: "");
 	fputc('\n', mail->out);

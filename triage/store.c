@@ -31,6 +31,21 @@ static void match_known(struct finding *finding, const struct known_list *known)
 	finding->title = xstrdup(defect->title);
 }
 
+/* A summary that is not minimized has no violation, but a known defect's title names it too. */
+static void find_cause(struct finding *finding, const struct known_list *known)
+{
+	const struct likeness *likeness = &finding->minimal.violation.likeness;
+	const struct known_entry *entry =
+		likeness_is_evidence(likeness) ? known_find(known, likeness->defect) : NULL;
+
+	for (size_t i = 0; !entry && finding->known && i < known->count; i++) {
+		if (!strcmp(known->entries[i].defect.title, finding->title))
+			entry = &known->entries[i];
+	}
+	finding->cause = xstrdup(entry ? known_cause(entry) : NULL);
+	finding->is_side_effect = entry && entry->same_cause_as;
+}
+
 void finding_list_add(struct finding_list *list, const char *path)
 {
 	struct finding *finding;
@@ -76,8 +91,10 @@ int store_scan(const char *campaign, struct finding_list *list)
 		else if (ends_with(entries.paths[i], SUFFIX_UNSAVED))
 			add_unsaved(list, entries.paths[i]);
 	}
-	for (size_t i = 0; i < list->count; i++)
+	for (size_t i = 0; i < list->count; i++) {
 		match_known(list->items[i], &known);
+		find_cause(list->items[i], &known);
+	}
 	known_free(&known);
 	path_list_free(&entries);
 	return error;
@@ -117,6 +134,7 @@ static int compare_merit(const void *left, const void *right)
 	const struct finding *b = *(struct finding *const *)right;
 	int order = b->known - a->known;
 
+	order = order ?: a->is_side_effect - b->is_side_effect;
 	order = order ?: b->complete - a->complete;
 	order = order ?: (int)features_count(a->features) - (int)features_count(b->features);
 	order = order ?: strcmp(a->title, b->title);
@@ -126,6 +144,9 @@ static int compare_merit(const void *left, const void *right)
 
 static bool same_bug(const struct finding *finding, const struct finding *other)
 {
+	if (finding->cause && other->cause && finding->known == other->known &&
+	    !strcmp(finding->cause, other->cause))
+		return true;
 	/* Such titles are whole identities, whatever the programs. */
 	if (finding->known || other->known || is_console(finding) || is_console(other))
 		return !strcmp(finding->title, other->title);

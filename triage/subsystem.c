@@ -100,20 +100,23 @@ static int print_header(FILE *out, const char *name, const char *first, const ch
 				     NULL };
 	AUTO_FREE char *output = NULL;
 	int status = process_output(argv, tree, &output);
-	bool has_one = first;
+	size_t column = 0;
 
 	if (status)
 		return status < 0 ? status :
 				    log_error(EINVAL, "%s/" SCRIPT " fails for %s", tree, file);
 	if (first)
-		fprintf(out, "%s: %s", name, first);
+		column = fprintf(out, "%s: %s", name, first);
 	for (char *rest = output, *line; (line = strsep(&rest, "\n"));) {
 		if (!is_an_address(line))
 			continue;
-		fprintf(out, "%s%s %s", has_one ? ",\n" : name, has_one ? "" : ":", line);
-		has_one = true;
+		if (column && column + strlen(line) + strlen(", ,") > MAIL_WIDTH)
+			column = fprintf(out, ",\n") - 2;
+		else
+			column += fprintf(out, "%s%s", column ? "" : name, column ? "," : ":");
+		column += fprintf(out, " %s", line);
 	}
-	fputs(has_one ? "\n" : "", out);
+	fputs(column ? "\n" : "", out);
 	return 0;
 }
 

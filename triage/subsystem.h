@@ -5,6 +5,7 @@
 #include "harness/oracle/known.h"
 #include "triage/example.h"
 
+#define MAIL_WIDTH 72
 #define SECURITY_ADDRESS "security@kernel.org"
 
 /*

@@ -16,6 +16,7 @@ struct check_counts {
 	uint64_t cut_short; /* programs of which a part means something else in the other build */
 	uint64_t dismissed; /* programs whose differences were the work of timing */
 	uint64_t both; /* programs that fail on both kernels */
+	uint64_t explained; /* programs that differ in what a fixed defect had spoiled */
 	uint64_t harness_faults;
 	uint64_t judged[NR_RULES]; /* checks of the new kernel */
 };

@@ -227,38 +227,75 @@ static int minimize_and_save(struct inquiry *inquiry, struct change *change)
 	return inquiry_conclude(inquiry, LIST_CHANGES, finding, change->table, &cause) ?: error;
 }
 
-/* Whether the program meets the preconditions of a known defect that is listed as a regression. */
-static bool meets_regression(struct inquiry *inquiry, variant_set variants)
+/* Whether the difference is of a kind that the defect makes, by the checks that it can break. */
+static bool may_explain(const struct known_entry *entry, const struct divergence *divergence)
+{
+	enum nature nature = divergence->before->nature;
+
+	for (size_t i = 0; i < entry->excuses.count; i++) {
+		const char *check = entry->excuses.items[i];
+		bool is_a_result = starts_with(check, "contract") ||
+				   starts_with(check, "transparent") ||
+				   starts_with(check, "notify");
+
+		if (nature == NATURE_RESULT	     ? is_a_result :
+		    divergence_is_in_log(divergence) ? starts_with(check, "console") :
+		    nature == NATURE_TIME ? strstr(check, "time") || strstr(check, "count") ||
+						    ends_with(check, ": *") :
+					    !strstr(check, "time"))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the program meets a known defect that is in @list, and that may explain @divergence if
+ * given. */
+static bool meets_listed_defect(struct inquiry *inquiry, enum row_list list, variant_set variants,
+				const struct divergence *divergence)
 {
 	const struct known_list *known = harness_known(pair_warm(inquiry->pair, SIDE_NEW));
 
 	for (const struct known_entry *entry = known->entries;
 	     entry < known->entries + known->count; entry++) {
 		if (entry->variant != NONE && variants & VARIANT(entry->variant) &&
-		    rows_find_defect(&inquiry->rows, LIST_REGRESSIONS, entry->name))
+		    (!divergence || may_explain(entry, divergence)) &&
+		    rows_find_cause(&inquiry->rows, list, known_cause(entry)))
 			return true;
 	}
 	return false;
 }
 
-/* Counts the program with the first row that it repeats, and suspects the rest. */
+/*
+ * Counts the program with the first row that it repeats, and suspects the rest. A fix is meant to
+ * change what its defect has spoiled, and the rules hold the new kernel to the right values there.
+ */
 static int gather_suspects(struct sieve *sieve, const struct divergences *found,
-			   variant_set variants)
+			   const struct suspicion *suspicion)
 {
 	struct inquiry *inquiry = sieve->inquiry;
 	AUTO_FREE char *features = program_features(sieve->program);
 	const char *repeated = NULL;
+	bool is_explained = false;
 
-	if (meets_regression(inquiry, variants))
+	if (meets_listed_defect(inquiry, LIST_REGRESSIONS, suspicion->variants, NULL))
 		return 0;
-	for (size_t i = 0; i < found->count; i++) {
-		const struct violation violation = violation_of(found->list[i].check);
+	for (const struct divergence *divergence = found->list;
+	     divergence < found->list + found->count; divergence++) {
+		const struct violation violation = violation_of(divergence->check);
 		const char *row = rows_find(&inquiry->rows, LIST_CHANGES, &violation, features);
 
+		if (suspicion->has_garbled_records &&
+		    divergence->before->claim.seen.kind == MEASURE_RECORD)
+			continue;
+		if (meets_listed_defect(inquiry, LIST_FIXED, suspicion->variants, divergence)) {
+			is_explained = true;
+			continue;
+		}
 		repeated = repeated ?: row;
 		if (!row)
-			sieve_add(sieve, &found->list[i]);
+			sieve_add(sieve, divergence);
 	}
+	inquiry->desk->counts.explained += is_explained;
 	return repeated ? rows_count(&inquiry->rows, repeated) : 0;
 }
 
@@ -284,7 +321,7 @@ static int retry_log(struct sieve *sieve, const struct divergences *found)
 }
 
 int changes_examine(struct inquiry *inquiry, const struct program *program, struct trials *trials,
-		    variant_set variants)
+		    const struct suspicion *suspicion)
 {
 	struct change change = { .sieve = { inquiry, program } };
 	struct check_counts *counts = &inquiry->desk->counts;
@@ -295,7 +332,7 @@ int changes_examine(struct inquiry *inquiry, const struct program *program, stru
 	divergences_find(trials, &found);
 	counts->values += found.compared;
 	counts->cut_short += found.is_cut_short;
-	error = found.count ? gather_suspects(sieve, &found, variants) : 0;
+	error = found.count ? gather_suspects(sieve, &found, suspicion) : 0;
 	if (error || !sieve->count)
 		return error;
 	error = inquiry_begin(inquiry, program) ?: sieve_by_jitter(sieve, trials, JITTERED_RUNS);

@@ -4,8 +4,14 @@
 
 #include "fuzz/check/inquiry.h"
 
-/* @trials has the pair of runs, and gets more. @variants are those that either run met. */
+/* What the program's own runs say of the known defects. */
+struct suspicion {
+	variant_set variants; /* those whose preconditions it has met, on either kernel */
+	bool has_garbled_records; /* both kernels have one that spoils them */
+};
+
+/* @trials has the pair of runs, and gets more.  */
 int changes_examine(struct inquiry *inquiry, const struct program *program, struct trials *trials,
-		    variant_set variants);
+		    const struct suspicion *suspicion);
 
 #endif

@@ -27,6 +27,7 @@ static const struct {
 	{ "cut_short", offsetof(struct check_counts, cut_short) },
 	{ "dismissed", offsetof(struct check_counts, dismissed) },
 	{ "both", offsetof(struct check_counts, both) },
+	{ "explained", offsetof(struct check_counts, explained) },
 	{ "harness_faults", offsetof(struct check_counts, harness_faults) },
 };
 

@@ -50,14 +50,12 @@ void rows_free(struct rows *rows)
 	free(rows->aliases);
 }
 
-const char *rows_find_defect(const struct rows *rows, enum row_list list, const char *defect)
+const char *rows_find_cause(const struct rows *rows, enum row_list list, const char *cause)
 {
 	const struct finding_list *findings = &rows->lists[list];
 
 	for (size_t i = 0; i < findings->count; i++) {
-		const struct likeness *likeness = &findings->items[i]->minimal.violation.likeness;
-
-		if (likeness_is_evidence(likeness) && !strcmp(likeness->defect, defect))
+		if (findings->items[i]->cause && !strcmp(findings->items[i]->cause, cause))
 			return findings->items[i]->path;
 	}
 	return NULL;
@@ -91,7 +89,7 @@ const char *rows_find(const struct rows *rows, enum row_list list,
 	const char *row = find_alias(rows, list, violation, features);
 
 	if (!row && likeness_is_evidence(&violation->likeness))
-		row = rows_find_defect(rows, list, violation->likeness.defect);
+		row = rows_find_cause(rows, list, violation->likeness.cause);
 	for (size_t i = 0; !row && i < findings->count; i++) {
 		const struct finding *finding = findings->items[i];
 

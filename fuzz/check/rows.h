@@ -38,8 +38,8 @@ void rows_free(struct rows *rows);
 const char *rows_find(const struct rows *rows, enum row_list list,
 		      const struct violation *violation, const char *features);
 
-/* The folder of the row that is this known defect, or NULL. */
-const char *rows_find_defect(const struct rows *rows, enum row_list list, const char *defect);
+/* The folder of the row that is a known defect with this main entry, or NULL. */
+const char *rows_find_cause(const struct rows *rows, enum row_list list, const char *cause);
 
 int rows_count(const struct rows *rows, const char *row);
 

@@ -214,11 +214,12 @@ static void add_totals(json_t *verdict, const struct check_totals *totals)
 		json_object_set_new(rules, rule_names[rule],
 				    json_integer((json_int_t)counts->judged[rule]));
 	json_object_update_new(
-		verdict, json_pack("{sI sf sI sI sI sI sI so so}", "runs", counts->programs,
+		verdict, json_pack("{sI sf sI sI sI sI sI sI so so}", "runs", counts->programs,
 				   "seconds", totals->seconds, "values_compared", counts->values,
 				   "compared_in_part", counts->cut_short, "dismissed_as_timing",
 				   counts->dismissed, "harness_faults", counts->harness_faults,
-				   "failing_on_both", counts->both, "both", both, "checks", rules));
+				   "explained_by_fixes", counts->explained, "failing_on_both",
+				   counts->both, "both", both, "checks", rules));
 }
 
 static char *why_pending(const char *folder)

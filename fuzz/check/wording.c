@@ -84,6 +84,10 @@ void verdict_each_fact(const json_t *verdict,
 	AUTO_FREE char *lines = lines_text(json_object_get(verdict, "line_totals"));
 	AUTO_FREE char *both = xasprintf("%" PRIu64 " program%s with %zu failure%s that both have",
 					 failing, plural(failing), kinds, plural(kinds));
+	uint64_t explained = state_count(verdict, "explained_by_fixes");
+	AUTO_FREE char *by_fixes =
+		xasprintf("%" PRIu64 " program%s in what a fixed defect had spoiled", explained,
+			  explained == 1 ? " differs" : "s differ");
 
 	show(out, "Base", old);
 	show(out, "Kernel", new);
@@ -91,6 +95,8 @@ void verdict_each_fact(const json_t *verdict,
 	show(out, "Lines", lines);
 	if (failing)
 		show(out, "Set aside", both);
+	if (explained)
+		show(out, "Explained", by_fixes);
 	if (state_string(verdict, "inexact"))
 		show(out, "Inexact", state_string(verdict, "inexact"));
 	if (state_string(verdict, "untested") &&

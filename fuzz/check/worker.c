@@ -31,12 +31,28 @@ static void count_program(struct check_counts *counts, const struct outcome *out
 		counts->judged[rule] += tally->judged[rule];
 }
 
+/* A defect of records that may break any check of theirs has put fields out of place. */
+static bool shows_garbled_records(const struct check_worker *worker, enum side side)
+{
+	const struct known_list *known = harness_known(pair_warm(worker->inquiry.pair, side));
+
+	for_each_violation(violation, &worker->outcomes[side].verdict) {
+		if (violation->known && starts_with(violation->known->title, "record: ") &&
+		    known_excuses(known_find(known, violation->likeness.defect),
+				  &(struct violation){ RULE_RECORD }))
+			return true;
+	}
+	return false;
+}
+
 static int follow_up(struct check_worker *worker, struct trials *trials)
 {
 	struct inquiry *inquiry = &worker->inquiry;
 	const struct outcome *outcomes = worker->outcomes;
-	variant_set variants =
-		outcomes[SIDE_OLD].verdict.variants_met | outcomes[SIDE_NEW].verdict.variants_met;
+	const struct suspicion suspicion = {
+		outcomes[SIDE_OLD].verdict.variants_met | outcomes[SIDE_NEW].verdict.variants_met,
+		shows_garbled_records(worker, SIDE_OLD) && shows_garbled_records(worker, SIDE_NEW),
+	};
 	bool has_row = false;
 	int error = 0;
 
@@ -47,7 +63,7 @@ static int follow_up(struct check_worker *worker, struct trials *trials)
 	if (!error && !inquiry->plan->request->no_rules)
 		error = failures_examine(inquiry, &worker->program, outcomes, &has_row);
 	if (!error && !has_row)
-		error = changes_examine(inquiry, &worker->program, trials, variants);
+		error = changes_examine(inquiry, &worker->program, trials, &suspicion);
 	if (!error)
 		inquiry_end(inquiry, &worker->program);
 	return error;

@@ -180,4 +180,5 @@ void known_mark(const struct known_entry *entry, enum known_standing standing,
 		return;
 	likeness->standing = standing;
 	snprintf(likeness->defect, sizeof(likeness->defect), "%s", entry->name);
+	snprintf(likeness->cause, sizeof(likeness->cause), "%s", known_cause(entry));
 }

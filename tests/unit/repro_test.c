@@ -28,6 +28,13 @@ static char *text_for(struct violation violation, const char *endings)
 		&(struct repro_case){ &program, &violation, "a title", "6.12.0", endings });
 }
 
+static char *text_in(enum repro_form form, const struct violation *violation, const char *endings,
+		     const char *selftest)
+{
+	return repro_text(&(struct repro_case){ &program, violation, "a title", "7.3.0", endings,
+						"WARNING in a_function", form, selftest });
+}
+
 static char *text_for_measure(struct measure seen, const char *endings)
 {
 	return text_for((struct violation){ .claim = { seen, .low = 1, .high = 1 } }, endings);
@@ -44,6 +51,23 @@ static void enqueue(char *text)
 
 	queue = xasprintf("%s %s", old ?: "", scratch_file(name, text));
 	free(text);
+}
+
+static unsigned int plain_count;
+
+/* The plainest of the forms with native hits, and of those with the target file. */
+static void enqueue_plain(const struct violation *violation, const char *endings)
+{
+	for (enum repro_form form = FORM_DIRECT; form > FORM_ACTORS; form -= 2) {
+		char *text = text_in(form, violation, endings, NULL) ?:
+				     text_in(form - 1, violation, endings, NULL);
+
+		plain_count += !!text;
+		if (text)
+			enqueue(text);
+		if (text && !getenv("REPRO_PROGRAMS"))
+			break;
+	}
 }
 
 static void assert_queue_compiles(void)
@@ -73,6 +97,8 @@ static void each_operation_compiles_alone(void **state)
 		parse(EVENT);
 		program_insert(&program, 1, &step);
 		enqueue(text_for((struct violation){ RULE_HANG }, "ok ok"));
+		enqueue_plain(&(struct violation){ RULE_CONSOLE, "WARNING in a_function" },
+			      "ok ok");
 	}
 	assert_queue_compiles();
 }
@@ -85,7 +111,7 @@ static void each_measure_compiles(void **state)
 
 	(void)state;
 	parse("open e0 write_backward sigtrap\nmmap e0\nbpf b0\na0: inspect\nread e0\n");
-	for (int kind = MEASURE_RESULT; kind <= MEASURE_TIME; kind++) {
+	for (int kind = MEASURE_RESULT; kind <= MEASURE_SAMPLED; kind++) {
 		struct measure measure = { kind,	4,	   .type = PERF_RECORD_SAMPLE,
 					   .offset = 8, .size = 8, .symbol = "f.part.0" };
 		struct claim claim = { measure, measure, INT64_MIN, -5000, kind % 2 };
@@ -93,6 +119,7 @@ static void each_measure_compiles(void **state)
 		claim.base.step = 3;
 		claim.base.size = 2;
 		enqueue(text_for((struct violation){ .claim = claim }, NULL));
+		enqueue_plain(&(struct violation){ .claim = claim }, NULL);
 	}
 	enqueue(text_for((struct violation){ RULE_CALLCHAIN, .claim = in_function }, NULL));
 	enqueue(text_for((struct violation){ RULE_CONSOLE }, NULL));
@@ -160,6 +187,7 @@ static void generated_programs_compile(void **state)
 	struct rng rng = { 1 };
 
 	(void)state;
+	plain_count = 0;
 	assert_int_equal(generator_open(facts, NULL, &generator), 0);
 	for (int i = 0; i < count; i++) {
 		struct violation violation = { i % 2 ? RULE_CONSOLE : RULE_HANG };
@@ -171,10 +199,16 @@ static void generated_programs_compile(void **state)
 		for (int step = 0; step < MAX_STEPS; step++)
 			end += sprintf(end, "%s ", RNG_PICK(&rng, words));
 		violation.claim.seen =
-			(struct measure){ i % 3 ? rng_below(&rng, MEASURE_TIME + 1) : MEASURE_NONE,
+			(struct measure){ i % 3 ? rng_below(&rng, MEASURE_SAMPLED + 1) :
+						  MEASURE_NONE,
 					  program.count - 1, rng_below(&rng, 4), .symbol = "f" };
 		enqueue(text_for(violation, i % 4 ? endings : NULL));
+		/* Few plain forms could make sense of steps that fail at random. */
+		strcpy(violation.check, "WARNING in a_function");
+		violation.claim.seen.step = rng_below(&rng, program.count);
+		enqueue_plain(&violation, NULL);
 	}
+	assert_true(plain_count > (unsigned int)count / 4);
 	generator_close(generator);
 	facts_free(facts);
 	assert_queue_compiles();
@@ -198,7 +232,7 @@ static void a_simple_case_has_only_what_it_uses(void **state)
 			      "\t\trefused(ioctl(e0, PERF_EVENT_IOC_REFRESH, 1));\n\n"
 			      "\t\t/* 4. read e0 */\n"
 			      "\t\tmust(read(e0, executor->buffer, 1024));\n"
-			      "\t\t/* Measure: e0's count */\n"
+			      "\t\t/* Measure: the event's count */\n"
 			      "\t\tshared->seen = executor->buffer[0];\n");
 	assert_contains(text, "target_nop:");
 	assert_lacks(text, "target_push:");

@@ -205,7 +205,7 @@ static const char *pid_argument(struct writer *writer, const struct step *step)
 		writer->open_cgroup = step->task;
 		write_statement(writer, "%s = open(%s, O_RDONLY)", fd,
 				c_cgroup(writer, step->task - PID_CGROUP, ""));
-		write_statement(writer, "%s", c_skip_if(writer, "cgroup_fd < 0", "cgroup2"));
+		write_statement(writer, "%s", c_skip_if(writer, "cgroup_fd < 0", "cgroup"));
 		return fd;
 	}
 	if (step->task >= PID_CGROUP) {

@@ -53,15 +53,13 @@ void write_bpf_maps(struct writer *writer)
 			       writer->is_plain ? "\t" : INDENT);
 	}
 	if (template_uses(writer->file, "event_map") || template_uses(writer->file, "put_event"))
-		write_setup_call(
-			writer,
-			writer_format(
-				writer,
-				"(event_map = make_map(BPF_MAP_TYPE_PERF_EVENT_ARRAY, 4, %d, 0))",
-				SLOT_COUNT));
+		write_setup_call(writer, "event_map",
+				 writer_format(writer,
+					       "make_map(BPF_MAP_TYPE_PERF_EVENT_ARRAY, 4, %d, 0)",
+					       SLOT_COUNT));
 	if (template_uses(writer->file, "stack_map"))
-		write_setup_call(writer,
-				 "(stack_map = make_map(BPF_MAP_TYPE_STACK_TRACE, 4 * 8, 2, 0))");
+		write_setup_call(writer, "stack_map",
+				 "make_map(BPF_MAP_TYPE_STACK_TRACE, 4 * 8, 2, 0)");
 }
 
 /* R7 points to the program's state throughout. */
@@ -190,16 +188,29 @@ const char *write_bpf_function(struct writer *writer, const struct step *step)
 	print(writer, "static int %s(void)\n{\n\tconst struct bpf_insn insns[] = {\n", name);
 	for (unsigned int i = first; i < code.count; i++) {
 		AUTO_FREE char *comment =
-			code.comments[i] ? text_comment("\t\t", code.comments[i]) : NULL;
+			code.comments[i] && !first ? text_comment("\t\t", code.comments[i]) : NULL;
 
 		/* The second half of a wide load has no opcode. */
 		if (code.insns[i].code)
 			print(writer, "%s\t\t%s,\n", comment ?: "",
 			      spell(writer, &code.insns[i], &code.insns[i ? i - 1 : 0]));
 	}
-	print(writer, "\t};\n\n\treturn load_program(%s, %s, %s, insns, sizeof(insns));\n}\n\n",
-	      c_named_field(writer, step, "type"),
-	      step->multi ? c_named_field(writer, step, "attach") : "0",
-	      step->sleepable ? "BPF_F_SLEEPABLE" : "0");
+	print(writer, "\t};\n\tunion bpf_attr attr = {\n\t\t.prog_type = %s,\n",
+	      c_named_field(writer, step, "type"));
+	if (step->multi)
+		print(writer, "\t\t.expected_attach_type = %s,\n",
+		      c_named_field(writer, step, "attach"));
+	/* The name is in a KSYMBOL record. The size leaves out what an initializer need not clear.
+	 */
+	print(writer,
+	      "%s%s\t\t.insns = (unsigned long)insns,\n\t\t.insn_cnt = sizeof(insns) / "
+	      "sizeof(*insns),\n"
+	      "\t\t.license = (unsigned long)\"GPL\",\n\t};\n\n"
+	      "\treturn syscall(SYS_bpf, BPF_PROG_LOAD, &attr, offsetof(union bpf_attr, "
+	      "prog_btf_fd));\n}\n\n",
+	      step->sleepable ? "\t\t.prog_flags = BPF_F_SLEEPABLE,\n" : "",
+	      !writer->is_plain || claim_of(writer)->seen.kind == MEASURE_RECORD ?
+		      "\t\t.prog_name = \"perfidy\",\n" :
+		      "");
 	return writer_format(writer, "%s()", name);
 }

@@ -415,7 +415,8 @@ static struct call cgroup_call(struct writer *writer, const struct step *step)
 static void require_setting(struct writer *writer, const char *path, const char *value)
 {
 	template_write_once(writer->file, SECTION_LOOKUPS, "\trestore_later(%s);\n", path);
-	write_setup_call(writer, writer_format(writer, "write_file(%s, \"%s\")", path, value));
+	write_setup_call(writer, NULL,
+			 writer_format(writer, "write_file(%s, \"%s\")", path, value));
 }
 
 static struct call setuid_call(struct writer *writer, const struct step *step)
@@ -423,7 +424,7 @@ static struct call setuid_call(struct writer *writer, const struct step *step)
 	for (const struct step *later = step;
 	     later < writer->failure->program->steps + writer->step_count; later++) {
 		if (later->op == OP_OPEN && later->actor != EXECUTOR)
-			require_setting(writer, "\"/proc/sys/kernel/perf_event_paranoid\"", "2");
+			require_setting(writer, c_sysctl_path(writer, SYSCTL_PARANOID), "2");
 	}
 	return STATUS("drop_root()");
 }
@@ -472,7 +473,7 @@ static struct call define_call(struct writer *writer, const struct step *step)
 
 	if (step->probe_type == TYPE_UPROBE) {
 		template_use(writer->file, "TARGET_FILE");
-		template_use(writer->file, c_target(writer, step->target));
+		c_target(writer, step->target);
 		template_use(writer->file, c_uprobe_path(writer, step));
 	}
 	if (strcasestr(step->fetch, "comm"))
@@ -540,15 +541,12 @@ static struct call show_call(struct writer *writer, const struct step *step)
 
 static struct call sysctl_call(struct writer *writer, const struct step *step)
 {
-	const char *name = name_of(step_field(step, "name")->names, step->sysctl);
-	int dot = strcspn(name, ".");
-	const char *path =
-		writer_format(writer, "\"/proc/sys/%.*s/%s\"", dot, name, name + dot + 1);
+	const char *path = c_sysctl_path(writer, step->sysctl);
 
 	/* The CPU time limit can lock the rate, so it must be put back first. */
 	if (step->sysctl == SYSCTL_CPU_TIME)
 		template_write_once(writer->file, SECTION_LOOKUPS, "\trestore_later(%s);\n",
-				    "\"/proc/sys/kernel/perf_event_max_sample_rate\"");
+				    c_sysctl_path(writer, SYSCTL_RATE));
 	template_write_once(writer->file, SECTION_LOOKUPS, "\trestore_later(%s);\n", path);
 	return STATUS("write_file(%s, \"%d\")", path, step->sysctl_value);
 }

@@ -111,21 +111,22 @@ static bool is_one_value(const struct expectation *expected)
 	return expected->low && expected->high && !strcmp(expected->low, expected->high);
 }
 
-/* True of a right @value. */
+/* True of a right @value, or with @is_wrong of any other. */
 static const char *c_test(struct writer *writer, const struct expectation *expected,
-			  const char *value)
+			  const char *value, bool is_wrong)
 {
-	const char *above = writer_format(writer, "%s >= %s", value, expected->low ?: "LLONG_MIN");
-	const char *below = writer_format(writer, "%s <= %s", value, expected->high ?: "");
-	const char *test = !expected->high ? above :
-			   !expected->low  ? below :
-					     writer_format(writer, "%s && %s", above, below);
-	bool outside = claim_of(writer)->outside;
+	bool outside = claim_of(writer)->outside != is_wrong;
+	const char *low = writer_format(writer, "%s %s %s", value,
+					outside ? "<" : ">=", expected->low ?: "LLONG_MIN");
+	const char *high = writer_format(writer, "%s %s %s", value,
+					 outside ? ">" : "<=", expected->high ?: "");
 
 	if (is_one_value(expected))
 		return writer_format(writer, "%s %c= %s", value, outside ? '!' : '=',
 				     expected->low);
-	return outside ? writer_format(writer, "!(%s)", test) : test;
+	if (!expected->low || !expected->high)
+		return expected->high ? high : low;
+	return writer_format(writer, "%s %s %s", low, outside ? "||" : "&&", high);
 }
 
 static const char *expected_words(struct writer *writer, const struct expectation *expected)
@@ -150,7 +151,7 @@ static const char *quantity_of(struct writer *writer)
 
 static bool is_hexadecimal(const struct claim *claim)
 {
-	return is_address(claim->low) || is_address(claim->high);
+	return !claim->is_timed && (is_address(claim->low) || is_address(claim->high));
 }
 
 void write_claim(struct writer *writer)
@@ -169,20 +170,23 @@ void write_claim(struct writer *writer)
 		       "#define MEASURED%s%s\n#define EXPECTED \"%s\"\n\n"
 		       "static bool is_right(long long value)\n{\n\treturn %s;\n}\n",
 		       strlen(measured) > 80 ? " \\\n\t" : " ", writer_literal(writer, measured),
-		       expected_words(writer, &expected), c_test(writer, &expected, "value"));
+		       expected_words(writer, &expected),
+		       c_test(writer, &expected, "value", false));
 }
 
 static void write_expects(struct writer *writer, const struct expectation *expected)
 {
-	const char *log = writer_format(writer, "\n\tTH_LOG(\"%%s\", %s)",
-					writer_literal(writer, quantity_of(writer)));
+	const char *text = writer_literal(writer, quantity_of(writer));
+	const char *log = writer_format(writer, "\n\tTH_LOG(%s%s)",
+					strchr(text, '%') ? "\"%s\", " : "", text);
 	bool outside = claim_of(writer)->outside;
 
 	if (is_one_value(expected)) {
 		write_statement(writer, "EXPECT_%s(%s, seen)%s", outside ? "NE" : "EQ",
 				expected->low, log);
 	} else if (outside || (!expected->low && !expected->high)) {
-		write_statement(writer, "EXPECT_TRUE(%s)%s", c_test(writer, expected, "seen"), log);
+		write_statement(writer, "EXPECT_TRUE(%s)%s",
+				c_test(writer, expected, "seen", false), log);
 	} else {
 		if (expected->low)
 			write_statement(writer, "EXPECT_GE(seen, %s)%s", expected->low, log);
@@ -206,16 +210,15 @@ void write_plain_check(struct writer *writer)
 		write_expects(writer, &expected);
 		return;
 	}
-	write_statement(writer, "%s = %s", declare(writer, "int", "passed", ""),
-			c_test(writer, &expected, "seen"));
 	write_statement(writer,
-			"printf(\"%%s: %%s: expected %s%s, seen %s\\n\", passed ? \"PASS\" : "
-			"\"FAIL\", %s, %s%s)",
+			"printf(\"%%s: %%s: expected %s%s, seen %s\\n\", %s ? \"PASS\" : \"FAIL\", "
+			"%s, %s%s)",
 			expected_words(writer, &expected), has_bound ? " (%lld)" : "",
-			is_status			 ? "%s" :
-			is_hexadecimal(claim_of(writer)) ? "%#llx" :
-							   "%lld",
+			is_status				       ? "%s" :
+			!has_bound && is_hexadecimal(claim_of(writer)) ? "%#llx" :
+									 "%lld",
+			c_test(writer, &expected, "seen", false),
 			writer_literal(writer, quantity_of(writer)), has_bound ? "bound, " : "",
 			is_status ? "seen < 0 ? strerror(-seen) : \"success\"" : "seen");
-	write_statement(writer, "return !passed");
+	write_statement(writer, "return %s", c_test(writer, &expected, "seen", true));
 }

@@ -11,6 +11,8 @@
 	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_RAW | \
 	 PERF_SAMPLE_STACK_USER)
 
+#define SURE_STACK 256
+
 static bool is_a_targets_call(const char *name)
 {
 	return ends_with(name, "_getppid") || ends_with(name, "_getpriority");
@@ -121,7 +123,8 @@ static bool a0_may_be_main(struct writer *writer)
 
 	for_each_step(step, writer->failure->program) {
 		bool changes_a0 = step->op == OP_EXEC || step->op == OP_EXIT ||
-				  step->op == OP_SETUID || step->op == OP_MIGRATE;
+				  step->op == OP_SETUID || step->op == OP_MIGRATE ||
+				  step->op == OP_CGROUP;
 
 		if ((changes_a0 && !step->actor) || step->op == OP_PRCTL ||
 		    (step->op == OP_OPEN && step->task == PID_SELF && step->actor == EXECUTOR))
@@ -179,6 +182,10 @@ static bool hits_may_be_native(struct writer *writer)
 	for_each_step(step, writer->failure->program) {
 		if ((step->op == OP_DEFINE && *step->fetch) ||
 		    (step->op == OP_HIT && step->target == TARGET_FAULT && has_filter))
+			return false;
+		/* A dump ends with the address space, and main()'s stack may be that close to the
+		 * end. */
+		if (step->op == OP_OPEN && step->attr.sample_stack_user > SURE_STACK)
 			return false;
 		/* These count the instructions of the guest's own loop. */
 		if (step->op == OP_OPEN &&

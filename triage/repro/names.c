@@ -1,5 +1,7 @@
 #include "triage/repro/names.h"
 
+#include <string.h>
+
 /* A plain form numbers its variables only if several steps make such a thing. */
 static const char *numbered(struct writer *writer, const char *stem, enum op op, int number)
 {
@@ -95,13 +97,22 @@ const char *c_kept(struct writer *writer, const char *name)
 	return declare(writer, "long long", name, "");
 }
 
+const char *c_sysctl_path(struct writer *writer, enum sysctl sysctl)
+{
+	const char *name = name_of(step_field(&(struct step){ OP_SYSCTL }, "name")->names, sysctl);
+	int dot = strcspn(name, ".");
+
+	return writer_format(writer, "\"/proc/sys/%.*s/%s\"", dot, name, name + dot + 1);
+}
+
 const char *c_cgroup(struct writer *writer, int cgroup, const char *file)
 {
-	static const char *const paths[MAX_CGROUPS] = { "", "/repro1", "/repro1/2", "/repro3" };
+	static const char *const paths[MAX_CGROUPS] = { "", "/1", "/1/2", "/3" };
 
 	set_put(&writer->cgroups, cgroup, true);
 	set_put(&writer->cgroups, cgroup == 2 ? 1 : NONE, true);
 	if (!cgroup && !*file)
 		return "CGROUPS";
+	template_use(writer->file, "mount_cgroups");
 	return writer_format(writer, "CGROUPS \"%s%s\"", paths[cgroup], file);
 }

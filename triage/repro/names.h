@@ -22,6 +22,8 @@ const char *c_copies(struct writer *writer, int actor);
 /* A long long that outlasts its step, such as "seen". */
 const char *c_kept(struct writer *writer, const char *name);
 
+const char *c_sysctl_path(struct writer *writer, enum sysctl sysctl);
+
 /* Of a plain form: the folder of a cgroup, with @file appended. */
 const char *c_cgroup(struct writer *writer, int cgroup, const char *file);
 

@@ -97,6 +97,10 @@ static void write_task_step(struct writer *writer, const struct step *step)
 
 static void write_step(struct writer *writer, const struct step *step, bool takes_each_turn)
 {
+	/* A BPF program is main()'s, and a damaged finding may name what was never made. */
+	writer->is_unfit |=
+		!state_admits(&writer->state, step) ||
+		(step->prog >= 0 && (step->actor > 0 || (!step->actor && !writer->is_direct)));
 	tasks_turn(writer, takes_each_turn ? EXECUTOR : step->actor);
 	tasks_turn(writer, step->actor);
 	if (step->op == OP_FORK || step->op == OP_EXEC || step->op == OP_EXIT) {
@@ -148,6 +152,23 @@ static bool cares_for_the_cpu(const struct writer *writer)
 	return tasks_are_several(writer);
 }
 
+static bool has_inherited_event(const struct writer *writer)
+{
+	for_each_effective_step(step, writer) {
+		if (step->op == OP_OPEN && step->attr.inherit)
+			return true;
+	}
+	return false;
+}
+
+/* The guest's order of tearing down: its actors run once more and end, and then the events go. */
+static void write_ending(struct writer *writer)
+{
+	tasks_dismiss(writer);
+	write_statement(writer, "usleep(10000)");
+	write_statement(writer, "return 0");
+}
+
 static void write_set_up(struct writer *writer)
 {
 	if (writer_has_op(writer, OP_MIGRATE)) {
@@ -160,8 +181,9 @@ static void write_set_up(struct writer *writer)
 			       c_must_succeed(writer, "sched_setaffinity(0, sizeof(cpus), &cpus)",
 					      "CPU 0"));
 	}
-	/* This keeps other tasks from adding to the event. */
-	if (noise_of(writer) && claim_of(writer)->seen.kind != MEASURE_NONE)
+	/* This keeps other tasks from adding to an event, and from coming between two of ours. */
+	if ((noise_of(writer) && !repro_expects_hang(writer->failure->violation)) ||
+	    (tasks_are_several(writer) && has_inherited_event(writer)))
 		write_preamble(writer,
 			       "sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 })");
 	if (writer_has_op(writer, OP_FASYNC))
@@ -188,8 +210,18 @@ static void write_late_set_up(struct writer *writer)
 	template_write(writer->file, SECTION_PREAMBLE, "\n");
 }
 
-static void write_restoring(struct writer *writer)
+/* The root of cgroup2 will do, unless the test makes cgroups or moves a task. */
+static void write_cgroups(struct writer *writer)
 {
+	bool mounts = template_uses(writer->file, "mount_cgroups");
+
+	if (template_uses(writer->file, "CGROUPS"))
+		template_write(writer->file, SECTION_SETTINGS, "#define CGROUPS \"%s\"\n",
+			       mounts ? "/dev/repro-cgroups" : "/sys/fs/cgroup");
+	if (!mounts)
+		return;
+	writer->is_unfit |= template_uses(writer->file, "path_matters") && !writer->is_native;
+	template_write(writer->file, SECTION_LOOKUPS, "\tmount_cgroups();\n");
 	for_each_member(cgroup, writer->cgroups & ~1U)
 		template_write(writer->file, SECTION_LOOKUPS, "\tmkdir(%s, 0755);\n",
 			       c_cgroup(writer, cgroup, ""));
@@ -198,10 +230,28 @@ static void write_restoring(struct writer *writer)
 			template_write(writer->file, SECTION_CLEANUP, "\trmdir(%s);\n",
 				       c_cgroup(writer, cgroup, ""));
 	}
-	if (template_uses(writer->file, "undo_by") || template_uses(writer->file, "restore_later"))
-		template_write(writer->file, SECTION_CLEANUP, "\tundo();\n");
-	if (writer->cgroups & ~1U || template_uses(writer->file, "undo"))
+	template_write(writer->file, SECTION_CLEANUP, "\tunmount_cgroups();\n");
+	template_use(writer->file, "restores");
+}
+
+static void write_restoring(struct writer *writer)
+{
+	write_cgroups(writer);
+	/* The limit on CPU time can lock the rate, so it is put back first. */
+	for (int sysctl = SYSCTL_COUNT - 1; sysctl >= 0; sysctl--) {
+		if (!set_has(writer->sysctls, sysctl))
+			continue;
+		template_write(writer->file, SECTION_LOOKUPS, "\tlong saved%d = look_up(%s);\n",
+			       sysctl, c_sysctl_path(writer, sysctl));
+		template_write(writer->file, SECTION_CLEANUP, "\twrite_number(%s, saved%d);\n",
+			       c_sysctl_path(writer, sysctl), sysctl);
 		template_use(writer->file, "restores");
+	}
+	if (!template_uses(writer->file, "undo_by") &&
+	    !template_uses(writer->file, "restore_later"))
+		return;
+	template_write(writer->file, SECTION_CLEANUP, "\tundo();\n");
+	template_use(writer->file, "restores");
 }
 
 /* Those of one type share a line, unless they have more than a name. */
@@ -217,7 +267,8 @@ static void write_variables(struct writer *writer, bool are_static)
 			bool is_pointer = ends_with(type, "*");
 
 			for (size_t j = 0; j < writer->variable_count; j++) {
-				if (is_alone ? j != i : strcmp(list[j].type, type) != 0)
+				if (j != i && (is_alone || strchr(list[j].rest, '=') ||
+					       strcmp(list[j].type, type) != 0))
 					continue;
 				is_first &= j >= i;
 				names = writer_format(writer, "%s%s%s%s%s", names,
@@ -310,7 +361,7 @@ void write_plain_test(struct writer *writer)
 	if (by_value)
 		write_plain_check(writer);
 	else
-		write_statement(writer, "return 0");
+		write_ending(writer);
 	write_set_up(writer);
 	has_threads = tasks_have_threads(writer);
 	statements = tasks_finish(writer);

@@ -8,12 +8,16 @@
 
 #define SPIN_MICROSECONDS 50 /* of one call of the "spin" target in an exact guest */
 
-/* A time that is held against the test's own clock must stand out from a slow machine's calls. */
+/* A stretch of time that the test is about must stand out from a slow machine's calls. */
 #define CLEAR_MICROSECONDS 200000
 
-static long long_enough(struct writer *writer, long microseconds)
+static long long_enough(struct writer *writer, const struct step *step, long microseconds)
 {
-	if (own_bound_of(writer) != BOUND_AGE || microseconds < 1000)
+	bool waits_for_samples = claim_of(writer)->seen.kind == MEASURE_RECORD &&
+				 step == step_of(writer, &claim_of(writer)->seen) &&
+				 step->op == OP_SLEEP;
+
+	if (microseconds < 1000 || (own_bound_of(writer) != BOUND_AGE && !waits_for_samples))
 		return microseconds;
 	return MAX(microseconds, CLEAR_MICROSECONDS);
 }
@@ -51,7 +55,7 @@ static struct call hit_call(struct writer *writer, const struct step *step)
 					   step->target <= TARGET_KSTORE0);
 	if (step->target == TARGET_SPIN)
 		return CALL(YIELDS_NOTHING, "spin(%ld)",
-			    long_enough(writer, (long)step->calls * SPIN_MICROSECONDS));
+			    long_enough(writer, step, (long)step->calls * SPIN_MICROSECONDS));
 	if (step->calls == 1)
 		return CALL(YIELDS_NOTHING, "%s", one_hit(writer, step, first));
 	return CALL(YIELDS_NOTHING, "for (int i = %s; i < %d; i++)\n\t%s", first,
@@ -86,11 +90,8 @@ static struct call poll_call(struct writer *writer, const struct step *step)
 
 static struct call cgroup_call(struct writer *writer, const struct step *step)
 {
-	/* In cgroup2 only root can move a task, and only with its whole process. */
-	writer->is_unfit |= set_has(writer->state.unprivileged, step->actor) ||
-			    writer_has_op(writer, OP_UNSHARE) ||
-			    state_has_threads(&writer->state, step->actor);
-	return STATUS("write_file(%s, \"0\")", c_cgroup(writer, step->cgroup, "/cgroup.procs"));
+	writer->is_unfit |= set_has(writer->state.unprivileged, step->actor);
+	return STATUS("write_file(%s, \"0\")", c_cgroup(writer, step->cgroup, "/tasks"));
 }
 
 struct call plain_call_of(struct writer *writer, const struct step *step)
@@ -115,11 +116,18 @@ struct call plain_call_of(struct writer *writer, const struct step *step)
 	case OP_CGROUP:
 		return cgroup_call(writer, step);
 	case OP_MKCGROUP:
-		return STATUS("(mkdir(CGROUPS \"/repro\", 0755) ?: rmdir(CGROUPS \"/repro\"))");
+		template_use(writer->file, "mount_cgroups");
+		return STATUS("(mkdir(CGROUPS \"/new\", 0755) ?: rmdir(CGROUPS \"/new\"))");
+	case OP_SYSCTL:
+		/* Under a limit on its CPU time, the kernel lowers the rate by itself. */
+		writer->sysctls |= BIT(step->sysctl) |
+				   (step->sysctl == SYSCTL_CPU_TIME ? BIT(SYSCTL_RATE) : 0);
+		return STATUS("write_number(%s, %d)", c_sysctl_path(writer, step->sysctl),
+			      step->sysctl_value);
 	case OP_MIGRATE:
 		return STATUS("run_on_cpu(%d)", step->cpu);
 	case OP_SLEEP:
-		return CALL(YIELDS_VALUE, "usleep(%ld)", long_enough(writer, step->sleep_us));
+		return CALL(YIELDS_VALUE, "usleep(%ld)", long_enough(writer, step, step->sleep_us));
 	case OP_MMAP_AUX:
 	case OP_MREMAP:
 	case OP_FORK_RING:

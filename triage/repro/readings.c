@@ -60,13 +60,25 @@ static struct reading read_ring(struct writer *writer, const struct measure *mea
 	return reading;
 }
 
-/* The guest's other records, which a noisy event has had in between, do not come here. */
+/*
+ * Which of a noisy event's records was wrong is a fact of the guest. In a sleep, the first and the
+ * last may come while the task still runs.
+ */
+static const char *records_to_skip(struct writer *writer, const struct measure *measure,
+				   const char *ring, const char *start)
+{
+	if (!noise_of(writer) || claim_of(writer)->base.kind == MEASURE_RECORD)
+		return c_number(writer, measure->index);
+	if (step_of(writer, measure)->op == OP_SLEEP)
+		return writer_format(writer, "count_records(%s, %s, %s) / 2", ring, start,
+				     record_type(writer, measure));
+	return c_number(writer, writer->is_native ? 0 : measure->index);
+}
+
 static struct reading read_plain_record(struct writer *writer, const struct measure *measure,
 					const char *ring, const char *start)
 {
 	const char *record = declare(writer, "struct perf_event_header *", "record", "");
-	bool is_first = writer->is_native && noise_of(writer) &&
-			claim_of(writer)->base.kind != MEASURE_RECORD;
 	unsigned int end = measure->offset + size_of(measure);
 	struct reading reading =
 		VALUE("field(%s, %u, %u)", record, measure->offset, size_of(measure));
@@ -76,8 +88,8 @@ static struct reading read_plain_record(struct writer *writer, const struct meas
 	else if (!(measure->offset % 8) && size_of(measure) == 8)
 		reading = VALUE("((__u64 *)%s)[%u]", record, measure->offset / 8);
 	reading.update = writer_format(
-		writer, "%s = find_record(%s, %s, %s, %d);\nif (!%s%s)\n\t%s", record, ring, start,
-		record_type(writer, measure), is_first ? 0 : measure->index, record,
+		writer, "%s = find_record(%s, %s, %s, %s);\nif (!%s%s)\n\t%s", record, ring, start,
+		record_type(writer, measure), records_to_skip(writer, measure, ring, start), record,
 		end > 8 ? writer_format(writer, " || %s->size < %u", record, end) : "",
 		writer->can_assert ? "SKIP(return, \"there is no such record\")" :
 				     "return puts(\"PASS: there is no such record\") < 0");
@@ -204,9 +216,7 @@ static struct reading read_constant(struct writer *writer, const struct measure 
 					   writer, object_of(measure, MAX_ACTORS)));
 	case MEASURE_CGROUP:
 		if (writer->is_plain) {
-			/* A task starts in the root of the guest's hierarchy, but anywhere in
-			 * cgroup2. */
-			writer->is_unfit |= !cgroup;
+			template_use(writer->file, "mount_cgroups");
 			return VALUE("inode_of(%s)", c_cgroup(writer, cgroup, ""));
 		}
 		template_use(writer->file, "cgroup_hierarchy");

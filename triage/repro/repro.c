@@ -23,7 +23,7 @@ static void write_paragraph(struct writer *writer, const char *text)
 {
 	AUTO_FREE char *lines = text_comment_lines(" * ", " * ", text ?: "");
 
-	print(writer, "%s%s", lines, *lines ? " *\n" : "");
+	print(writer, "%s", lines);
 }
 
 static void write_head(struct writer *writer)
@@ -32,7 +32,7 @@ static void write_head(struct writer *writer)
 	AUTO_FREE char *options = repro_kernel_options(failure, " ");
 
 	print(writer, "%s/*\n", failure->selftest ? "// SPDX-License-Identifier: GPL-2.0\n" : "");
-	write_paragraph(writer, failure->title);
+	write_paragraph(writer, writer_format(writer, "%s.", failure->title));
 	if (claim_of(writer)->is_timed && own_bound_of(writer) == BOUND_STORED)
 		write_paragraph(
 			writer,

@@ -4,13 +4,19 @@
 
 #include "harness/program/target.h"
 
+static const char *offset_name(struct writer *writer, int target)
+{
+	return writer_format(writer, "TARGET_%s",
+			     writer_keep(writer, text_in_capitals(targets[target].name)));
+}
+
 const char *c_target(struct writer *writer, int target)
 {
 	if (writer->is_native)
 		return writer_format(writer, "file_offset(%s)", c_own_target(writer, target));
 	template_use(writer->file, "TARGET_FILE");
-	return writer_format(writer, "TARGET_%s",
-			     writer_keep(writer, text_in_capitals(targets[target].name)));
+	template_use(writer->file, offset_name(writer, target));
+	return offset_name(writer, target);
 }
 
 static const char *assembly_lines(struct writer *writer, const char *lines)
@@ -74,7 +80,7 @@ void write_target_file(struct writer *writer)
 
 	use_with_callees(used, TARGET_ENTER);
 	for (int target = 0; target < TARGET_COUNT; target++) {
-		const char *name = c_target(writer, target);
+		const char *name = offset_name(writer, target);
 
 		if (!template_uses(writer->file, name))
 			continue;

@@ -266,15 +266,19 @@ static void exit_and_reap(struct writer *writer, const char *status_test)
 {
 	struct tasks *tasks = writer->tasks;
 	int number = tasks->running;
+	const char *failed;
 
 	write_statement(writer, "_exit(0)");
 	tasks->list[number].has_ended = true;
 	write_in(writer, tasks->running = MAIN);
+	failed =
+		writer_format(writer, "waitpid(%s, &%s, 0) < 0 || %s", pid_variable(writer, number),
+			      declare(writer, "int", "status", ""), status_test);
 	write_statement(writer,
-			"if (waitpid(%s, &%s, 0) < 0 || %s)\n"
-			"\terrx(UNTESTED, \"cannot test: a child has failed\")",
-			pid_variable(writer, number), declare(writer, "int", "status", ""),
-			status_test);
+			writer->can_assert ?
+				"ASSERT_FALSE(%s)" :
+				"if (%s)\n\terrx(UNTESTED, \"cannot test: a child has failed\")",
+			failed);
 }
 
 static bool main_can_reap(const struct writer *writer)
@@ -312,6 +316,16 @@ const char *tasks_fatal_signal(struct writer *writer)
 	if (!writer->is_unfit)
 		exit_and_reap(writer, "WEXITSTATUS(status)");
 	return "WTERMSIG(status)";
+}
+
+void tasks_dismiss(struct writer *writer)
+{
+	for (int number = 0; number < MAX_ACTORS; number++) {
+		const struct task *task = &writer->tasks->list[number];
+
+		if (task->is_born && !task->has_ended && task->process != MAIN)
+			write_statement(writer, "close(%s)", pipe_end(writer, number, true, 1));
+	}
 }
 
 void tasks_use_event(struct writer *writer, int event)
@@ -436,7 +450,9 @@ static void write_pipes(struct writer *writer)
 					       name_for(writer, i % 2 ? "done" : "go", i / 2));
 	}
 	if (failed)
-		write_preamble(writer, c_skip_if(writer, failed, "pipe"));
+		write_preamble(writer, writer->can_assert ?
+					       writer_format(writer, "ASSERT_FALSE(%s)", failed) :
+					       c_skip_if(writer, failed, "pipe"));
 }
 
 static void write_functions(struct writer *writer, int number)

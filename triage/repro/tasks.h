@@ -28,6 +28,9 @@ void tasks_exit(struct writer *writer);
 /* The running task exits, unless it has been killed. Gives that signal's number, or 0, as C. */
 const char *tasks_fatal_signal(struct writer *writer);
 
+/* Has main() let each living task go on to its end. */
+void tasks_dismiss(struct writer *writer);
+
 /* Notes that the running task uses the descriptor of @event, or has got one. */
 void tasks_use_event(struct writer *writer, int event);
 void tasks_open_event(struct writer *writer, int event);

@@ -132,7 +132,7 @@ static void use_names_in(struct template *template, const char *code)
 		bool member = at > code && (at[-1] == '.' || (at[-1] == '>' && at[-2] == '-'));
 		char name[80];
 
-		end = text_token_end(at);
+		end = starts_with(at, "#include") ? strchrnul(at, '\n') : text_token_end(at);
 		if (!isalpha((unsigned char)*at) && *at != '_')
 			continue;
 		snprintf(name, sizeof(name), "%s%.*s", member ? "." : "", (int)(end - at), at);

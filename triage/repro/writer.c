@@ -172,14 +172,19 @@ const char *c_must_succeed(struct writer *writer, const char *result, const char
 	return c_skip_if(writer, writer_format(writer, "%s < 0", result), what);
 }
 
-void write_setup_call(struct writer *writer, const char *call)
+void write_setup_call(struct writer *writer, const char *variable, const char *call)
 {
-	if (writer->is_plain)
-		write_preamble(
-			writer,
-			writer_format(writer,
-				      "if (%s < 0)\n\terr(UNTESTED, \"cannot test: set-up\")",
-				      call));
-	else
-		template_write_once(writer->file, SECTION_PREAMBLE, INDENT "must(%s);\n", call);
+	const char *store = variable ? writer_format(writer, "%s = ", variable) : "";
+
+	if (!writer->is_plain) {
+		template_write_once(writer->file, SECTION_PREAMBLE, INDENT "%smust(%s);\n", store,
+				    call);
+		return;
+	}
+	if (variable)
+		write_preamble(writer, writer_format(writer, "%s%s", store, call));
+	write_preamble(writer,
+		       writer_format(writer,
+				     "if (%s < 0)\n\terr(UNTESTED, \"cannot test: set-up\")",
+				     variable ?: call));
 }

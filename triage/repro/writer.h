@@ -43,6 +43,7 @@ struct writer {
 	size_t variable_count;
 	int ring_pages[MAX_EVENTS];
 	unsigned int cgroups; /* those in use, as a set */
+	unsigned int sysctls; /* those to put back */
 	int open_cgroup; /* the step.task that "cgroup_fd" stands for */
 };
 
@@ -82,8 +83,9 @@ void write_statement(struct writer *writer, const char *format, ...) PRINTF_LIKE
 /* Appends one to what a plain form does before its first step. */
 void write_preamble(struct writer *writer, const char *statement);
 
-/* Has any form make @call before its first step, once, and give up if that fails. */
-void write_setup_call(struct writer *writer, const char *call);
+/* Has any form make @call before its first step, once, for @variable if that is not NULL, and give
+ * up if that fails. */
+void write_setup_call(struct writer *writer, const char *variable, const char *call);
 
 /* Declares a variable of a plain form, once, and gives its name. */
 const char *declare(struct writer *writer, const char *type, const char *name, const char *rest);

@@ -50,7 +50,8 @@ static const struct {
 	{ .probe = PROBE_ATTR_WORDS, .since = KERNEL_VERSION(5, 13), .bits = BIT(WORD_OF(sig_data)) },
 	{ .probe = PROBE_ATTR_WORDS, .since = KERNEL_VERSION(6, 3), .bits = BIT(WORD_OF(config3)) },
 	{ .probe = PROBE_ATTR_WORDS, .since = KERNEL_VERSION(6, 19), .bits = BIT(WORD_OF(config4)) },
-	{ .probe = PROBE_ATTR_WORDS, .since = KERNEL_VERSION(7, 3),
+	/* Debian's 7.3.8 has these, and its 7.3.4 does not. */
+	{ .probe = PROBE_ATTR_WORDS, .since = KERNEL_VERSION(7, 4),
 	  .bits = BIT(WORD_OF(word176)) - BIT(WORD_OF(sample_simd_regs_enabled)) },
 	{ .probe = PROBE_ATTR_GAPS, .since = KERNEL_VERSION(6, 13), .bits = AUX_ACTION_ALL },
 	{ .probe = PROBE_ATTR_FLAGS, .since = KERNEL_VERSION(6, 19), .bits = FLAGS_DEFERRED },

@@ -52,6 +52,7 @@ enum known_standing {
 struct likeness {
 	enum known_standing standing; /* STANDING_NONE if there is none */
 	char defect[96]; /* the name of its entry */
+	char cause[96]; /* that of the main entry with its cause; not stored */
 };
 
 /* Of RULE_CHANGE: the values of one observable that are like the other kernel's. */

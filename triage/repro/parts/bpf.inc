@@ -5,7 +5,6 @@ static int bpf(int command, void *attr, size_t size)
 }
 
 //= BPF_RAW_INSN
-/* Instructions, with the names and arguments of the kernel's macros. */
 #define BPF_RAW_INSN(code, dst, src, off, imm) ((struct bpf_insn){ code, dst, src, off, imm })
 #define BPF_MOV64_REG(dst, src) BPF_RAW_INSN(BPF_ALU64 | BPF_MOV | BPF_X, dst, src, 0, 0) //? BPF_MOV64_REG
 #define BPF_MOV64_IMM(dst, imm) BPF_RAW_INSN(BPF_ALU64 | BPF_MOV | BPF_K, dst, 0, 0, imm)
@@ -21,19 +20,14 @@ static int bpf(int command, void *attr, size_t size)
 //= make_map
 static int make_map(int type, size_t value_size, int entries, int flags)
 {
-	union bpf_attr attr;
+	/* map_type, key_size, value_size, max_entries and map_flags of union bpf_attr */
+	__u32 attr[] = { type, sizeof(__u32), value_size, entries, flags };
 
-	memset(&attr, 0, sizeof(attr));
-	attr.map_type = type;
-	attr.key_size = sizeof(__u32);
-	attr.value_size = value_size;
-	attr.max_entries = entries;
-	attr.map_flags = flags;
-	return bpf(BPF_MAP_CREATE, &attr, sizeof(attr));
+	return syscall(SYS_bpf, BPF_MAP_CREATE, attr, sizeof(attr));
 }
 
 //= state_map
-/* Each BPF program keeps what it saw last in one of these. */
+/* What a BPF program saw last. */
 struct state {
 //> state
 };
@@ -68,23 +62,6 @@ static int put_event(__u32 slot, int fd)
 	attr.key = (unsigned long)&slot;
 	attr.value = (unsigned long)&fd;
 	return bpf(BPF_MAP_UPDATE_ELEM, &attr, sizeof(attr));
-}
-
-//= load_program
-static int load_program(int type, int attach_type, int flags, const struct bpf_insn *insns,
-			size_t size)
-{
-	union bpf_attr attr;
-
-	memset(&attr, 0, sizeof(attr));
-	attr.prog_type = type;
-	attr.expected_attach_type = attach_type;
-	attr.prog_flags = flags;
-	attr.insns = (unsigned long)insns;
-	attr.insn_cnt = size / sizeof(*insns);
-	attr.license = (unsigned long)"GPL";
-	strcpy(attr.prog_name, "perfidy");
-	return bpf(BPF_PROG_LOAD, &attr, sizeof(attr));
 }
 
 //= link_event

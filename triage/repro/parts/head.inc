@@ -6,10 +6,10 @@
 #include <asm/perf_regs.h> //? registers
 #include <elf.h> //? Elf64_Phdr
 #include <err.h> //? err errx warn
-#include <errno.h> //? errno
+#include <errno.h> //? errno ENOSYS
 #include <fcntl.h> //? open fcntl fchmodat
 #include <limits.h> //? INT_MAX LLONG_MIN LLONG_MAX
-#include <linux/bpf.h> //? bpf
+#include <linux/bpf.h> //? bpf SYS_bpf
 #include <linux/btf.h> //? btf_type
 #include <linux/filter.h> //? sock_filter
 #include <linux/futex.h> //? futex
@@ -24,7 +24,7 @@
 #include <stdbool.h> //? bool true
 #include <stddef.h> //? offsetof
 #include <stdio.h> //? printf puts snprintf FILE
-#include <stdlib.h> //? exit atol strtoull getenv malloc
+#include <stdlib.h> //? exit random atexit atol strtoull getenv malloc
 #include <string.h> //? memcpy memset memchr strcpy strlen strstr strerror strcmp strrchr
 #include <sys/epoll.h> //? epoll_event
 #include <sys/ioctl.h> //? ioctl
@@ -39,7 +39,7 @@
 #include <sys/syscall.h> //? syscall
 #include <sys/user.h> //? ptrace
 #include <sys/wait.h> //? wait waitpid
-#include <time.h> //? timespec clock
+#include <time.h> //? timespec clock .clockid
 #include <unistd.h>
 
 //> harness
@@ -56,7 +56,7 @@ enum status { PASSES, SHOWS, UNTESTED }; //! plain
 #define PAGE 4096UL //? PAGE
 #define SECOND 1000000000LL //? SECOND
 #define TRACEFS "/sys/kernel/tracing" //? TRACEFS
-#define CGROUPS "/sys/fs/cgroup" //? CGROUPS
+
 #define MISSING_PID 0x3fffff //? MISSING_PID
 #define WRONG_FD STDIN_FILENO /* neither an event nor a BPF program */ //? WRONG_FD
 

@@ -8,6 +8,14 @@ static int run_on_cpu(int cpu)
 	return sched_setaffinity(0, sizeof(set), &set);
 }
 
+//= write_number
+static int write_number(const char *path, long number)
+{
+	FILE *file = fopen(path, "w");
+
+	return file && fprintf(file, "%ld", number) > 0 ? fclose(file) : -1;
+}
+
 //= var0
 static volatile long var0;
 
@@ -42,8 +50,10 @@ static unsigned long file_offset(void *function)
 	FILE *maps = fopen("/proc/self/maps", "r");
 
 	while (maps && fscanf(maps, "%lx-%lx %*s %lx%*[^\n]", &start, &end, &offset) == 3) {
-		if (address >= start && address < end)
-			return fclose(maps) ?: address - start + offset;
+		if (address >= start && address < end) {
+			fclose(maps);
+			return address - start + offset;
+		}
 	}
 	errx(UNTESTED, "cannot test: /proc/self/maps");
 }
@@ -71,6 +81,25 @@ static void catch_traps(void)
 	struct sigaction action = { .sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_RESTART };
 
 	sigaction(SIGTRAP, &action, NULL);
+}
+
+//= mount_cgroups
+/* In cgroup2, a new cgroup has no perf_event state until some other controller has been enabled. */
+static void mount_cgroups(void)
+{
+	if (mkdir(CGROUPS, 0755) || mount("none", CGROUPS, "cgroup", 0, "perf_event")) {
+		rmdir(CGROUPS);
+		err(UNTESTED, "cannot test: cannot mount the perf_event controller");
+	}
+}
+
+/* The controller returns to cgroup2 only if it has no cgroups, even dying ones. */
+static void unmount_cgroups(void)
+{
+	for (int tries = 0; tries < 200 && has_child_cgroups(); tries++)
+		usleep(10000);
+	umount(CGROUPS);
+	rmdir(CGROUPS);
 }
 
 //= inode_of

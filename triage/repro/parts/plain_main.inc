@@ -37,10 +37,10 @@ static int run_test(void)
 int main(void) //! selftest
 int main(int argc, char **argv) //? selftest
 {
-	int status;
-
 //> lookups
-	status = run_test(); //! selftest
+	int status = run_test(); //! selftest
+	int status; //? selftest
+
 	signal(SIGINT, SIG_IGN); /* the test is short, and we clean up after it */ //? selftest
 	prctl(PR_SET_CHILD_SUBREAPER, 1); //? selftest
 	status = test_harness_run(argc, argv); //? selftest
@@ -75,7 +75,7 @@ static int run(void) //? selftest
 	status = run_test();
 //> cleanup
 	sleep(2); /* for deferred work */
-	if (kmsg_has(kmsg, REPORT)) {
+	if (log_has(kmsg, REPORT)) {
 		puts("FAIL: expected a clean kernel log, seen the report; see dmesg");
 		return 1;
 	}

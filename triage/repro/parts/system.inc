@@ -117,10 +117,7 @@ static void change_root(void)
 		err(UNTESTED, "cannot test: cannot change the root");
 }
 
-//= make_cgroups
-static const char *const cgroup_paths[] = { "cgroup", "cgroup/1", "cgroup/1/2", "cgroup/3" };
-static int cgroups[4], cgroup_count;
-
+//= has_child_cgroups
 static bool has_child_cgroups(void)
 {
 	FILE *file = fopen("/proc/cgroups", "r");
@@ -133,6 +130,10 @@ static bool has_child_cgroups(void)
 		fclose(file);
 	return count > 1;
 }
+
+//= make_cgroups
+static const char *const cgroup_paths[] = { "cgroup", "cgroup/1", "cgroup/1/2", "cgroup/3" };
+static int cgroups[4], cgroup_count;
 
 /* The controller returns to cgroup2 only if it has no cgroups, even dying ones, at the unmount. */
 static void remove_cgroups(void)
