@@ -25,7 +25,9 @@ install: all
 	install -D -t "$(INSTALLED_DATA)/scripts" scripts/bisect scripts/perfidy.sbatch
 	ln -sfn ../../lib/perfidy "$(INSTALLED_DATA)/build"
 	install -D -m 644 -t "$(INSTALLED_DATA)/kernel" kernel/*.config
-	install -t "$(INSTALLED_DATA)/kernel" kernel/build kernel/pair
+	install -t "$(INSTALLED_DATA)/kernel" kernel/build kernel/pair kernel/fix
+	install -m 644 -t "$(INSTALLED_DATA)/kernel" kernel/anchors.py
+	install -D -m 644 -t "$(INSTALLED_DATA)/kernel/fixes" kernel/fixes/*.fix
 	ln -sfn ../../share/perfidy/kernel "$(INSTALLED_LIB)/perfidy-kernel"
 	find $(wildcard *.md) docs -type f ! -name '*.in' \
 		-exec install -D -m 644 {} "$(INSTALLED_DOCS)/{}" \;

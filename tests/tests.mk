@@ -70,6 +70,11 @@ recordings-pmu: $(B)/record
 test-cases: all ## real kernel bugs, on the Debian kernels that have them and on those that do not
 	tests/cases $(B)/perfidy $(B)/test-cases
 
+.PHONY: test-fixes
+test-fixes: all ## each of kernel/fixes, or FIXES, on Linux 7.3: its check, selftest and perf command
+	scripts/packages kernel pmu selftests
+	tests/fixes $(B)/perfidy $(B)/test-fixes $(FIXES)
+
 PMU_KERNEL ?= build/kernel/pmu
 PMU_FAULTS_KERNEL ?= build/kernel/pmu-faults
 
