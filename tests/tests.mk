@@ -34,8 +34,11 @@ $(B)/san/%_test: $(B)/san/obj/tests/unit/%_test.o $(TEST_LIBS) | $(SAN_RUNTIME)
 $(B)/san/%_test: $(B)/san/obj/tests/guest/%_test.o $(TEST_LIBS) | $(SAN_RUNTIME)
 	$(CC) $(SANITIZE) $^ $(LIBS) $(CMOCKA) -o $@
 
-.PHONY: check check-mutate
-check: $(TESTS:%=%.run) check-mutate
+.PHONY: check check-mutate check-fix
+check: $(TESTS:%=%.run) check-mutate check-fix
+
+check-fix:
+	tests/fix
 
 check-mutate:
 	MAKEFLAGS= tests/mutate

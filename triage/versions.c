@@ -77,8 +77,7 @@ static struct version *middle_of(struct versions *versions, struct version_edge 
 	return NULL;
 }
 
-/* The far end of its own series comes first. Of each other series, the newest has every backport.
- */
+/* First the far end of its own series, then the newest of each other, and last the very oldest. */
 static struct version *next_to_try(struct versions *versions, struct version *from, int direction)
 {
 	struct version_edge edge = versions_edge(versions, from, direction);
@@ -89,7 +88,9 @@ static struct version *next_to_try(struct versions *versions, struct version *fr
 		bool is_own =
 			release_version(versions->list[at].name) == release_version(from->name);
 
-		if (!versions->list[at].result && ends_series(versions, at, is_own ? direction : 1))
+		if (!versions->list[at].result &&
+		    (ends_series(versions, at, is_own ? direction : 1) ||
+		     !holds(versions, at + direction)))
 			return &versions->list[at];
 	}
 	return NULL;

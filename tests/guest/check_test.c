@@ -92,7 +92,7 @@ static void check_change_row(const json_t *row)
 	assert_lacks(text_of(row, "program"), "open");
 	assert_string_equal(text_of(line, "before"), "success");
 	assert_string_equal(text_of(line, "after"), "EINVAL");
-	assert_contains(reproducer, "return value == 0;");
+	assert_contains(reproducer, "return seen != 0;");
 	assert_status(result, EXIT_FINDING);
 	assert_contains(result.out, "The replay is exact.");
 	assert_status(PERFIDY("replay", path, "--kernel", "6.12"), EXIT_CLEAN);

@@ -14,6 +14,7 @@
 static struct vm_options stock = { .kernel = "6.12" };
 static struct program program;
 static struct standalone_result result;
+static bool is_plain, was_plain; /* the form that is asked for, and the one that was run */
 
 static void parse(const char *steps)
 {
@@ -37,6 +38,9 @@ static const struct standalone_run *run_case(struct repro_case failure, unsigned
 	failure.program = &program;
 	failure.title = "a title";
 	failure.endings = endings;
+	if (is_plain)
+		failure.form = repro_plainest_form(&failure);
+	was_plain = failure.form != FORM_ACTORS;
 	text = repro_text(&failure);
 	assert_int_equal(repro_compile(scratch_file("repro.c", text), job.executable), 0);
 	standalone_result_free(&result);
@@ -62,8 +66,13 @@ static void assert_ends(const struct standalone_run *run, int status, const char
 
 static void assert_measures(struct measure seen, struct measure base, int64_t value)
 {
-	assert_ends(run_claim((struct claim){ seen, base, value, value }, 1), REPRO_PASSES,
-		    "PASS: ");
+	const struct claim claim = { seen, base, value, value };
+
+	is_plain = true;
+	assert_ends(run_claim(claim, 1), REPRO_PASSES, "PASS: ");
+	is_plain = false;
+	if (was_plain)
+		assert_ends(run_claim(claim, 1), REPRO_PASSES, "PASS: ");
 }
 
 #define assert_last(value, kind, ...) \
@@ -84,13 +93,64 @@ static void every_kind_of_task_performs_its_steps(void **state)
 	assert_last(31, MEASURE_DATA, .size = 8);
 }
 
+static void plain_tasks_take_turns(void **state)
+{
+	(void)state;
+	parse("open e0 " STORE "inherit\nopen e1 type=uprobe target=inc inherit\nopen e2 "
+	      "type=PERF_TYPE_SOFTWARE\na0: fork a1\n"
+	      "a1: fork a2\na1: fork a3 as=thread\na3: hit store0 count=1\na3: exit\na2: hit "
+	      "store0 count=2\nclose e2\na2: exit\n"
+	      "disable e0\na1: hit store0 count=4\nenable e0\na1: hit store0 count=8\na1: "
+	      "exec\na1: hit inc count=5\na1: exit\nread e0\n");
+	is_plain = true;
+	assert_ends(
+		run_claim(
+			(struct claim){ { MEASURE_DATA, LAST, .size = 8 }, .low = 11, .high = 11 },
+			1),
+		REPRO_PASSES, "PASS: ");
+	assert_true(was_plain);
+
+	parse("a0: cgroup cgroup2\nsysctl kernel.perf_event_max_stack value=5\nopen e0 pid=cgroup1 "
+	      "cpu=0 " STORE "\na0: hit store0 count=3\nread e0\n");
+	assert_ends(
+		run_claim((struct claim){ { MEASURE_DATA, LAST, .size = 8 }, .low = 4, .high = 4 },
+			  2) +
+			1,
+		REPRO_SHOWS, "FAIL: the event's count: expected 4, seen 3\n");
+	assert_true(was_plain);
+	is_plain = false;
+}
+
+static void a_file_of_the_users_is_verified_as_it_is(void **state)
+{
+	const char *shows = scratch_file("shows.c", "int main(void) { int unused; return 1; }\n");
+	struct cli_result broken =
+		PERFIDY("repro", scratch_file("broken.c", "int main(\n"), "--verify");
+
+	(void)state;
+	assert_status(PERFIDY("repro", shows, "--runs", "1"), 1);
+	assert_status(PERFIDY("repro", scratch_file("passes.c", "int main(void) { return 0; }\n"),
+			      "--runs", "1"),
+		      0);
+	assert_status(
+		PERFIDY("repro",
+			scratch_file(
+				"skips.c",
+				"#include <stdio.h>\nint main(void) { puts(\"ok 1 # SKIP\"); }\n"),
+			"--runs", "1"),
+		125);
+	assert_status(broken, 2);
+	assert_contains(broken.err, "broken.c does not build");
+	assert_status(PERFIDY("repro", shows), 2);
+}
+
 static void a_wrong_value_shows(void **state)
 {
 	(void)state;
 	parse("open e0 type=uprobe target=nop\na0: hit nop count=3\nread e0\n");
 	assert_ends(
 		run_claim((struct claim){ { MEASURE_DATA, 2, .size = 8 }, .low = 4, .high = 5 }, 1),
-		REPRO_SHOWS, "a title\nFAIL: e0's count in step 3: expected 4 to 5, seen 3\n");
+		REPRO_SHOWS, "a title\nFAIL: the event's count: expected 4 to 5, seen 3\n");
 }
 
 static void records_are_those_of_the_step(void **state)
@@ -236,8 +296,9 @@ static void the_system_is_put_back(void **state)
 	runs = run_claim((struct claim){ { MEASURE_DATA, LAST, .size = 8 }, .low = 2, .high = 2 },
 			 2);
 	for (int i = 0; i < 2; i++) {
-		assert_string_equal(runs[i].output,
-				    "a title\nPASS: e0's count in step 10: expected 2, seen 2\n");
+		assert_string_equal(
+			runs[i].output,
+			"a title\nPASS: the tracepoint event's count: expected 2, seen 2\n");
 	}
 }
 
@@ -336,6 +397,7 @@ static void assert_tells_kernels_apart(const char *name, const char *faulty, con
 	assert_status(own, 1);
 	assert_status(other, 0);
 	assert_string_equal(json_string_value(json_object_get(json, "source")), own.out);
+	assert_string_equal(json_string_value(json_object_get(json, "form")), "direct");
 	assert_int_equal(
 		json_integer_value(json_object_get(json_object_get(json, "exact"), "passed")), 1);
 	assert_contains(other.err, "free-running: shows in 0 of 1 runs\n  1 passed");
@@ -375,6 +437,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_kind_of_task_performs_its_steps),
+		cmocka_unit_test(plain_tasks_take_turns),
+		cmocka_unit_test(a_file_of_the_users_is_verified_as_it_is),
 		cmocka_unit_test(a_wrong_value_shows),
 		cmocka_unit_test(records_are_those_of_the_step),
 		cmocka_unit_test(bounds_are_those_of_the_run),

@@ -241,6 +241,77 @@ static void a_simple_case_has_only_what_it_uses(void **state)
 	assert_lacks(text, "//");
 }
 
+static void a_plain_case_is_calls_in_main(void **state)
+{
+	const struct violation count = {
+		RULE_COUNT, .seen = "0",
+		.claim = { { MEASURE_DATA, 3, .size = 8 }, .low = 2, .high = 2 }
+	};
+	AUTO_FREE char *text = NULL, *selftest = NULL;
+	int lines = 0;
+
+	(void)state;
+	parse("open e0 type=PERF_TYPE_BREAKPOINT bp_type=HW_BREAKPOINT_W bp_addr=var0 bp_len=8 "
+	      "inherit\na0: fork a1\na1: hit store0 count=2\nread e0\n");
+	text = text_in(FORM_DIRECT, &count, "ok ok ok ok", NULL);
+	assert_contains(text, "\tif (!child) {\n\t\tclose(go[1]);\n\t\tfor (int i = 0; i < 2; "
+			      "i++)\n\t\t\tvar0 = 1;\n");
+	assert_contains(text, "\treturn seen != 2;\n}\n");
+	assert_lacks(text + strlen("/*"), "actor");
+	assert_lacks(strstr(text, "#include"), "#define");
+	for (const char *at = text; *at; at++)
+		lines += *at == '\n';
+	assert_true(lines <= 70);
+
+	selftest = text_in(FORM_DIRECT, &count, "ok ok ok ok", "lost-hits");
+	assert_contains(
+		selftest,
+		" * Makefile: TEST_GEN_PROGS += lost-hits\n * config:   CONFIG_PERF_EVENTS=y\n");
+	assert_contains(selftest, "TEST(lost_hits)");
+	assert_contains(selftest, "\tif (fd < 0)\n\t\tSKIP(return, ");
+	assert_contains(selftest, "\tEXPECT_EQ(2, seen)\n");
+}
+
+static enum repro_form plainest(const char *steps, const char *seen, struct claim claim)
+{
+	struct violation violation = { RULE_COUNT, .claim = claim };
+
+	parse(steps);
+	violation.claim.seen.step = program.count - 1;
+	snprintf(violation.seen, sizeof(violation.seen), "%s", seen);
+	return repro_plainest_form(&(struct repro_case){ &program, &violation, "" });
+}
+
+/* Each of these could fail on a correct kernel in a plainer form. */
+static void a_form_is_refused_where_its_claim_need_not_hold(void **state)
+{
+	const struct claim count = { { MEASURE_DATA, .size = 8 }, .low = 3, .high = 9 };
+	const struct claim ip = { { MEASURE_RECORD, .type = PERF_RECORD_SAMPLE, .offset = 8,
+				    .size = 8 },
+				  .low = TARGET_BASE(0),
+				  .high = TARGET_BASE(0) };
+	const char *faults = "open e0 type=PERF_TYPE_SOFTWARE "
+			     "config=PERF_COUNT_SW_PAGE_FAULTS\na0: hit fault count=3\nread e0\n";
+
+	(void)state;
+	assert_int_equal(plainest(faults, "0", count), FORM_DIRECT);
+	assert_int_equal(plainest(faults, "20", count), FORM_CHILD);
+	assert_int_equal(plainest("open e0 type=PERF_TYPE_SOFTWARE "
+				  "config=PERF_COUNT_SW_CONTEXT_SWITCHES\na0: hit nop\nread e0\n",
+				  "0", count),
+			 FORM_CHILD);
+	assert_int_equal(plainest("open e0 type=uprobe sample_period=1 "
+				  "sample_type=PERF_SAMPLE_IP\nmmap e0\na0: hit push\n",
+				  "1", ip),
+			 FORM_DIRECT_MAPPED);
+	assert_int_equal(plainest("a0: fork a1\nopen e0 type=uprobe\na1: read e0\n", "0", count),
+			 FORM_ACTORS);
+	assert_int_equal(
+		plainest("open e0 type=uprobe\nrace\na0: hit push\nreset e0\nend\nread e0\n", "0",
+			 count),
+		FORM_ACTORS);
+}
+
 static void hostile_text_stays_text(void **state)
 {
 	static const char hostile[] = "*/ oops(); /* \"\\ ?\?/\n#error \x1b\xff%s%n ?\?/";
@@ -262,6 +333,8 @@ static void hostile_text_stays_text(void **state)
 	for (const char *at = text; *at; at++)
 		assert_true(*at == '\n' || *at == '\t' || (*at >= ' ' && *at <= '~'));
 	enqueue(text);
+	enqueue(repro_text(&(struct repro_case){ &program, &violation, hostile, hostile, NULL,
+						 hostile, FORM_DIRECT_MAPPED }));
 	violation.claim.seen.kind = MEASURE_SYMBOL;
 	memset(violation.claim.seen.symbol, '"', sizeof(violation.claim.seen.symbol));
 	enqueue(text_for(violation, hostile));
@@ -321,6 +394,8 @@ int main(void)
 		cmocka_unit_test(every_attr_field_is_set),
 		cmocka_unit_test(generated_programs_compile),
 		cmocka_unit_test(a_simple_case_has_only_what_it_uses),
+		cmocka_unit_test(a_plain_case_is_calls_in_main),
+		cmocka_unit_test(a_form_is_refused_where_its_claim_need_not_hold),
 		cmocka_unit_test(hostile_text_stays_text),
 		cmocka_unit_test(endings_follow_the_reply),
 		cmocka_unit_test(rates_belong_to_one_text),

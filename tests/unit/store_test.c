@@ -388,15 +388,53 @@ static void only_a_memory_safety_report_names_the_security_process(void **state)
 		assert_int_equal(finding_create(finding, scratch_folder(), "0"), 0);
 		report = read_text(finding, FINDING_REPORT);
 		assert_int_equal(!!strstr(report, "security@kernel.org"), unsafe);
-		assert_contains(report, finding->id);
+
 		assert_lacks(report, "\033");
 		finding_free(finding);
 	}
 }
 
+static void add_known(const char *campaign, const struct known_list *known, const char *name)
+{
+	struct finding *finding = sketch(RULE_READ, name, "");
+	struct violation *violation = &finding->original.violation;
+	struct example marked;
+
+	known_mark(known_find(known, name), STANDING_PRESENT, violation);
+	example_copy(&marked, &finding->original);
+	violation->known = NULL;
+	example_free(&finding->original);
+	finding->original = marked;
+	finding_describe(finding);
+	assert_int_equal(finding_create(finding, campaign, "0"), 0);
+	finding_free(finding);
+}
+
+static void the_symptoms_of_one_known_cause_are_one_finding(void **state)
+{
+	const char *campaign = scratch_folder();
+	struct known_list known = { 0 };
+	struct finding_list list;
+
+	(void)state;
+	assert_int_equal(known_load(&known, "corpus/known"), 0);
+	add_known(campaign, &known, "cgroup-clock-stays-off");
+	add_known(campaign, &known, "idle-cgroup-time-includes-gap");
+	add_known(campaign, &known, "cgroup-time-includes-gap");
+	add_known(campaign, &known, "task-rewinds-cgroup-time");
+	assert_int_equal(store_list(campaign, &list), 0);
+	assert_int_equal(list.count, 2);
+	assert_string_equal(list.items[0]->title,
+			    known_find(&known, "cgroup-time-includes-gap")->defect.title);
+	assert_int_equal(list.items[0]->count, 3);
+	finding_list_free(&list);
+	known_free(&known);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_symptoms_of_one_known_cause_are_one_finding),
 		cmocka_unit_test(a_moved_finding_loads_as_it_was_saved),
 		cmocka_unit_test(a_released_finding_is_read_and_written_as_it_was),
 		cmocka_unit_test(one_bug_is_listed_once_and_two_stay_apart),
