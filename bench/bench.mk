@@ -12,7 +12,7 @@ YARDSTICK_KERNEL ?= build/kernel/yardstick
 build/kernel/%/bzImage:
 	$(MAKE) kernel KERNEL_FLAVOR=$* KERNEL_OUT=$(@D)
 
-.PHONY: bench bench-build bench-changes bench-faults bench-mutants bench-reach
+.PHONY: bench bench-build bench-changes bench-faults bench-mutants bench-reach bench-reproducers
 bench: bench-build
 	bench/run --build $(B) --kernel $(YARDSTICK_KERNEL) --output $(BENCH_OUT) \
 		--seconds $(BENCH_SECONDS) --cpu $(BENCH_CPU) --seeds $(BENCH_SEEDS) \
@@ -60,3 +60,8 @@ bench-mutants: all $(B)/bench-survey
 bench-reach: all $(YARDSTICK_KERNEL)/bzImage
 	scripts/packages bench
 	bench/reach $(B)/perfidy $(YARDSTICK_KERNEL) $(B)/bench/reach $(BENCH_SECONDS)
+
+bench-reproducers: KERNELS := 6.12 6.1 7.3
+bench-reproducers: setup all
+	scripts/packages bench
+	bench/reproducers $(B)/perfidy $(B)/bench/reproducers 6.12 $(FIXED_KERNEL) 7.3 6.1

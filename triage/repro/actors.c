@@ -256,6 +256,8 @@ static void write_judge(struct writer *writer)
 	write_statement(writer, "kill_actors()");
 	if (violation->rule == RULE_CONSOLE || starts_with(violation->check, LOG_GAINS)) {
 		template_use(writer->file, "judge_by_log");
+		if (!template_uses(writer->file, "RACE"))
+			template_use(writer->file, "tries_again");
 		write_report_words(writer);
 	} else {
 		template_use(writer->file,

@@ -267,7 +267,10 @@ static int run(int argc, char **argv) //? selftest
 	if (getenv("REPRO_ACTOR")) //? exec_again
 		resume(atoi(getenv("REPRO_ACTOR"))); //? exec_again
 	set_up(argv);
-	run_once(); //! RACE
+	run_once(); //! RACE tries_again
+	/* A report may depend on when deferred work runs. */ //? tries_again
+	for (int left = 4; run_once() && verdict != SHOWS && left; left--) //? tries_again
+		usleep(100000); //? tries_again
 	deadline = now() + RACE_SECONDS * SECOND; //? RACE
 	while (run_once() && verdict != SHOWS && now() < deadline) //? RACE
 		attempt++; //? RACE
