@@ -5,6 +5,7 @@ BENCH_SEEDS ?= 1 2 3
 BENCH_CPU ?= 0
 BENCH_OUT ?= $(B)/bench/peers
 FAULTS_KERNEL ?= build/kernel/faults
+RACES_KERNEL ?= build/kernel/faults-7.3
 MUTANTS_KERNEL ?= build/kernel/mutants
 MUTANT_SEED ?= 1
 YARDSTICK_KERNEL ?= build/kernel/yardstick
@@ -12,7 +13,7 @@ YARDSTICK_KERNEL ?= build/kernel/yardstick
 build/kernel/%/bzImage:
 	$(MAKE) kernel KERNEL_FLAVOR=$* KERNEL_OUT=$(@D)
 
-.PHONY: bench bench-build bench-changes bench-faults bench-mutants bench-reach bench-reproducers
+.PHONY: bench bench-build bench-changes bench-faults bench-mutants bench-races bench-reach bench-reproducers
 bench: bench-build
 	bench/run --build $(B) --kernel $(YARDSTICK_KERNEL) --output $(BENCH_OUT) \
 		--seconds $(BENCH_SECONDS) --cpu $(BENCH_CPU) --seeds $(BENCH_SEEDS) \
@@ -48,6 +49,13 @@ $(B)/bench-trinity: bench/trinity.c $(B)/trinity/trinity
 bench-faults: all $(FAULTS_KERNEL)/bzImage
 	scripts/packages bench
 	bench/faults $(B)/perfidy $(FAULTS_KERNEL)/bzImage $(B)/bench/faults $(FAULTS)
+
+bench-races: all
+	scripts/packages bench
+	$(MAKE) kernel KERNEL_FLAVOR=faults KERNEL_SRC=7.3 KERNEL_OUT=$(RACES_KERNEL)
+	CPUS=2 SECONDS_EACH=600 bench/faults $(B)/perfidy $(RACES_KERNEL)/bzImage $(B)/bench/races \
+		$(or $(FAULTS),$(wildcard kernel/faults/races/*.fault))
+	bench/findings $(B)/perfidy $(B)/bench/races
 
 bench-changes: all $(FAULTS_KERNEL)/bzImage
 	scripts/packages bench

@@ -7,10 +7,10 @@
 #include "cli/options.h"
 #include "harness/base/file.h"
 #include "harness/base/json.h"
-#include "triage/replay.h"
 #include "triage/report.h"
 #include "triage/save.h"
 #include "triage/shrink.h"
+#include "triage/sweep.h"
 
 struct request {
 	struct guest_flags guest;

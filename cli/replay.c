@@ -7,8 +7,8 @@
 #include "cli/command.h"
 #include "cli/options.h"
 #include "harness/base/json.h"
-#include "triage/replay.h"
 #include "triage/report.h"
+#include "triage/sweep.h"
 
 struct request {
 	struct guest_flags guest;
@@ -70,6 +70,8 @@ static int run(const struct request *request, const struct example *example, int
 		struct replay replay;
 		int error = example_replay(example, harness, &options, &replay);
 
+		if (!error && summary->runs == limit - 1 && !summary->shown && !request->gdb)
+			error = example_sweep(example, harness, &replay);
 		if (error)
 			return error;
 		add_run(summary, example, harness, &replay);

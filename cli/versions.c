@@ -5,8 +5,8 @@
 #include "cli/command.h"
 #include "cli/options.h"
 #include "harness/base/json.h"
-#include "triage/replay.h"
 #include "triage/save.h"
+#include "triage/sweep.h"
 
 struct search {
 	struct finding *finding;

@@ -13,6 +13,8 @@
 
 #define SECONDS_PER_LOOKUP 4
 
+_Static_assert(MAX_STEPS == VM_STEP_LIMIT, "the plugin must know every step");
+
 struct harness {
 	struct vm *vm;
 	struct facts *facts;
@@ -135,6 +137,12 @@ static int execute(struct harness *harness, const struct program *program,
 		(struct epoch_entry){ program_text(program), options->settle, options->timing };
 	vm_set_allowance(harness->vm, lookup_seconds(program));
 	vm_set_turn_length(harness->vm, turn_length(options->timing));
+	for_each_step(step, program) {
+		if (*step->switch_point)
+			vm_set_switch(harness->vm, step - program->steps,
+				      symbols_locate(&harness->facts->symbols, step->switch_point),
+				      step->switch_skip);
+	}
 	error = vm_run(harness->vm, request, size, result);
 	vm_set_turn_length(harness->vm, 0);
 	return error;
@@ -206,6 +214,12 @@ int harness_run(struct harness *harness, const struct program *program,
 	outcome->edges = result.edges;
 	outcome->edge_count = result.edge_count;
 	outcome->marks_run = result.marks_run;
+	outcome->race = result.race;
+	outcome->switches = result.switches;
+	for (unsigned int i = 0; i < program->count; i++)
+		outcome->verdict.fates[i].misses_switch =
+			*program->steps[i].switch_point &&
+			result.switches[i].outcome == SWITCH_MISSED;
 	outcome->console = result.console;
 	outcome->reply = result.reply;
 	outcome->reply_size = result.reply_size;

@@ -30,6 +30,8 @@ struct outcome {
 	const uint32_t *edges;
 	size_t edge_count;
 	const bool *marks_run; /* see struct vm_options */
+	const struct race_log *race; /* for conflicts.h */
+	const struct switch_point *switches; /* one for each step */
 	const char *console;
 	const void *reply; /* the observations, in wire form */
 	size_t reply_size;

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "triage/replay.h"
 #include "triage/repro/endings.h"
+#include "triage/sweep.h"
 
 struct input {
 	const struct example *example;

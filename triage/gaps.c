@@ -23,6 +23,9 @@ static char *describe(const struct attempt *attempt, unsigned int index)
 	if (!fate && lacks_injection(attempt, index))
 		return xasprintf("step %u (%s) skipped its fail=: this kernel lacks %s", index + 1,
 				 op, features[FEATURE_FAIL_NTH].description);
+	if (!fate && fate_of(attempt, index)->misses_switch)
+		return xasprintf("step %u (%s) was not held at its switch point, %s", index + 1, op,
+				 attempt->program->steps[index].switch_point);
 	return xasprintf("step %u (%s) %s", index + 1, op, fate ?: "succeeded");
 }
 
@@ -99,7 +102,8 @@ void gaps_find(const struct attempt *attempt, struct gaps *gaps)
 		AUTO_FREE char *reason = NULL;
 
 		if (fate->kind != FATE_SKIPPED && !fate->lacks_feature &&
-		    !(fate->kind == FATE_SUCCEEDED && lacks_injection(attempt, i)))
+		    !(fate->kind == FATE_SUCCEEDED &&
+		      (lacks_injection(attempt, i) || fate->misses_switch)))
 			continue;
 		reason = describe(attempt, i);
 		gap->step = i;

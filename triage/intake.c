@@ -6,9 +6,9 @@
 #include "harness/base/log.h"
 #include "harness/program/features.h"
 #include "triage/repeats.h"
-#include "triage/replay.h"
 #include "triage/save.h"
 #include "triage/shrink.h"
+#include "triage/sweep.h"
 
 /* In runs of one program; see shrink.h. */
 #define BUDGET_NEW 3000

@@ -249,17 +249,6 @@ unsigned int replay_patience(const struct harness *harness)
 	return guest->options.accel == ACCEL_EXACT && !guest->inexact ? 1 : TRIES_WHEN_FREE_RUNNING;
 }
 
-int example_check(const struct example *example, struct harness *harness, struct replay *replay)
-{
-	unsigned int tries = replay_patience(harness);
-	int error;
-
-	do
-		error = example_replay(example, harness, NULL, replay);
-	while (!error && replay->result != REPLAY_SHOWS && --tries);
-	return error;
-}
-
 int finding_provoke(struct harness *harness, const struct program *program,
 		    struct finding **finding, struct gaps *gaps)
 {

@@ -48,9 +48,6 @@ int example_run(const struct example *example, struct harness *harness,
 /* How often to try on @harness before saying that a failure is gone. */
 unsigned int replay_patience(const struct harness *harness);
 
-/* Replays until it shows, at most that often. */
-int example_check(const struct example *example, struct harness *harness, struct replay *replay);
-
 /*
  * Runs @program in fresh guests until it fails, at most that often. *@finding gets its first new
  * violation, or else its first known one, and NULL if it does not fail. @gaps gets those of the

@@ -109,6 +109,7 @@ int runner_open(struct runner *runner, struct shared *shared, unsigned int index
 	runner->self = &shared->slots[index];
 	runner->settled = true;
 	runner->distill_at = FIRST_DISTILLING;
+	runner->races = race_search_new(runner->self->seed);
 	runner->guest = json_loads(shared->guest, 0, NULL);
 	guest = guest_from_json(runner->guest);
 	error = open_campaign(runner);
@@ -128,6 +129,7 @@ int runner_open(struct runner *runner, struct shared *shared, unsigned int index
 
 void runner_close(struct runner *runner)
 {
+	race_search_free(runner->races);
 	corpus_close(runner->corpus);
 	intake_close(runner->intake);
 	harness_close(runner->harness);
@@ -279,6 +281,7 @@ int runner_run(struct runner *runner, const struct candidate *candidate, struct 
 	/* Most children of a program that fails, or costs a fresh guest, would do the same. */
 	may_mutate = budget_allows(&runner->budget, outcome.busy_ns) && !outcome.ends_epoch &&
 		     !verdict_first_new(&outcome.verdict);
+	race_search_observe(runner->races, &candidate->program, &outcome, may_mutate);
 	*coverage = coverage_of(&outcome, may_mutate);
 	error = save_input(runner, candidate, *coverage);
 	/* Minimizing may take a while, in which the list of edges should not lag. */

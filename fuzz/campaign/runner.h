@@ -4,6 +4,7 @@
 
 #include "fuzz/campaign/budget.h"
 #include "fuzz/campaign/corpus.h"
+#include "fuzz/campaign/race_search.h"
 #include "fuzz/campaign/shared.h"
 #include "triage/intake.h"
 
@@ -16,6 +17,7 @@ struct runner {
 	struct intake *intake;
 	struct corpus *corpus;
 	struct budget budget;
+	struct race_search *races;
 	size_t epoch_length;
 	unsigned int faults_in_a_row;
 	bool settled; /* no deferred kernel work is left unjudged */

@@ -129,6 +129,11 @@ static void choose_next(struct worker *worker, struct bytes parent, struct bytes
 	bool fresh = !worker->shared->feedback || budget_is_blind(&worker->runner.budget);
 	bool is_early = worker->shared->seeds_first && worker->runs < EARLY_SEEDS;
 
+	if (worker->shared->feedback &&
+	    race_search_next(worker->runner.races, worker->runner.harness, program)) {
+		renew(worker, false, NULL);
+		return;
+	}
 	if ((!fresh || is_early) && take_from_corpus(worker))
 		return;
 	fresh = fresh || rng_percent(&worker->rng, FRESH_PERCENT);

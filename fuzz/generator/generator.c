@@ -3,7 +3,7 @@
  * events, hits between other moves, and final reads.
  *
  * The files here depend one way. From the top: mutator; generator; scenario, trials, counters
- * and probe_lives; the plans of events, notify, tasks and memory; moves; equip; bpf; opens;
+ * and probe_lives; the plans of events, notify, tasks and memory; moves; races; equip; bpf; opens;
  * sources; tracefs and rings; hits; steps; attrs, expressions and sites; novelties; values;
  * builder; guesses, focus and themes. The plans reach steps.c through a table.
  */
@@ -23,6 +23,7 @@
 #include "fuzz/generator/notify.h"
 #include "fuzz/generator/opens.h"
 #include "fuzz/generator/probe_lives.h"
+#include "fuzz/generator/races.h"
 #include "fuzz/generator/rings.h"
 #include "fuzz/generator/scenario.h"
 #include "fuzz/generator/steps.h"
@@ -30,7 +31,8 @@
 #include "fuzz/generator/tracefs.h"
 #include "fuzz/generator/trials.h"
 
-#define COUNTER_PERCENT 50 /* with a hardware PMU */
+#define RACE_PERCENT 35 /* with two CPUs */
+#define COUNTER_PERCENT 50 /* of the rest, with a hardware PMU */
 #define PROBE_LIFE_PERCENT 14 /* of the rest */
 #define SCENARIO_PERCENT 48 /* of the rest */
 #define TRIAL_PERCENT 25 /* of the rest */
@@ -141,6 +143,29 @@ static void add_free_form(struct builder *builder)
 	add_final_reads(builder);
 }
 
+/* A short program around one race, whose steps are on two CPUs. */
+static void add_race_trial(struct builder *builder)
+{
+	bool has_child = builder->themes & THEME_INHERIT || chance(builder, 20);
+
+	builder->themes &= ~(THEME_FAULT | THEME_INVALID | THEME_PRIVILEGE);
+	builder->themes |= has_child ? THEME_INHERIT : 0;
+	if (!has_child && chance(builder, 30))
+		other_actor(builder, 0);
+	if (!has_child)
+		add_migration(builder, 0, 1);
+	for (int left = builder->themes & (THEME_GROUP | THEME_RING) ? 2 : PICK(builder, 1, 1, 2);
+	     left; left--)
+		add_event(builder);
+	if (has_child)
+		add_migration(builder, chance(builder, 75) ? other_actor(builder, 0) : 0, 1);
+	if (chance(builder, 60))
+		add_hit(builder, NONE);
+	add_race(builder);
+	add_hit(builder, NONE);
+	add_final_reads(builder);
+}
+
 /* A scenario draws its own traits, so it can follow a focus only on sources. */
 static unsigned int scenario_sources(const struct generator *generator)
 {
@@ -156,8 +181,12 @@ static void draw_program(const struct generator *generator, struct rng *rng,
 
 	program->count = 0;
 	builder_seek(&builder, 0);
-	if (generator->facts->has[FEATURE_HARDWARE] && builder.sources & THEME_PMU &&
-	    !(generator->themes.focus & ~SOURCE_THEMES) && chance(&builder, COUNTER_PERCENT))
+	if (generator->facts->has[FEATURE_SMP] &&
+	    (generator->themes.focus & ~SOURCE_THEMES ? builder.themes & THEME_RACE :
+							chance(&builder, RACE_PERCENT)))
+		add_race_trial(&builder);
+	else if (generator->facts->has[FEATURE_HARDWARE] && builder.sources & THEME_PMU &&
+		 !(generator->themes.focus & ~SOURCE_THEMES) && chance(&builder, COUNTER_PERCENT))
 		add_counter_trial(&builder);
 	else if (!(generator->themes.focus & ~SOURCE_THEMES) &&
 		 chance(&builder, PROBE_LIFE_PERCENT))

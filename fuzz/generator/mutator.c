@@ -196,7 +196,7 @@ static void fail_allocation(struct builder *builder)
 	unsigned int index = any_index(builder);
 	struct step step = builder->program->steps[index];
 
-	step.race = step.at = 0;
+	step_leave_race(&step);
 	step.fail = builder_scale(builder, 1, step.op == OP_HIT ? 12 : 60);
 	if (step.op == OP_HIT && chance(builder, 80)) /* counts are inexact after that */
 		return;

@@ -25,6 +25,21 @@ static int draw_performer(struct builder *builder, enum op op, int event)
 	return builder_member(builder, able);
 }
 
+enum op draw_op(struct builder *builder)
+{
+	unsigned int total = 0;
+	enum op choice = OP_READ;
+
+	for (int op = 0; op < OP_COUNT; op++) {
+		const struct op_weight *row = &ops[op].weight;
+		unsigned int weight = builder->themes & row->themes ? row->themed : row->usual;
+
+		if (weight && rng_below(builder->rng, total += weight) < weight)
+			choice = op;
+	}
+	return choice;
+}
+
 bool draw_step(struct builder *builder, enum op op, int event, struct step *step)
 {
 	const struct plan *plan = &builder->plans[op];

@@ -4,6 +4,9 @@
 
 #include "fuzz/generator/builder.h"
 
+/* By the weights of their rows. */
+enum op draw_op(struct builder *builder);
+
 /* False if there is no sense in it now. For @event, NONE means any. */
 bool draw_step(struct builder *builder, enum op op, int event, struct step *step);
 

@@ -92,7 +92,8 @@ void change_field(struct builder *builder, struct step *step, const struct field
 static unsigned int field_weight(const struct field *field, const struct step *step)
 {
 	if (!field_applies(field, step) || !strcmp(field->name, "fail") ||
-	    starts_with(field->name, "expect") || (!strcmp(field->name, "at") && !step->race))
+	    starts_with(field->name, "expect") || starts_with(field->name, "switch") ||
+	    (!strcmp(field->name, "at") && !step->race))
 		return 0;
 	return (field_is_set(field, step) ? 3 : 1) * (field->kind == FIELD_FLAGS ? 3 : 1);
 }

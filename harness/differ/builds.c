@@ -99,7 +99,8 @@ static uint64_t event_site(const struct scribe *scribe, const struct step *step)
 
 static uint64_t site_of(const struct scribe *scribe, const struct step *step)
 {
-	if (step->fail && scribe->facts->has[FEATURE_FAIL_NTH] && scribe->other)
+	if (((step->fail && scribe->facts->has[FEATURE_FAIL_NTH]) || *step->switch_point) &&
+	    scribe->other)
 		return this_build(scribe);
 	if (step->insn) {
 		const struct insn_site *site = insn_site_of(step, scribe->facts);

@@ -72,6 +72,8 @@ bool call_perform(struct call *call)
 	else
 		spin_ns(call->delay_ns);
 	usage_begin(call);
+	if (step->race)
+		link_mark_step(call->index);
 	if (step->fail)
 		failure = arm_failure(step->fail);
 	result = (call->handler->perform ?: call_by_row)(call);
@@ -81,6 +83,8 @@ bool call_perform(struct call *call)
 	}
 	if (result == ANSWERED)
 		return false;
+	if (step->race)
+		link_mark_step(call->index | LINK_STEP_ENDS);
 	usage_end(call);
 	call->result = result;
 	return true;

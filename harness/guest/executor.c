@@ -34,6 +34,7 @@
 /* A step, or the steps of a race block. */
 struct block {
 	const struct step *steps;
+	int first; /* its index in the program */
 	struct call *calls[MAX_ACTORS + 1]; /* NULL for a step that is skipped */
 	int count;
 };
@@ -96,6 +97,7 @@ static struct call *admit(const struct block *block, const struct step *step,
 	call->step = *step;
 	call->handler = handler_of(step->op);
 	call->wire = wire;
+	call->index = block->first + (step - block->steps);
 	call->fd = descriptor_or_stand_in(step->event, event_descriptor);
 	call->other_fd = descriptor_or_stand_in(step->other, event_descriptor);
 	call->prog_fd = descriptor_or_stand_in(step->prog, prog_descriptor);
@@ -203,10 +205,11 @@ static void report_usage(struct call *call, uint64_t posted_ns, uint64_t answere
 }
 
 /* False if an actor was killed. */
-static bool run_block(const struct step *steps, const struct wire_step *const *wires, int count)
+static bool run_block(const struct step *steps, const struct wire_step *const *wires, int first,
+		      int count)
 {
 	static const struct call skipped = { .status = STEP_SKIPPED };
-	struct block block = { .steps = steps, .count = count };
+	struct block block = { .steps = steps, .first = first, .count = count };
 	uint64_t posted_ns, answered_ns;
 	bool survived = true;
 
@@ -217,6 +220,8 @@ static bool run_block(const struct step *steps, const struct wire_step *const *w
 	end_calls(&block);
 	answered_ns = now_ns();
 	for (int i = 0; i < count; i++) {
+		if (steps[i].race) /* an exit or exec does not come back to say so */
+			link_mark_step((first + i) | LINK_STEP_ENDS);
 		survived &= !block.calls[i] || block.calls[i]->status != STEP_KILLED;
 		reply_result(block.calls[i] ?: &skipped);
 		if (block.calls[i])
@@ -260,7 +265,7 @@ static void run_steps(const struct wire_request *request)
 			end++;
 		if (request->pause_before >= first && request->pause_before < end)
 			guest_pause();
-		if (!run_block(&steps[first], &wires[first], end - first))
+		if (!run_block(&steps[first], &wires[first], first, end - first))
 			return;
 	}
 }

@@ -23,6 +23,7 @@ struct call {
 	const struct wire_step *wire; /* followed by its payload; for the executor alone */
 	int fd, other_fd, prog_fd, pid;
 	unsigned int copies; /* of the target file, that the performer has mapped */
+	unsigned int index; /* of the step */
 	uint64_t start_ns; /* in a race */
 	uint32_t delay_ns;
 	uint32_t ring_size; /* of the event, for rdpmc */

@@ -20,6 +20,8 @@ struct fate {
 	int cause;
 	/* It, or its cause, was skipped or refused for want of a feature of the kernel. */
 	bool lacks_feature;
+	bool misses_switch; /* it has a switch point, and was not held there; the harness sets this
+			     */
 };
 
 struct observations;

@@ -26,6 +26,18 @@ static inline void link_doorbell(void)
 	__asm__ volatile(".quad %P0" : : "i"(LINK_DOORBELL) : "memory");
 }
 
+/*
+ * Tells the plugin that a step of a race begins or ends on this CPU, by the address that it reads:
+ * "ds cmpb $0x50, 0x60000000(%rax)", in the memory that the executor shares with the actors.
+ */
+#define LINK_STEP_MARK 0x5060000000b8803eULL
+#define LINK_STEP_ENDS 128UL
+
+static inline void link_mark_step(unsigned long code)
+{
+	__asm__ volatile(".quad %P0" : : "i"(LINK_STEP_MARK), "a"(code) : "cc", "memory");
+}
+
 /* The CPUID brand string, by which the guest binary knows where it is. */
 #define LINK_CPU_BRAND "perfidy guest"
 

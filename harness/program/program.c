@@ -66,14 +66,16 @@ void program_tidy(struct program *program)
 
 	for (unsigned int i = program->count; i--;) {
 		if (!program->steps[i].race)
-			program->steps[i].at = 0;
+			step_leave_race(&program->steps[i]);
+		else if (!*program->steps[i].switch_point)
+			program->steps[i].switch_skip = 0;
 		if (step_problem(&program->steps[i]))
 			program_remove(program, i, 1);
 	}
 	for (unsigned int first = 0, end; first < program->count; first = end) {
 		end = distinct_end(program, first);
 		if (end == first + 1) {
-			program->steps[first].race = program->steps[first].at = 0;
+			step_leave_race(&program->steps[first]);
 			continue;
 		}
 		blocks++;

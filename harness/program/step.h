@@ -192,6 +192,10 @@ struct step {
 	int32_t expect_word;
 	int64_t expect;
 
+	/* In a race: the kernel instruction at which it is held. Only the host sees these. */
+	char switch_point[MAX_TEXT];
+	int64_t switch_skip;
+
 	struct event_attr attr;
 	char text[MAX_TEXT];
 	union {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/program/attr.h"
+#include "harness/program/location.h"
 #include "harness/program/target.h"
 #include "harness/program/wire.h"
 
@@ -22,6 +23,12 @@ static const struct name answer_names[] = {
 static const struct field common_fields[] = {
 	{ .name = "fail", .kind = FIELD_NUMBER, STORED_IN(fail), .max = 100 },
 	{ .name = "at", .kind = FIELD_NUMBER, STORED_IN(at), .max = 100000000, .untitled = true },
+	{ .name = "switch", .kind = FIELD_TEXT, STORED_IN(switch_point), .untitled = true },
+	{ .name = "switch_skip",
+	  .kind = FIELD_NUMBER,
+	  STORED_IN(switch_skip),
+	  .max = 100000,
+	  .untitled = true },
 	{ .name = "expect",
 	  .kind = FIELD_NUMBER,
 	  STORED_IN(expect),
@@ -76,6 +83,18 @@ struct step step_new(enum op op, int actor)
 	for (unsigned int i = 0; (field = op_field(op, i)); i++)
 		field_clear(field, &step);
 	return step;
+}
+
+void step_clear_switch(struct step *step)
+{
+	memset(step->switch_point, 0, sizeof(step->switch_point));
+	step->switch_skip = 0;
+}
+
+void step_leave_race(struct step *step)
+{
+	step->race = step->at = 0;
+	step_clear_switch(step);
 }
 
 static const char *attr_problem(const struct step *step)
@@ -135,6 +154,13 @@ const char *step_problem(const struct step *step)
 		return "the executor performs this operation: leave out the actor";
 	if (step->at && !step->race)
 		return "at= belongs inside a race block";
+	if (*step->switch_point && !step->race)
+		return "switch= belongs inside a race block";
+	if (*step->switch_point && !location_is_valid(step->switch_point))
+		return "switch= takes a kernel function and an offset, as in "
+		       "\"perf_mmap_close+0x4a\"";
+	if (step->switch_skip && !*step->switch_point)
+		return "switch_skip= belongs with switch=";
 	if (step->fail && ops[step->op].no_fail)
 		return "fail= does not apply to this operation";
 	if (step->race && step->op == OP_FORK && step->fork_kind == FORK_VFORK)

@@ -13,6 +13,9 @@ const struct field *step_field(const struct step *step, const char *name);
 /* A step with each field at its fallback. */
 struct step step_new(enum op op, int actor);
 
+void step_clear_switch(struct step *step);
+void step_leave_race(struct step *step);
+
 /* Whether a number in its expect= is one of the words that it fills in, and not its result. */
 bool step_gives_words(const struct step *step);
 

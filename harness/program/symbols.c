@@ -1,7 +1,11 @@
 #include "harness/program/symbols.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "harness/program/location.h"
 
 static int compare_addresses(const void *left, const void *right)
 {
@@ -82,4 +86,23 @@ uint64_t symbols_size(const struct symbols *symbols, const char *name)
 	const struct symbol *last_alias = symbols_at(symbols, symbols_address(symbols, name));
 
 	return last_alias ? last_alias[1].address - last_alias->address : 0;
+}
+
+uint64_t symbols_locate(const struct symbols *symbols, const char *location)
+{
+	AUTO_FREE char *name = xmemdup(location, location_name_length(location));
+	uint64_t offset = location_offset(location);
+
+	return offset < symbols_size(symbols, name) ? symbols_address(symbols, name) + offset : 0;
+}
+
+bool symbols_name_location(const struct symbols *symbols, uint64_t address, char *location,
+			   size_t size)
+{
+	const struct symbol *symbol = symbols_at(symbols, address);
+
+	return symbol &&
+	       (size_t)snprintf(location, size, "%s+0x%" PRIx64, symbol->name,
+				address - symbol->address) < size &&
+	       symbols_locate(symbols, location) == address;
 }

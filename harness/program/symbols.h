@@ -29,4 +29,11 @@ uint64_t symbols_size(const struct symbols *symbols, const char *name);
 /* The symbol that holds @address, or NULL outside the kernel image's text. */
 const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address);
 
+/* Of a valid text of location.h; 0 if there is no such function, or it is not that long. */
+uint64_t symbols_locate(const struct symbols *symbols, const char *location);
+
+/* The reverse. False if the text would not fit, or would name another function of that name. */
+bool symbols_name_location(const struct symbols *symbols, uint64_t address, char *location,
+			   size_t size);
+
 #endif

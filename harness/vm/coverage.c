@@ -114,6 +114,24 @@ void coverage_choose(struct plugin_shared *shared, const struct symbols *symbols
 		log_note("this kernel has more perf and probe code than coverage can watch");
 }
 
+void coverage_choose_locks(struct plugin_shared *shared, const struct symbols *symbols)
+{
+	/* clang-format off */
+	static const char *const names[] = {
+		"_raw_spin_lock", "_raw_spin_lock_irq", "_raw_spin_lock_irqsave", "do_raw_spin_lock",
+		"_raw_read_lock", "_raw_write_lock", "mutex_lock", "mutex_trylock", "__mutex_lock",
+		"mutex_lock_interruptible", "mutex_lock_killable", "down_read", "down_read_killable",
+		"down_write", "down_write_killable",
+	};
+	/* clang-format on */
+
+	_Static_assert(ARRAY_SIZE(names) <= LOCK_LIMIT, "too many lock functions");
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		shared->locks[i] = (struct text_range){ symbols_address(symbols, names[i]),
+							symbols_size(symbols, names[i]) };
+	shared->lock_count = ARRAY_SIZE(names);
+}
+
 void coverage_add_sites(struct plugin_shared *shared, const struct link *link)
 {
 	const volatile struct link *untrusted = link;

@@ -38,7 +38,14 @@ struct vm {
 	char *console;
 	uint32_t *edges;
 	bool marks_run[VM_MARK_LIMIT];
+	struct switch_point switches[VM_STEP_LIMIT];
 };
+
+static void clear_switches(struct vm *vm)
+{
+	for (int step = 0; step < VM_STEP_LIMIT; step++)
+		vm->qemu.shared->switches[step] = (struct switch_point){ NO_PLACE };
+}
 
 static int find_snapshot(struct vm *vm)
 {
@@ -74,6 +81,7 @@ static void prepare_coverage(struct vm *vm)
 	bool has_kcov = symbols_address(&facts->symbols, KCOV_SYMBOL);
 
 	coverage_choose(vm->qemu.shared, &facts->symbols, guest_is_late(facts));
+	coverage_choose_locks(vm->qemu.shared, &facts->symbols);
 	facts_free(facts);
 	if (options->accel != ACCEL_EXACT && !options->standalone && !options->ignores_coverage &&
 	    !has_kcov)
@@ -108,6 +116,7 @@ int vm_open(const struct vm_options *options, struct vm **opened)
 	for (size_t i = 0; i < options->mark_count; i++)
 		vm->qemu.shared->marks[i] = options->marks[i];
 	prepare_coverage(vm);
+	clear_switches(vm);
 	*opened = vm;
 	return 0;
 }
@@ -199,6 +208,7 @@ int vm_restore(struct vm *vm)
 	uint64_t hash;
 
 	vm->ready = false;
+	clear_switches(vm);
 	error = error ?: qemu_continue(&vm->qemu);
 	if (error)
 		return error;
@@ -225,6 +235,9 @@ static void collect(struct vm *vm, struct vm_result *result)
 	result->edges = vm->edges;
 	result->edge_count = coverage_take(vm->qemu.shared, vm->edges, &result->coverage_hash);
 	result->marks_run = take_marks(vm);
+	result->race = &vm->qemu.shared->race;
+	result->switches = memcpy(vm->switches, vm->qemu.shared->switches, sizeof(vm->switches));
+	clear_switches(vm);
 	if (result->end == VM_DONE)
 		result->guest_ns = link->guest_ns;
 	/* The host stopped such a guest at a moment of its own, which no replay would repeat. */
@@ -255,6 +268,7 @@ int vm_run(struct vm *vm, const void *request, size_t size, struct vm_result *re
 	link->request_size = size;
 	link->patience_ns = vm->patience_ns;
 	link->reply_size = link->site_count = link->message = 0;
+	vm->qemu.shared->race.count = 0;
 	qemu_answer(&vm->qemu);
 
 	vm->ready = false;
@@ -279,6 +293,17 @@ void vm_set_allowance(struct vm *vm, unsigned int seconds)
 void vm_set_turn_length(struct vm *vm, uint32_t instructions)
 {
 	vm->qemu.shared->turn_length = instructions;
+}
+
+void vm_set_switch(struct vm *vm, unsigned int step, uint64_t address, uint32_t skip)
+{
+	vm->qemu.shared->switches[step] =
+		(struct switch_point){ place_of(vm->qemu.shared, address), skip };
+}
+
+bool vm_can_switch(const struct vm *vm)
+{
+	return vm->qemu.shared->can_switch;
 }
 
 const struct vm_identity *vm_identity(const struct vm *vm)

@@ -2,8 +2,7 @@
 #ifndef PERFIDY_VM_VM_H
 #define PERFIDY_VM_VM_H
 
-#include "harness/base/util.h"
-#include "harness/vm/plugin/limits.h"
+#include "harness/vm/plugin/race_log.h"
 
 enum vm_accel {
 	ACCEL_EXACT, /* instruction-counted emulation: deterministic */
@@ -60,6 +59,8 @@ struct vm_result {
 	size_t edge_count;
 	uint64_t coverage_hash; /* of the edges and how often each was taken */
 	const bool *marks_run; /* one for each mark */
+	const struct race_log *race;
+	const struct switch_point *switches; /* one for each step */
 	uint64_t guest_ns; /* guest time that the request took */
 };
 
@@ -90,10 +91,18 @@ void vm_set_allowance(struct vm *vm, unsigned int seconds);
 /* For the coming runs: how long a vCPU runs while another has work. 0 is the usual length. */
 void vm_set_turn_length(struct vm *vm, uint32_t instructions);
 
+/*
+ * For the next run: the step with this number is held in front of the kernel's instruction at
+ * @address, once it has run that @skip times. Only watched code can be held, and only in exact
+ * mode.
+ */
+void vm_set_switch(struct vm *vm, unsigned int step, uint64_t address, uint32_t skip);
+
 const struct vm_identity *vm_identity(const struct vm *vm);
 
 /* After vm_restore(): whether the plugin knows this QEMU well enough to speed it up. */
 bool vm_helps_caches(const struct vm *vm);
+bool vm_can_switch(const struct vm *vm); /* or to hold a step */
 
 /* What the guest reported at boot: untrusted text. */
 const char *vm_facts(const struct vm *vm);

@@ -38,6 +38,16 @@ static void write_head(struct writer *writer)
 			writer,
 			"The test's bound comes from a machine on which an instruction "
 			"takes a nanosecond. At another speed a correct kernel may fail it.");
+	for_each_step(step, failure->program) {
+		if (*step->switch_point)
+			write_paragraph(
+				writer,
+				writer_format(
+					writer,
+					"This is a narrow race, which showed while a CPU stood "
+					"still at %s of Linux %s. An mdelay(40) there widens it.",
+					step->switch_point, failure->release));
+	}
 	if (failure->selftest) {
 		AUTO_FREE char *makefile = text_comment_lines(
 			" * Makefile: ", " *           ",

@@ -206,12 +206,15 @@ static const char *tell_steps(struct writer *writer)
 			continue;
 		text = last ? writer_format(writer, "%s%s; ", text ?: "", last) : text;
 		last = writer_format(
-			writer, "%s%s%s%s%s",
+			writer, "%s%s%s%s%s%s",
 			before && step->race && step->race == before->race ? "meanwhile " : "",
 			step->actor == EXECUTOR ?
 				"" :
 				writer_format(writer, "let %s ", task_noun(writer, step->actor)),
 			phrase_of(writer, step), step->fail ? " with a failing allocation" : "",
+			*step->switch_point ? writer_format(writer, ", with its CPU held up at %s",
+							    step->switch_point) :
+					      "",
 			writer->endings[i] == ENDING_FAILED && i + 1 < writer->step_count ?
 				", which fails" :
 				"");

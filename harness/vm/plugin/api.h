@@ -12,6 +12,7 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 #define NO_REGISTERS 0
+#define READS_AND_WRITES 3
 
 struct qemu_block;
 struct qemu_insn;
@@ -26,11 +27,15 @@ struct qemu_info {
 
 /* Do not use @vcpu: when vCPUs share a thread, QEMU 10 names the one that translated the block. */
 typedef void qemu_exec_callback(unsigned int vcpu, void *data);
+typedef void qemu_memory_callback(unsigned int vcpu, uint32_t info, uint64_t address, void *data);
 
 void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_block *block, qemu_exec_callback *callback,
 					  int flags, void *data);
 void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_insn *insn, qemu_exec_callback *callback,
 					    int flags, void *data);
+void qemu_plugin_register_vcpu_mem_cb(struct qemu_insn *insn, qemu_memory_callback *callback,
+				      int flags, int kinds, void *data);
+_Bool qemu_plugin_mem_is_store(uint32_t info);
 size_t qemu_plugin_tb_n_insns(const struct qemu_block *block);
 uint64_t qemu_plugin_tb_vaddr(const struct qemu_block *block);
 struct qemu_insn *qemu_plugin_tb_get_insn(const struct qemu_block *block, size_t index);

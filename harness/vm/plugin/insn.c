@@ -43,7 +43,7 @@ static int32_t distance_of(const uint8_t *opcode)
 
 struct insn insn_at(const struct qemu_block *block, size_t index)
 {
-	static const uint64_t doorbell = LINK_DOORBELL;
+	uint64_t first_bytes;
 	struct insn insn = { qemu_plugin_tb_get_insn(block, index) };
 	size_t size = MIN(qemu_plugin_insn_size(insn.handle), LONGEST_INSN);
 	uint8_t bytes[2 * LONGEST_INSN] = { 0 };
@@ -52,7 +52,10 @@ struct insn insn_at(const struct qemu_block *block, size_t index)
 	copy_insn_bytes(insn.handle, bytes, size);
 	while (*opcode == 0x2e || *opcode == 0x3e || (*opcode & 0xf0) == 0x40)
 		opcode++; /* hint, NOTRACK and REX prefixes */
-	insn.kind = memcmp(bytes, &doorbell, sizeof(doorbell)) ? kind_of(opcode) : INSN_DOORBELL;
+	memcpy(&first_bytes, bytes, sizeof(first_bytes));
+	insn.kind = first_bytes == LINK_DOORBELL  ? INSN_DOORBELL :
+		    first_bytes == LINK_STEP_MARK ? INSN_STEP_MARK :
+						    kind_of(opcode);
 	insn.address = qemu_plugin_insn_vaddr(insn.handle);
 	insn.next = insn.address + size;
 	if (insn.kind == INSN_BRANCH || insn.kind == INSN_JUMP || insn.kind == INSN_CALL)

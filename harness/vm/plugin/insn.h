@@ -15,6 +15,7 @@ enum insn_kind {
 	INSN_MAY_FLUSH, /* the TLB, in some other way */
 	INSN_SLOW, /* PAUSE, RDTSC and port I/O leave the translated code */
 	INSN_DOORBELL,
+	INSN_STEP_MARK,
 };
 
 struct insn {

@@ -10,4 +10,10 @@
 /* Single instructions that can be watched, anywhere in the kernel. */
 #define VM_MARK_LIMIT (1U << 16)
 
+#define VM_STEP_LIMIT 128
+#define VM_ACCESS_LIMIT (1U << 17) /* in all the races of a program */
+
+/* A byte's place is its offset in the watched text; any other byte has this one. */
+#define NO_PLACE (VM_EDGE_LIMIT - 1)
+
 #endif

@@ -15,7 +15,9 @@
 
 #include "harness/vm/plugin/calls.h"
 #include "harness/vm/plugin/globals.h"
+#include "harness/vm/plugin/races.h"
 #include "harness/vm/plugin/shared.h"
+#include "harness/vm/plugin/switches.h"
 #include "harness/vm/plugin/turns.h"
 #include "harness/vm/plugin/vcpu.h"
 #include "harness/vm/plugin/work.h"
@@ -51,14 +53,11 @@ static bool follow_branch(uint64_t branch, uint32_t place)
 	return true;
 }
 
-static void on_block(unsigned int vcpu, void *data)
+static inline void count_arrival(uint32_t place, bool starts_function)
 {
-	uint32_t place = (uintptr_t)data % VM_EDGE_LIMIT;
 	uint64_t branch = counter_take(&last_branch);
-
-	(void)vcpu;
 	__builtin_prefetch(&shared->hits[place] + 8, 1); /* near this block's branch */
-	if ((uintptr_t)data & FUNCTION_START || branch == INDIRECT_JUMP)
+	if (starts_function || branch == INDIRECT_JUMP)
 		count_edge(shared, place, 1);
 	if (branch == INDIRECT_JUMP)
 		return;
@@ -70,8 +69,27 @@ static void on_block(unsigned int vcpu, void *data)
 	}
 }
 
+/* A callback's data. FUNCTION_START may be added to the place. */
+union block_data {
+	void *pointer;
+	struct block_extent extent;
+};
+
+static void on_block(unsigned int vcpu, void *data)
+{
+	struct block_extent extent = ((union block_data){ data }).extent;
+	bool starts_function = extent.place & FUNCTION_START;
+
+	(void)vcpu;
+	extent.place %= VM_EDGE_LIMIT;
+	count_arrival(extent.place, starts_function);
+	if (__builtin_expect(race_is_on, false))
+		switches_enter_block(extent, (uintptr_t)__builtin_return_address(0));
+}
+
 static void on_doorbell(unsigned int vcpu, void *data)
 {
+	static bool has_rung;
 	char byte = 0;
 	ssize_t done;
 
@@ -79,9 +97,13 @@ static void on_doorbell(unsigned int vcpu, void *data)
 	counter_take(&last_branch);
 	interrupted_branch = 0;
 	/* Not earlier: during the boot, the kernel's own mappings still change. */
-	if (may_help_caches)
-		shared->helps_caches = vcpus_find();
-	may_help_caches = false;
+	if (!has_rung) {
+		shared->helps_caches = may_help_caches && vcpus_find();
+		switches_install(shared);
+	}
+	has_rung = true;
+	switches_release();
+	races_reset();
 	work_publish();
 	if (write(doorbell, &byte, 1) != 1)
 		_exit(1);
@@ -107,16 +129,19 @@ static uint64_t decode_branch(const struct insn *insn)
 static void watch_edges(struct qemu_block *block, const struct insn *last, uint32_t place)
 {
 	bool starts_function = shared->function_starts[place / 8] & BIT(place % 8);
-	uintptr_t data = place | (starts_function ? FUNCTION_START : 0);
+	const struct insn first = insn_at(block, 0);
+	union block_data data = { .extent = { place | (starts_function ? FUNCTION_START : 0),
+					      last->next - first.address,
+					      first.next - first.address } };
 	uint64_t branch = decode_branch(last);
 
-	qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, NO_REGISTERS, (void *)data);
+	qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, NO_REGISTERS, data.pointer);
 	/* on_block() has just cleared last_branch, so an addition sets it. */
 	if (branch)
 		counter_add_at_insn(&last_branch, last->handle, branch);
 }
 
-static void watch_doorbell(struct qemu_block *block, size_t count)
+static void watch_user_code(struct qemu_block *block, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		struct insn insn = insn_at(block, i);
@@ -124,6 +149,8 @@ static void watch_doorbell(struct qemu_block *block, size_t count)
 		if (insn.kind == INSN_DOORBELL)
 			qemu_plugin_register_vcpu_insn_exec_cb(insn.handle, on_doorbell,
 							       NO_REGISTERS, NULL);
+		else if (insn.kind == INSN_STEP_MARK)
+			races_watch_mark(&insn);
 	}
 }
 
@@ -161,9 +188,10 @@ static void on_translate(struct qemu_block *block)
 	if (place != NO_PLACE)
 		watch_edges(block, &last, place);
 	else if ((int64_t)address > 0)
-		watch_doorbell(block, count);
+		watch_user_code(block, count);
 	if (marks_below(shared, address) < marks_below(shared, last.next))
 		watch_marks(block, count);
+	races_watch(block, count);
 	globals_watch(block, &last);
 	calls_watch(block, &last);
 }
@@ -188,6 +216,7 @@ EXPORTED int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int 
 	versions_install(
 		id, info,
 		(struct translation_hooks){ .translate = on_translate, .flush = on_flush });
+	races_install(shared, info->vcpus);
 	turns_install(shared, info->vcpus);
 	return 0;
 }

@@ -2,10 +2,10 @@
 #ifndef PERFIDY_VM_PLUGIN_SHARED_H
 #define PERFIDY_VM_PLUGIN_SHARED_H
 
-#include "harness/base/util.h"
-#include "harness/vm/plugin/limits.h"
+#include "harness/vm/plugin/race_log.h"
 
 #define RANGE_LIMIT 4096
+#define LOCK_LIMIT 32
 
 /* The environment variable that tells the plugin QEMU's version, before QEMU can. */
 #define PLUGIN_QEMU_VERSION "PERFIDY_QEMU_VERSION"
@@ -24,13 +24,18 @@ struct plugin_shared {
 	uint8_t function_starts[VM_EDGE_LIMIT / 8]; /* a bit for each place */
 	uint32_t mark_count;
 	uint64_t marks[VM_MARK_LIMIT]; /* addresses of instructions, rising */
+	uint32_t lock_count;
+	struct text_range
+		locks[LOCK_LIMIT]; /* the functions that take locks; they have no places */
 
 	/* Set while the guest waits at the doorbell. */
 	uint32_t turn_length; /* see vm_set_turn_length() */
+	struct switch_point switches[VM_STEP_LIMIT]; /* the plugin uses them up */
 
 	/* Set by the plugin. */
 	char inexact[160]; /* once QEMU has started: why it cannot be made exact, or empty */
 	bool helps_caches; /* once the guest has rung: globals.c and calls.c are at work */
+	bool can_switch; /* likewise, for switches.c */
 
 	/* Counted by the plugin; perfidy clears them while the guest waits at the doorbell. */
 	uint64_t work; /* instructions, with a surcharge on those that are slow to emulate */
@@ -38,9 +43,8 @@ struct plugin_shared {
 	uint32_t edges[VM_EDGE_LIMIT]; /* those with hits */
 	uint32_t hits[VM_EDGE_LIMIT];
 	bool marks_run[VM_MARK_LIMIT];
+	struct race_log race;
 };
-
-#define NO_PLACE (VM_EDGE_LIMIT - 1)
 
 static inline uint32_t place_of(const struct plugin_shared *shared, uint64_t address)
 {

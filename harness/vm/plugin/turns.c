@@ -17,6 +17,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "harness/vm/plugin/races.h"
+#include "harness/vm/plugin/switches.h"
 #include "harness/vm/plugin/versions.h"
 
 #define GUEST_CLOCK 1 /* QEMU_CLOCK_VIRTUAL */
@@ -39,6 +41,7 @@ WEAK void qemu_mutex_lock_impl(void *mutex, const char *file, int line);
 WEAK void rcu_add_force_rcu_notifier(struct notifier *notifier);
 WEAK void rcu_remove_force_rcu_notifier(struct notifier *notifier);
 WEAK int64_t icount_get(void);
+WEAK int64_t icount_get_raw(void);
 WEAK bool runstate_is_running(void);
 WEAK bool cpu_is_stopped(void *cpu);
 WEAK bool cpu_thread_is_idle(void *cpu);
@@ -55,8 +58,10 @@ WEAK void timer_del(void *timer);
 static struct plugin_shared *shared;
 static struct bql bql;
 static int vcpu_count;
-static uint64_t turn_timer[512]; /* a QEMUTimer, which may use the first half */
-static int64_t turn_start; /* 0 while the timer is off */
+/* QEMUTimers, which may use the first half. Each time is 0 while its timer is off. */
+#define TIMER_WORDS 512
+static uint64_t turn_timer[TIMER_WORDS], hold_timer[TIMER_WORDS];
+static int64_t turn_start, hold_end;
 
 /* -1 if the machine is about to stop. */
 static int busy_vcpus(void)
@@ -91,6 +96,20 @@ static void limit_turn(bool contended)
 		timer_del(turn_timer);
 }
 
+static void follow_race(void)
+{
+	int64_t now = qemu_clock_get_ns(GUEST_CLOCK), end = switches_update(now, icount_get_raw());
+
+	races_note_time(now);
+	if (end == hold_end)
+		return;
+	hold_end = end;
+	if (end)
+		timer_mod(hold_timer, end);
+	else
+		timer_del(hold_timer);
+}
+
 static void skip_idle_time(void)
 {
 	limit_turn(false);
@@ -99,18 +118,21 @@ static void skip_idle_time(void)
 		qtest_allowed = false;
 		icount_start_warp_timer();
 		qemu_clock_run_timers(GUEST_CLOCK);
+		follow_race();
 	}
 }
 
 static void between_turns(void)
 {
 	/* A lone vCPU that spins comes here every few instructions, with nothing to do. */
-	if (qtest_allowed && !turn_start && busy_vcpus() == 1 && !qemu_clock_expired(GUEST_CLOCK))
+	if (qtest_allowed && !turn_start && !race_is_on && busy_vcpus() == 1 &&
+	    !qemu_clock_expired(GUEST_CLOCK))
 		return;
 
 	bql.lock(__FILE__, __LINE__);
 	if (runstate_is_running()) {
 		qemu_clock_run_timers(GUEST_CLOCK);
+		follow_race();
 		if (!busy_vcpus())
 			skip_idle_time();
 		limit_turn(busy_vcpus() > 1);
@@ -126,13 +148,13 @@ static bool give_up(const char *reason, const char *name)
 	return false;
 }
 
-static bool init_turn_timer(void)
+static bool init_timer(uint64_t *timer)
 {
-	const size_t half = ARRAY_SIZE(turn_timer) / 2;
+	const size_t half = TIMER_WORDS / 2;
 
-	memset(turn_timer + half, 0xff, sizeof(turn_timer) / 2);
-	timer_init_full(turn_timer, NULL, GUEST_CLOCK, 1, 0, end_turn, NULL);
-	return turn_timer[half] == UINT64_MAX;
+	memset(timer + half, 0xff, half * sizeof(*timer));
+	timer_init_full(timer, NULL, GUEST_CLOCK, 1, 0, end_turn, NULL);
+	return timer[half] == UINT64_MAX;
 }
 
 static void ignore_rcu(struct notifier *notifier, void *data)
@@ -161,7 +183,7 @@ static bool take_over(void)
 {
 	if (qemu_clock_get_ns(GUEST_CLOCK) != icount_get())
 		return give_up("it numbers its clocks in an unknown way", "");
-	if (!init_turn_timer())
+	if (!init_timer(turn_timer) || !init_timer(hold_timer))
 		return give_up("it has an unknown layout of ", "QEMUTimer");
 	if (!remove_rcu_notifier())
 		return give_up("it has an unknown list of ", "RCU notifiers");
@@ -199,6 +221,7 @@ static bool has_exports(void)
 		EXPORT(rcu_add_force_rcu_notifier),
 		EXPORT(rcu_remove_force_rcu_notifier),
 		EXPORT(icount_get),
+		EXPORT(icount_get_raw),
 		EXPORT(runstate_is_running),
 		EXPORT(cpu_is_stopped),
 		EXPORT(cpu_thread_is_idle),

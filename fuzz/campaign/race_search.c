@@ -1,0 +1,172 @@
+#include "fuzz/campaign/race_search.h"
+
+#include <stdlib.h>
+
+#include "harness/base/map.h"
+#include "harness/conflicts.h"
+
+#define MOST_AIMS 10 /* for one program */
+#define SECOND_SWITCH_PERCENT 8 /* of the runs in which a step was held */
+
+/* A hold that makes the rival wait for a lock has shown no new order, and counts this often. */
+#define BLOCKED_TRIES 4
+
+struct aim {
+	struct conflict conflict;
+	uint64_t rank; /* the lowest is tried first */
+};
+
+struct race_search {
+	struct rng rng;
+	struct map pair_tries, place_tries;
+
+	struct program program;
+	struct aim *aims; /* for that program; the best is last */
+	size_t aim_count;
+	unsigned int aims_left;
+
+	/* The run that was handed out last, until it is observed. */
+	bool is_running;
+	struct conflict running;
+
+	/* One in which the rival has a switch point too, and so lets the first step go on. */
+	bool has_second;
+	struct conflict second;
+	struct program second_program;
+};
+
+struct race_search *race_search_new(uint64_t seed)
+{
+	struct race_search *search = xzalloc(sizeof(*search));
+
+	search->rng.state = seed;
+	return search;
+}
+
+void race_search_free(struct race_search *search)
+{
+	if (!search)
+		return;
+	map_free(&search->pair_tries);
+	map_free(&search->place_tries);
+	free(search->aims);
+	free(search);
+}
+
+static uint64_t pair_of(const struct conflict *conflict)
+{
+	return (uint64_t)conflict->place * VM_EDGE_LIMIT + conflict->rival_place;
+}
+
+static uint64_t tries_of(const struct race_search *search, const struct conflict *conflict)
+{
+	return map_get(&search->pair_tries, pair_of(conflict)) * 8 +
+	       map_get(&search->place_tries, conflict->place);
+}
+
+static int compare_aims(const void *left, const void *right)
+{
+	const struct aim *a = left, *b = right;
+
+	return (a->rank < b->rank) - (a->rank > b->rank);
+}
+
+static void plan_aims(struct race_search *search, const struct conflict *conflicts, size_t count)
+{
+	search->aims = xreallocarray(search->aims, count, sizeof(*search->aims));
+	search->aim_count = count;
+	search->aims_left = MOST_AIMS;
+	for (size_t i = 0; i < count; i++)
+		search->aims[i] =
+			(struct aim){ conflicts[i], tries_of(search, &conflicts[i]) << 40 |
+							    rng_below(&search->rng, BIT(20)) << 20 |
+							    i };
+	qsort(search->aims, count, sizeof(*search->aims), compare_aims);
+}
+
+static void plan_second(struct race_search *search, const struct program *program,
+			const struct conflict *conflicts, size_t count)
+{
+	const struct step *held = &program->steps[search->running.step];
+	unsigned int seen = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct step *step = &program->steps[conflicts[i].step];
+
+		if (step != held && step->race == held->race && !rng_below(&search->rng, ++seen))
+			search->second = conflicts[i];
+	}
+	search->has_second = seen;
+	program_copy(&search->second_program, program);
+}
+
+void race_search_observe(struct race_search *search, const struct program *program,
+			 const struct outcome *outcome, bool is_promising)
+{
+	bool was_aimed = search->is_running;
+	AUTO_FREE struct conflict *conflicts = NULL;
+	size_t count;
+
+	search->is_running = false;
+	if (was_aimed) {
+		enum switch_outcome result = outcome->switches[search->running.step].outcome;
+
+		if (result == SWITCH_BLOCKED)
+			*map_at(&search->place_tries, search->running.place) += BLOCKED_TRIES - 1;
+		if (result != SWITCH_HELD || !rng_percent(&search->rng, SECOND_SWITCH_PERCENT))
+			return;
+	}
+	if (!is_promising || !outcome->race->count)
+		return;
+	conflicts = conflicts_find(program, outcome, &count);
+	if (was_aimed) {
+		plan_second(search, program, conflicts, count);
+	} else if (count) {
+		program_copy(&search->program, program);
+		plan_aims(search, conflicts, count);
+	}
+}
+
+/* A pair may depend on more of the program than its two places, so old ones get further tries. */
+static bool is_worth_a_run(struct race_search *search, const struct conflict *conflict)
+{
+	uint64_t tries = map_get(&search->pair_tries, pair_of(conflict));
+
+	return !tries || (search->aims_left > MOST_AIMS - 2 && !rng_below(&search->rng, tries + 1));
+}
+
+bool race_search_next(struct race_search *search, const struct harness *harness,
+		      struct program *program)
+{
+	if (search->has_second) {
+		search->has_second = false;
+		search->running = search->second;
+		program_copy(program, &search->second_program);
+		search->is_running = conflict_aim(&search->second, harness, true, program);
+		if (search->is_running)
+			return true;
+	}
+	while (search->aim_count && search->aims_left) {
+		const struct conflict *conflict = &search->aims[--search->aim_count].conflict;
+
+		if (!is_worth_a_run(search, conflict))
+			continue;
+		program_copy(program, &search->program);
+		if (!conflict_aim(conflict, harness, false, program))
+			continue;
+		/* One run splits all the pairs of its instruction. */
+		for (size_t i = 0; i <= search->aim_count; i++) {
+			const struct conflict *other = &search->aims[i].conflict;
+
+			if (other->place == conflict->place && other->skip == conflict->skip &&
+			    other->step == conflict->step)
+				++*map_at(&search->pair_tries, pair_of(other));
+		}
+		++*map_at(&search->place_tries, conflict->place);
+		search->aims_left--;
+		search->running = *conflict;
+		search->is_running = true;
+		return true;
+	}
+	return false;
+}
