@@ -1,6 +1,7 @@
 #include "harness/conflicts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness/base/map.h"
 
@@ -8,79 +9,121 @@
 #define RIVAL_MARGIN_NS 20000
 #define LATEST_START_NS 100000000
 
-/* How one step has used one word: the places of its first read and its first write, plus one. */
-union use {
-	uint64_t packed;
-	struct {
-		uint32_t read, write;
-	};
+/* How one step has used one word. Places are one higher here, so that 0 is none. */
+struct use {
+	uint32_t read_place, write_place; /* of the first */
+	uint64_t read_locks, write_locks; /* those that it held every time */
 };
 
 /* Where a step is, by the accesses so far. */
 struct position {
 	struct conflict last; /* its latest watched instruction */
 	bool has_moved;
-	uint32_t written_place; /* if that wrote what a rival uses: the rival's place, plus one */
+	uint64_t locks; /* the shared ones that it holds */
+	uint32_t written_place; /* if it has just written what a rival uses: the rival's place */
 };
 
 struct finder {
 	const struct program *program;
 	const struct race_log *log;
-	struct map uses, passes, listed;
 	struct position positions[MAX_STEPS];
+
+	struct map lockers; /* by word: a step that has locked it, plus one */
+	struct map lock_bits; /* by word, for the locks that several steps take */
+	struct map use_numbers; /* by word and step: an index in the next, plus one */
+	struct use *uses;
+	size_t use_count;
+	struct map passes, listed;
+
 	struct conflict *list;
 	size_t count;
 };
 
-static uint64_t word_key(uint64_t address, unsigned int step)
+static uint64_t word_of(const struct race_access *access)
 {
-	return (address >> 3) * MAX_STEPS + step;
+	return access->address / 8;
 }
 
-static void note_uses(struct finder *finder)
+static void note_lock(struct finder *finder, const struct race_access *access)
 {
-	uint32_t places[MAX_STEPS] = { 0 };
+	uint64_t *locker;
 
-	for (uint32_t i = 0; i < finder->log->count; i++) {
-		const struct race_access *access = &finder->log->accesses[i];
-		uint64_t *packed = map_at(&finder->uses, word_key(access->address, access->step));
-		union use use = { *packed };
-		uint32_t *first = access->is_write ? &use.write : &use.read;
+	if (access->place != PLACE_LOCK || !access->is_write)
+		return;
+	locker = map_at(&finder->lockers, word_of(access));
+	*locker = *locker ?: access->step + 1U;
+	if (*locker != access->step + 1U && finder->lock_bits.count < 64 &&
+	    !map_get(&finder->lock_bits, word_of(access))) {
+		uint64_t bit = BIT(finder->lock_bits.count);
 
-		if (access->place != NO_PLACE)
-			places[access->step] = access->place;
-		*first = *first ?: places[access->step] + 1;
-		*packed = use.packed;
+		*map_at(&finder->lock_bits, word_of(access)) = bit;
 	}
 }
 
-/* The place, plus one, at which a rival's use of the word conflicts with @access; or 0. */
+/* An unlock may have been inlined, so any other write to a lock counts as one. */
+static void follow_locks(struct finder *finder, const struct race_access *access)
+{
+	uint64_t *locks = &finder->positions[access->step].locks;
+	uint64_t bit = access->is_write ? map_get(&finder->lock_bits, word_of(access)) : 0;
+
+	*locks = access->place == PLACE_LOCK ? *locks | bit : *locks & ~bit;
+}
+
+static void note_use(struct finder *finder, const struct race_access *access)
+{
+	struct position *position = &finder->positions[access->step];
+	uint64_t *number = map_at(&finder->use_numbers, word_of(access) * MAX_STEPS + access->step);
+	struct use *use;
+
+	if (!*number) {
+		*ARRAY_APPEND(finder->uses, finder->use_count) =
+			(struct use){ .read_locks = UINT64_MAX, .write_locks = UINT64_MAX };
+		*number = finder->use_count;
+	}
+	use = &finder->uses[*number - 1];
+	if (access->place < NO_PLACE)
+		position->last.place = access->place;
+	if (access->is_write) {
+		use->write_place = use->write_place ?: position->last.place + 1;
+		use->write_locks &= position->locks;
+	} else {
+		use->read_place = use->read_place ?: position->last.place + 1;
+		use->read_locks &= position->locks;
+	}
+	follow_locks(finder, access);
+}
+
+/* Where a rival uses the word against @access, with no lock to keep the two apart; or 0. */
 static uint32_t find_rival(const struct finder *finder, const struct race_access *access)
 {
 	const struct program *program = finder->program;
+	uint64_t locks = finder->positions[access->step].locks;
 	int race = program->steps[access->step].race;
 	unsigned int step = access->step;
 
 	while (step && program->steps[step - 1].race == race)
 		step--;
 	for (; step < program->count && program->steps[step].race == race; step++) {
-		union use use;
+		uint64_t number =
+			step == access->step ?
+				0 :
+				map_get(&finder->use_numbers, word_of(access) * MAX_STEPS + step);
+		const struct use *use = number ? &finder->uses[number - 1] : NULL;
 
-		if (step == access->step)
-			continue;
-		use.packed = map_get(&finder->uses, word_key(access->address, step));
-		if (use.write || (use.read && access->is_write))
-			return use.write ?: use.read;
+		if (use && use->write_place && !(use->write_locks & locks))
+			return use->write_place;
+		if (use && use->read_place && access->is_write && !(use->read_locks & locks))
+			return use->read_place;
 	}
 	return 0;
 }
 
 /* A loop meets the same word at the same place again and again, and the first time must do. */
 static bool list(struct finder *finder, const struct position *position, uint32_t rival,
-		 uint64_t address)
+		 uint64_t word)
 {
 	struct conflict conflict = position->last;
-	uint64_t key = word_key(address, conflict.step) * 0x9e3779b97f4a7c15 + conflict.place;
+	uint64_t key = (word * MAX_STEPS + conflict.step) * 0x9e3779b97f4a7c15 + conflict.place;
 
 	if ((*map_at(&finder->listed, key))++)
 		return false;
@@ -89,14 +132,14 @@ static bool list(struct finder *finder, const struct position *position, uint32_
 	return true;
 }
 
-static void follow(struct finder *finder, const struct race_access *access)
+static void note_conflict(struct finder *finder, const struct race_access *access)
 {
 	struct position *position = &finder->positions[access->step];
-	uint32_t rival = find_rival(finder, access);
+	uint32_t rival = access->place == PLACE_UNLOCK ? 0 : find_rival(finder, access);
+	bool is_watched = access->place < NO_PLACE;
 
 	/* One instruction may make several accesses. */
-	if (access->place != NO_PLACE &&
-	    (!position->has_moved || access->place != position->last.place)) {
+	if (is_watched && (!position->has_moved || access->place != position->last.place)) {
 		position->has_moved = true;
 		position->last = (struct conflict){
 			.step = access->step,
@@ -109,9 +152,24 @@ static void follow(struct finder *finder, const struct race_access *access)
 			list(finder, position, position->written_place, 0);
 		position->written_place = 0;
 	}
-	if (rival && position->has_moved && list(finder, position, rival, access->address) &&
-	    access->is_write && access->place != NO_PLACE)
+	if (rival && position->has_moved && list(finder, position, rival, word_of(access)) &&
+	    access->is_write && is_watched)
 		position->written_place = rival;
+	follow_locks(finder, access);
+}
+
+static void for_each_access(struct finder *finder,
+			    void (*visit)(struct finder *finder, const struct race_access *access))
+{
+	memset(finder->positions, 0, sizeof(finder->positions));
+	for (uint32_t i = 0; i < finder->log->count; i++) {
+		const struct race_access *access = &finder->log->accesses[i];
+
+		/* The guest says which step it is in. */
+		if (access->step < finder->program->count &&
+		    finder->program->steps[access->step].race)
+			visit(finder, access);
+	}
 }
 
 struct conflict *conflicts_find(const struct program *program, const struct outcome *outcome,
@@ -119,15 +177,13 @@ struct conflict *conflicts_find(const struct program *program, const struct outc
 {
 	struct finder finder = { program, outcome->race };
 
-	note_uses(&finder);
-	for (uint32_t i = 0; i < finder.log->count; i++) {
-		const struct race_access *access = &finder.log->accesses[i];
-
-		/* The guest says which step it is in. */
-		if (access->step < program->count && program->steps[access->step].race)
-			follow(&finder, access);
-	}
-	map_free(&finder.uses);
+	for_each_access(&finder, note_lock);
+	for_each_access(&finder, note_use);
+	for_each_access(&finder, note_conflict);
+	map_free(&finder.lockers);
+	map_free(&finder.lock_bits);
+	map_free(&finder.use_numbers);
+	free(finder.uses);
 	map_free(&finder.passes);
 	map_free(&finder.listed);
 	*count = finder.count;

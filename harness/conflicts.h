@@ -6,7 +6,8 @@
 
 /*
  * An instruction at which a step touched memory that another step of its race touched too, one of
- * them writing; or the one after such a write. Taking a lock counts for the call that leads to it.
+ * them writing, and with no lock in common; or the one after such a write. Taking a lock is such an
+ * access, and counts for the call that leads to it.
  */
 struct conflict {
 	unsigned int step;

@@ -13,6 +13,9 @@
 
 #define SECONDS_PER_LOOKUP 4
 
+/* After a held step's last rival has started: enough for an RCU grace period and its callbacks. */
+#define HOLD_NS 40000000
+
 _Static_assert(MAX_STEPS == VM_STEP_LIMIT, "the plugin must know every step");
 
 struct harness {
@@ -117,6 +120,22 @@ static unsigned int lookup_seconds(const struct program *program)
 	return SECONDS_PER_LOOKUP * lookups;
 }
 
+static void set_switches(const struct harness *harness, const struct program *program)
+{
+	for_each_step(step, program) {
+		int32_t last_start = step->at;
+
+		if (!*step->switch_point)
+			continue;
+		for_each_step(rival, program)
+			last_start =
+				rival->race == step->race ? MAX(last_start, rival->at) : last_start;
+		vm_set_switch(harness->vm, step - program->steps,
+			      symbols_locate(&harness->facts->symbols, step->switch_point),
+			      step->switch_skip, last_start - step->at + HOLD_NS);
+	}
+}
+
 static int execute(struct harness *harness, const struct program *program,
 		   const struct run_options *options, struct vm_result *result)
 {
@@ -137,12 +156,7 @@ static int execute(struct harness *harness, const struct program *program,
 		(struct epoch_entry){ program_text(program), options->settle, options->timing };
 	vm_set_allowance(harness->vm, lookup_seconds(program));
 	vm_set_turn_length(harness->vm, turn_length(options->timing));
-	for_each_step(step, program) {
-		if (*step->switch_point)
-			vm_set_switch(harness->vm, step - program->steps,
-				      symbols_locate(&harness->facts->symbols, step->switch_point),
-				      step->switch_skip);
-	}
+	set_switches(harness, program);
 	error = vm_run(harness->vm, request, size, result);
 	vm_set_turn_length(harness->vm, 0);
 	return error;

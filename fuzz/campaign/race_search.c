@@ -5,7 +5,7 @@
 #include "harness/base/map.h"
 #include "harness/conflicts.h"
 
-#define MOST_AIMS 10 /* for one program */
+#define MOST_AIMS 20 /* for one program */
 #define SECOND_SWITCH_PERCENT 8 /* of the runs in which a step was held */
 
 /* A hold that makes the rival wait for a lock has shown no new order, and counts this often. */
@@ -71,17 +71,15 @@ static int compare_aims(const void *left, const void *right)
 	return (a->rank < b->rank) - (a->rank > b->rank);
 }
 
-static void plan_aims(struct race_search *search, const struct conflict *conflicts, size_t count)
+static void add_aims(struct race_search *search, const struct conflict *conflicts, size_t count)
 {
-	search->aims = xreallocarray(search->aims, count, sizeof(*search->aims));
-	search->aim_count = count;
-	search->aims_left = MOST_AIMS;
+	search->aims =
+		xreallocarray(search->aims, search->aim_count + count + 1, sizeof(*search->aims));
 	for (size_t i = 0; i < count; i++)
-		search->aims[i] =
+		search->aims[search->aim_count++] =
 			(struct aim){ conflicts[i], tries_of(search, &conflicts[i]) << 40 |
-							    rng_below(&search->rng, BIT(20)) << 20 |
-							    i };
-	qsort(search->aims, count, sizeof(*search->aims), compare_aims);
+							    rng_below(&search->rng, BIT(40)) };
+	qsort(search->aims, search->aim_count, sizeof(*search->aims), compare_aims);
 }
 
 static void plan_second(struct race_search *search, const struct program *program,
@@ -103,28 +101,26 @@ static void plan_second(struct race_search *search, const struct program *progra
 void race_search_observe(struct race_search *search, const struct program *program,
 			 const struct outcome *outcome, bool is_promising)
 {
+	enum switch_outcome result = outcome->switches[search->running.step].outcome;
 	bool was_aimed = search->is_running;
 	AUTO_FREE struct conflict *conflicts = NULL;
 	size_t count;
 
 	search->is_running = false;
-	if (was_aimed) {
-		enum switch_outcome result = outcome->switches[search->running.step].outcome;
-
-		if (result == SWITCH_BLOCKED)
-			*map_at(&search->place_tries, search->running.place) += BLOCKED_TRIES - 1;
-		if (result != SWITCH_HELD || !rng_percent(&search->rng, SECOND_SWITCH_PERCENT))
-			return;
-	}
+	if (was_aimed && result == SWITCH_BLOCKED)
+		*map_at(&search->place_tries, search->running.place) += BLOCKED_TRIES - 1;
 	if (!is_promising || !outcome->race->count)
 		return;
-	conflicts = conflicts_find(program, outcome, &count);
-	if (was_aimed) {
-		plan_second(search, program, conflicts, count);
-	} else if (count) {
+	if (!was_aimed) {
 		program_copy(&search->program, program);
-		plan_aims(search, conflicts, count);
+		search->aim_count = 0;
+		search->aims_left = MOST_AIMS;
 	}
+	/* Another order takes other paths, with conflicts of their own. */
+	conflicts = conflicts_find(program, outcome, &count);
+	add_aims(search, conflicts, count);
+	if (was_aimed && result == SWITCH_HELD && rng_percent(&search->rng, SECOND_SWITCH_PERCENT))
+		plan_second(search, program, conflicts, count);
 }
 
 /* A pair may depend on more of the program than its two places, so old ones get further tries. */

@@ -116,20 +116,43 @@ void coverage_choose(struct plugin_shared *shared, const struct symbols *symbols
 
 void coverage_choose_locks(struct plugin_shared *shared, const struct symbols *symbols)
 {
-	/* clang-format off */
-	static const char *const names[] = {
-		"_raw_spin_lock", "_raw_spin_lock_irq", "_raw_spin_lock_irqsave", "do_raw_spin_lock",
-		"_raw_read_lock", "_raw_write_lock", "mutex_lock", "mutex_trylock", "__mutex_lock",
-		"mutex_lock_interruptible", "mutex_lock_killable", "down_read", "down_read_killable",
-		"down_write", "down_write_killable",
+	/* Which of these does the work depends on the kernel's lock debugging. */
+	static const struct {
+		const char *name;
+		uint32_t place;
+	} functions[] = {
+		{ "_raw_spin_lock", PLACE_LOCK },
+		{ "_raw_spin_lock_irq", PLACE_LOCK },
+		{ "_raw_spin_lock_irqsave", PLACE_LOCK },
+		{ "do_raw_spin_lock", PLACE_LOCK },
+		{ "mutex_lock", PLACE_LOCK },
+		{ "mutex_lock_interruptible", PLACE_LOCK },
+		{ "mutex_lock_killable", PLACE_LOCK },
+		{ "mutex_lock_nested", PLACE_LOCK },
+		{ "_mutex_lock_killable", PLACE_LOCK },
+		{ "mutex_lock_interruptible_nested", PLACE_LOCK },
+		{ "__mutex_trylock_common", PLACE_LOCK },
+		{ "down_write", PLACE_LOCK },
+		{ "down_write_killable", PLACE_LOCK },
+		{ "down_read", PLACE_SHARED_LOCK },
+		{ "down_read_killable", PLACE_SHARED_LOCK },
+		{ "mutex_trylock", PLACE_SHARED_LOCK },
+		{ "_raw_spin_unlock", PLACE_UNLOCK },
+		{ "_raw_spin_unlock_irq", PLACE_UNLOCK },
+		{ "_raw_spin_unlock_irqrestore", PLACE_UNLOCK },
+		{ "do_raw_spin_unlock", PLACE_UNLOCK },
+		{ "mutex_unlock", PLACE_UNLOCK },
+		{ "__mutex_unlock_slowpath", PLACE_UNLOCK },
+		{ "up_write", PLACE_UNLOCK },
+		{ "downgrade_write", PLACE_UNLOCK },
 	};
-	/* clang-format on */
 
-	_Static_assert(ARRAY_SIZE(names) <= LOCK_LIMIT, "too many lock functions");
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		shared->locks[i] = (struct text_range){ symbols_address(symbols, names[i]),
-							symbols_size(symbols, names[i]) };
-	shared->lock_count = ARRAY_SIZE(names);
+	_Static_assert(ARRAY_SIZE(functions) <= LOCK_LIMIT, "too many lock functions");
+	for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
+		shared->locks[i] = (struct text_range){ symbols_address(symbols, functions[i].name),
+							symbols_size(symbols, functions[i].name),
+							functions[i].place };
+	shared->lock_count = ARRAY_SIZE(functions);
 }
 
 void coverage_add_sites(struct plugin_shared *shared, const struct link *link)

@@ -295,10 +295,11 @@ void vm_set_turn_length(struct vm *vm, uint32_t instructions)
 	vm->qemu.shared->turn_length = instructions;
 }
 
-void vm_set_switch(struct vm *vm, unsigned int step, uint64_t address, uint32_t skip)
+void vm_set_switch(struct vm *vm, unsigned int step, uint64_t address, uint32_t skip,
+		   uint32_t hold_ns)
 {
 	vm->qemu.shared->switches[step] =
-		(struct switch_point){ place_of(vm->qemu.shared, address), skip };
+		(struct switch_point){ place_of(vm->qemu.shared, address), skip, hold_ns };
 }
 
 bool vm_can_switch(const struct vm *vm)

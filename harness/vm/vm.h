@@ -96,7 +96,8 @@ void vm_set_turn_length(struct vm *vm, uint32_t instructions);
  * @address, once it has run that @skip times. Only watched code can be held, and only in exact
  * mode.
  */
-void vm_set_switch(struct vm *vm, unsigned int step, uint64_t address, uint32_t skip);
+void vm_set_switch(struct vm *vm, unsigned int step, uint64_t address, uint32_t skip,
+		   uint32_t hold_ns);
 
 const struct vm_identity *vm_identity(const struct vm *vm);
 

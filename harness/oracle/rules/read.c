@@ -81,7 +81,7 @@ static struct range expected_lost(const struct reading *reading, const struct ev
 	/* The model has added this block's losses already. */
 	if (reading->sample || in_race(reading->judge->model))
 		return up_to(lost);
-	if (!lost.low || !(reading->event->attr.read_format & PERF_FORMAT_GROUP))
+	if (!lost.high || !(reading->event->attr.read_format & PERF_FORMAT_GROUP))
 		return lost;
 	for_each_child(child, leader) {
 		if (leader->unknown[EVENT_ORIGINAL] || child_ctx(leader, child) != leader->ctx)

@@ -6,6 +6,7 @@
 #include "harness/vm/plugin/versions.h"
 
 #define LONGEST_INSN 15
+#define GS_PREFIX 0x65
 #define REG_FIELD(modrm) ((modrm) >> 3 & 7)
 
 static enum insn_kind kind_of(const uint8_t *opcode)
@@ -56,6 +57,8 @@ struct insn insn_at(const struct qemu_block *block, size_t index)
 	insn.kind = first_bytes == LINK_DOORBELL  ? INSN_DOORBELL :
 		    first_bytes == LINK_STEP_MARK ? INSN_STEP_MARK :
 						    kind_of(opcode);
+	insn.is_private = *opcode == GS_PREFIX || (*opcode & 0xf0) == 0x50 || *opcode == 0x9c ||
+			  *opcode == 0xc3;
 	insn.address = qemu_plugin_insn_vaddr(insn.handle);
 	insn.next = insn.address + size;
 	if (insn.kind == INSN_BRANCH || insn.kind == INSN_JUMP || insn.kind == INSN_CALL)

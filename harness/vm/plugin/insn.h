@@ -2,6 +2,8 @@
 #ifndef PERFIDY_VM_PLUGIN_INSN_H
 #define PERFIDY_VM_PLUGIN_INSN_H
 
+#include <stdbool.h>
+
 #include "harness/vm/plugin/api.h"
 
 enum insn_kind {
@@ -21,6 +23,7 @@ enum insn_kind {
 struct insn {
 	struct qemu_insn *handle;
 	enum insn_kind kind;
+	bool is_private; /* it touches only its own stack, or its CPU's own variables */
 	uint64_t address, next;
 	uint64_t target; /* of a direct branch, jump or call; otherwise 0 */
 };

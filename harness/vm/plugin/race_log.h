@@ -5,9 +5,6 @@
 #include "harness/base/util.h"
 #include "harness/vm/plugin/limits.h"
 
-/* The longest hold: long enough for an RCU grace period, and the callbacks that wait for it. */
-#define VM_HOLD_NS 40000000
-
 enum switch_outcome {
 	SWITCH_MISSED,
 	SWITCH_HELD,
@@ -17,12 +14,20 @@ enum switch_outcome {
 struct switch_point {
 	uint32_t place; /* of an instruction, or NO_PLACE */
 	uint32_t skip; /* how often the step passes it first */
+	uint32_t hold_ns;
 	enum switch_outcome outcome;
 };
 
-/* One by the watched code, or with NO_PLACE by a lock function, during a step of a race. */
+/* In place of the places of instructions in the functions for locks. */
+enum {
+	PLACE_LOCK = NO_PLACE + 1,
+	PLACE_SHARED_LOCK,
+	PLACE_UNLOCK,
+};
+
+/* One by the watched code or by such a function, during a step of a race. */
 struct race_access {
-	uint64_t address;
+	uint64_t address; /* 0 for a call */
 	uint32_t by_ns; /* a guest time soon after it, modulo 2^32 */
 	uint32_t place : 24, step : 7, is_write : 1;
 };

@@ -3,6 +3,10 @@
 #include "harness/program/link.h"
 #include "harness/vm/plugin/versions.h"
 
+/* Added to a place in a callback's data. */
+#define IS_CALL BIT(32)
+#define CALLS_LOCK BIT(33)
+
 bool race_is_on;
 
 static struct plugin_shared *shared;
@@ -11,6 +15,9 @@ static void *cpus[VM_CPU_LIMIT], **current_cpu;
 
 /* A step that begins on a busy vCPU has preempted another, which goes on after it. */
 static int running[VM_CPU_LIMIT], preempted[VM_STEP_LIMIT];
+
+/* Only the locks that the watched code takes itself are of interest; the scheduler's are not. */
+static bool calls_lock[VM_CPU_LIMIT];
 
 static uint32_t timed; /* accesses */
 static int64_t last_time;
@@ -76,30 +83,45 @@ static void on_mark(unsigned int vcpu, uint32_t info, uint64_t address, void *da
 	(address & LINK_STEP_ENDS ? end_step : begin_step)(address % VM_STEP_LIMIT);
 }
 
-static void on_access(unsigned int vcpu, uint32_t info, uint64_t address, void *place)
+static void log_access(uint32_t place, uint64_t address, bool is_write)
 {
 	struct race_log *log = &shared->race;
-	int step;
+	int step = races_running_step();
 
-	(void)vcpu;
-	if (!race_is_on || log->count >= VM_ACCESS_LIMIT)
-		return;
-	step = races_running_step();
-	if (step != NO_STEP)
-		log->accesses[log->count++] =
-			(struct race_access){ .address = address,
-					      .place = (uintptr_t)place,
-					      .step = step,
-					      .is_write = qemu_plugin_mem_is_store(info) };
+	if (step != NO_STEP && log->count < VM_ACCESS_LIMIT)
+		log->accesses[log->count++] = (struct race_access){
+			.address = address, .place = place, .step = step, .is_write = is_write
+		};
 }
 
-static bool is_in_a_lock(uint64_t address)
+static void on_access(unsigned int vcpu, uint32_t info, uint64_t address, void *data)
+{
+	uint32_t place = (uintptr_t)data & ~(IS_CALL | CALLS_LOCK);
+	bool *is_locking;
+
+	(void)vcpu;
+	if (!race_is_on)
+		return;
+	is_locking = &calls_lock[vcpu_index()];
+	if (place < NO_PLACE)
+		*is_locking = (uintptr_t)data & CALLS_LOCK;
+	if (place < NO_PLACE || place == PLACE_UNLOCK || *is_locking)
+		log_access(place, (uintptr_t)data & IS_CALL ? 0 : address,
+			   !((uintptr_t)data & IS_CALL) && qemu_plugin_mem_is_store(info));
+}
+
+static uint32_t place_or_lock(uint64_t address)
 {
 	for (uint32_t i = 0; i < shared->lock_count; i++) {
 		if (address - shared->locks[i].start < shared->locks[i].size)
-			return true;
+			return shared->locks[i].place;
 	}
-	return false;
+	return place_of(shared, address);
+}
+
+static bool is_lock_entry(uint64_t address)
+{
+	return place_or_lock(address) == PLACE_LOCK || place_or_lock(address) == PLACE_SHARED_LOCK;
 }
 
 void races_watch_mark(const struct insn *mark)
@@ -110,17 +132,19 @@ void races_watch_mark(const struct insn *mark)
 
 void races_watch(struct qemu_block *block, size_t count)
 {
-	uint64_t start = qemu_plugin_tb_vaddr(block);
 
 	/* The callbacks slow every program down, and one vCPU has few races to find. */
-	if (vcpu_count == 1 || (place_of(shared, start) == NO_PLACE && !is_in_a_lock(start)))
+	if (vcpu_count == 1 || place_or_lock(qemu_plugin_tb_vaddr(block)) == NO_PLACE)
 		return;
 	for (size_t i = 0; i < count; i++) {
-		struct qemu_insn *insn = qemu_plugin_tb_get_insn(block, i);
-		uintptr_t place = place_of(shared, qemu_plugin_insn_vaddr(insn));
+		const struct insn insn = insn_at(block, i);
+		uintptr_t data = place_or_lock(insn.address);
 
-		qemu_plugin_register_vcpu_mem_cb(insn, on_access, NO_REGISTERS, READS_AND_WRITES,
-						 (void *)place);
+		if (insn.kind == INSN_CALL || insn.kind == INSN_INDIRECT_CALL)
+			data |= IS_CALL | (is_lock_entry(insn.target) ? CALLS_LOCK : 0);
+		if (!insn.is_private)
+			qemu_plugin_register_vcpu_mem_cb(insn.handle, on_access, NO_REGISTERS,
+							 READS_AND_WRITES, (void *)data);
 	}
 }
 
@@ -136,8 +160,10 @@ void races_reset(void)
 	races_note_time(last_time);
 	timed = 0;
 	race_is_on = false;
-	for (int i = 0; i < VM_CPU_LIMIT; i++)
+	for (int i = 0; i < VM_CPU_LIMIT; i++) {
 		running[i] = NO_STEP;
+		calls_lock[i] = false;
+	}
 }
 
 void races_install(struct plugin_shared *given, int vcpus)

@@ -25,8 +25,7 @@ struct plugin_shared {
 	uint32_t mark_count;
 	uint64_t marks[VM_MARK_LIMIT]; /* addresses of instructions, rising */
 	uint32_t lock_count;
-	struct text_range
-		locks[LOCK_LIMIT]; /* the functions that take locks; they have no places */
+	struct text_range locks[LOCK_LIMIT]; /* each has a place such as PLACE_LOCK */
 
 	/* Set while the guest waits at the doorbell. */
 	uint32_t turn_length; /* see vm_set_turn_length() */

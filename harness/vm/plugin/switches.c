@@ -86,7 +86,7 @@ int64_t switches_update(int64_t now, int64_t instructions)
 	if (!hold.point)
 		return 0;
 	if (!hold.until) {
-		hold.until = now + VM_HOLD_NS;
+		hold.until = now + hold.point->hold_ns;
 		hold.most_instructions = instructions + MOST_INSTRUCTIONS;
 	}
 	/* One that wakes at once, and comes back with no instruction run, would stop the clock. */
