@@ -1,5 +1,6 @@
 #include "fuzz/campaign/runner.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -34,7 +35,9 @@ static void on_finding(const char *title, const char *path, bool known, void *co
 {
 	struct runner *runner = context;
 
-	log_note("%s finding: %s: %s", known ? "known" : "new", path, title);
+	log_note("%s finding after %" PRIu64 " programs and %.1f s: %s: %s",
+		 known ? "known" : "new", (uint64_t)runner->shared->runs,
+		 shared_clock(runner->shared), path, title);
 	if (!known && runner->shared->stop_on_finding)
 		runner->shared->stop = true;
 }
@@ -109,6 +112,7 @@ int runner_open(struct runner *runner, struct shared *shared, unsigned int index
 	runner->self = &shared->slots[index];
 	runner->settled = true;
 	runner->distill_at = FIRST_DISTILLING;
+	runner->forecast = forecast_new();
 	runner->races = race_search_new(runner->self->seed);
 	runner->guest = json_loads(shared->guest, 0, NULL);
 	guest = guest_from_json(runner->guest);
@@ -129,6 +133,7 @@ int runner_open(struct runner *runner, struct shared *shared, unsigned int index
 
 void runner_close(struct runner *runner)
 {
+	free(runner->forecast);
 	race_search_free(runner->races);
 	corpus_close(runner->corpus);
 	intake_close(runner->intake);
@@ -281,8 +286,12 @@ int runner_run(struct runner *runner, const struct candidate *candidate, struct 
 	/* Most children of a program that fails, or costs a fresh guest, would do the same. */
 	may_mutate = budget_allows(&runner->budget, outcome.busy_ns) && !outcome.ends_epoch &&
 		     !verdict_first_new(&outcome.verdict);
-	race_search_observe(runner->races, &candidate->program, &outcome, may_mutate);
 	*coverage = coverage_of(&outcome, may_mutate);
+	if (runner->shared->feedback)
+		race_search_observe(runner->races, &candidate->program, &outcome, may_mutate);
+	if (runner->shared->feedback && !candidate->is_aimed)
+		forecast_learn(runner->forecast, &candidate->program, *coverage,
+			       outcome.ends_epoch);
 	error = save_input(runner, candidate, *coverage);
 	/* Minimizing may take a while, in which the list of edges should not lag. */
 	if (!error && verdict_first_new(&outcome.verdict))

@@ -4,6 +4,7 @@
 
 #include "fuzz/campaign/budget.h"
 #include "fuzz/campaign/corpus.h"
+#include "fuzz/campaign/forecast.h"
 #include "fuzz/campaign/race_search.h"
 #include "fuzz/campaign/shared.h"
 #include "triage/intake.h"
@@ -17,6 +18,7 @@ struct runner {
 	struct intake *intake;
 	struct corpus *corpus;
 	struct budget budget;
+	struct forecast *forecast;
 	struct race_search *races;
 	size_t epoch_length;
 	unsigned int faults_in_a_row;
@@ -34,7 +36,8 @@ struct candidate {
 	struct program program;
 	char *text;
 	const char *name; /* of its file, if it comes from the corpus */
-	bool fresh; /* generated, not mutated */
+	bool fresh; /* generated, and neither mutated nor chosen among others */
+	bool is_aimed; /* the race search has only moved its switch points */
 };
 
 /* The caller frees @coverage. It is empty if QEMU kept dying under the program. */

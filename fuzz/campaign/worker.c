@@ -7,7 +7,10 @@
 #include "fuzz/generator/generator.h"
 #include "harness/base/log.h"
 
-#define FRESH_PERCENT 3 /* keeps the budget's samples current */
+#define FRESH_PERCENT                                                               \
+	10 /* keeps the budget's samples current, and tries what the forecast shuns \
+	    */
+#define CANDIDATES 6 /* for each of the other runs */
 #define EARLY_SEEDS 32 /* of the user's: they run before the budget can tell what they cost */
 #define CROSS_PERCENT 25 /* of the times that the engine offers a donor */
 
@@ -31,7 +34,7 @@ struct worker {
 	struct candidate current;
 	struct coverage *coverage;
 
-	struct program donor;
+	struct program parent, donor, candidate;
 	uint32_t places_used;
 	uint16_t places[COVERAGE_LIMIT]; /* 0 until a feature is seen */
 };
@@ -91,6 +94,7 @@ static void renew(struct worker *worker, bool fresh, struct coverage *coverage)
 	free(worker->coverage);
 	worker->current.text = program_text(&worker->current.program);
 	worker->current.fresh = fresh;
+	worker->current.is_aimed = false;
 	worker->coverage = coverage;
 }
 
@@ -123,30 +127,47 @@ static bool take_from_corpus(struct worker *worker)
 	return true;
 }
 
+static void choose_child(struct worker *worker, struct bytes parent, struct bytes donor)
+{
+	struct program *candidate = &worker->candidate;
+	double best = 0;
+
+	parse_or_empty(parent, &worker->parent);
+	parse_or_empty(donor, &worker->donor);
+	for (int i = 0; i < CANDIDATES; i++) {
+		double worth;
+
+		program_copy(candidate, &worker->parent);
+		if (donor.size && rng_percent(&worker->rng, CROSS_PERCENT))
+			cross_programs(worker->generator, &worker->rng, candidate, &worker->donor);
+		else
+			mutate_program(worker->generator, &worker->rng, candidate);
+		worth = forecast_worth(worker->runner.forecast, candidate);
+		if (!i || worth > best) {
+			best = worth;
+			program_copy(&worker->current.program, candidate);
+		}
+	}
+}
+
 static void choose_next(struct worker *worker, struct bytes parent, struct bytes donor)
 {
 	struct program *program = &worker->current.program;
 	bool fresh = !worker->shared->feedback || budget_is_blind(&worker->runner.budget);
 	bool is_early = worker->shared->seeds_first && worker->runs < EARLY_SEEDS;
 
-	if (worker->shared->feedback &&
-	    race_search_next(worker->runner.races, worker->runner.harness, program)) {
+	if (race_search_next(worker->runner.races, worker->runner.harness, program)) {
 		renew(worker, false, NULL);
+		worker->current.is_aimed = true;
 		return;
 	}
 	if ((!fresh || is_early) && take_from_corpus(worker))
 		return;
 	fresh = fresh || rng_percent(&worker->rng, FRESH_PERCENT);
-	if (fresh) {
+	if (fresh)
 		generate_program(worker->generator, &worker->rng, program);
-	} else if (donor.size && rng_percent(&worker->rng, CROSS_PERCENT)) {
-		parse_or_empty(parent, program);
-		parse_or_empty(donor, &worker->donor);
-		cross_programs(worker->generator, &worker->rng, program, &worker->donor);
-	} else {
-		parse_or_empty(parent, program);
-		mutate_program(worker->generator, &worker->rng, program);
-	}
+	else
+		choose_child(worker, parent, donor);
 	renew(worker, fresh, NULL);
 }
 
