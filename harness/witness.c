@@ -31,6 +31,7 @@ struct cached_run {
 
 struct witnesses {
 	const struct vm *vm;
+	struct vm *twin; /* opened for the first witness that must run; its guest runs only then */
 	const struct facts *facts;
 	const struct known_list *known;
 	struct {
@@ -41,7 +42,7 @@ struct witnesses {
 
 /* One entry's turn. */
 struct hearing {
-	const struct witnesses *witnesses;
+	struct witnesses *witnesses;
 	const struct known_entry *entry;
 	struct program program;
 	struct verdict verdict;
@@ -60,8 +61,10 @@ struct witnesses *witnesses_new(const struct vm *vm, const struct facts *facts,
 
 void witnesses_free(struct witnesses *witnesses)
 {
-	if (witnesses)
-		free(witnesses->answers);
+	if (!witnesses)
+		return;
+	vm_close(witnesses->twin);
+	free(witnesses->answers);
 	free(witnesses);
 }
 
@@ -155,17 +158,18 @@ static void keep(const char *folder, const char *path, const struct evidence *ev
 		file_write(path, run, size);
 }
 
-static int open_twin(const struct vm *vm, struct vm **twin)
+static int open_twin(struct witnesses *witnesses)
 {
-	struct vm_options options = vm_identity(vm)->options;
+	struct vm_options options = vm_identity(witnesses->vm)->options;
 
-	options.snapshot = vm_identity(vm)->snapshot;
+	options.snapshot = vm_identity(witnesses->vm)->snapshot;
 	options.gdb_socket = NULL;
 	options.ignores_coverage = true;
-	return vm_open(&options, twin);
+	return witnesses->twin ? 0 : vm_open(&options, &witnesses->twin);
 }
 
-static int run_witness(struct hearing *hearing)
+/* @fresh is NULL, or a run that can stand for the witness's own. */
+static int run_witness(struct hearing *hearing, const struct evidence *fresh)
 {
 	const struct vm_identity *identity = vm_identity(hearing->witnesses->vm);
 	unsigned int tries = identity->options.accel == ACCEL_EXACT ? 1 : TRIES_WHEN_FREE_RUNNING;
@@ -175,7 +179,7 @@ static int run_witness(struct hearing *hearing)
 	AUTO_FREE struct wire_request *request = NULL;
 	struct evidence evidence;
 	struct vm_result result;
-	struct vm *twin = NULL;
+	struct vm *twin;
 	size_t size;
 	int error;
 
@@ -184,9 +188,14 @@ static int run_witness(struct hearing *hearing)
 	hash = hash_text(request, size);
 	variation = hash_text(setting, strlen(setting));
 	path = identity->options.snapshot ? NULL : xasprintf("%s/%s-%s", folder, hash, variation);
-	if (judge_cached(hearing, path))
+	if (fresh)
+		judge(hearing, fresh);
+	if (hearing->presence == PRESENCE_PRESENT && path && !file_exists(path))
+		keep(folder, path, fresh);
+	if (hearing->presence == PRESENCE_PRESENT || judge_cached(hearing, path))
 		return 0;
-	error = open_twin(hearing->witnesses->vm, &twin);
+	error = open_twin(hearing->witnesses);
+	twin = hearing->witnesses->twin;
 	while (!error && tries-- && hearing->presence != PRESENCE_PRESENT) {
 		error = vm_restore(twin) ?: vm_run(twin, request, size, &result);
 		if (error)
@@ -196,7 +205,8 @@ static int run_witness(struct hearing *hearing)
 		if (path && (!tries || hearing->presence == PRESENCE_PRESENT))
 			keep(folder, path, &evidence);
 	}
-	vm_close(twin);
+	if (twin)
+		vm_stop(twin);
 	return error;
 }
 
@@ -214,10 +224,10 @@ int witnesses_measure(struct witnesses *witnesses, const struct known_entry *ent
 	hearing->witnesses = witnesses;
 	hearing->entry = entry;
 	known_witness(entry, &hearing->program);
-	if (fresh && program_equal(fresh->program, &hearing->program))
-		judge(hearing, fresh);
-	if (hearing->program.count && hearing->presence != PRESENCE_PRESENT)
-		error = run_witness(hearing);
+	if (fresh && !program_equal(fresh->program, &hearing->program))
+		fresh = NULL;
+	if (hearing->program.count)
+		error = run_witness(hearing, fresh);
 	if (error)
 		return error;
 	witnesses->answers[index].given = true;

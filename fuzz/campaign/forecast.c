@@ -7,9 +7,10 @@
 #define TRAIT_SLOTS (1 << 16)
 #define PAIR_BITS 21
 
-/* In guest instructions. A long program's are cheaper than those that every program starts with. */
-#define FIXED_COST 1.5e6
+/* In guest instructions. Host time grows more slowly than they do: loops are cheap to emulate. */
+#define FIXED_COST 2e5
 #define FRESH_GUEST_COST 2e8
+#define COST_WEIGHT 0.9
 
 #define LEARNING_RATE 0.5
 #define RARITY_WEIGHT 1.5
@@ -103,7 +104,7 @@ double forecast_worth(const struct forecast *forecast, const struct program *pro
 	for_each_subject(subject, &traits)
 		novelty += novelty_of(forecast, subject);
 	return log(novelty) + RARITY_WEIGHT * estimate(forecast, &slots, RARITY) -
-	       estimate(forecast, &slots, COST);
+	       COST_WEIGHT * estimate(forecast, &slots, COST);
 }
 
 static void count_run(uint16_t *runs)

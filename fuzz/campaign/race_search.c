@@ -24,6 +24,7 @@ struct race_search {
 	struct aim *aims; /* for that program; the best is last */
 	size_t aim_count;
 	unsigned int aims_left;
+	struct map done;
 
 	/* The run that was handed out last, until it is observed. */
 	bool is_running;
@@ -49,18 +50,33 @@ void race_search_free(struct race_search *search)
 		return;
 	map_free(&search->pair_tries);
 	map_free(&search->place_tries);
+	map_free(&search->done);
 	free(search->aims);
 	free(search);
 }
 
-static uint64_t pair_of(const struct conflict *conflict)
+/* Two places do different harm in different calls, so the race's operations are part of a pair. */
+static uint64_t pair_of(const struct race_search *search, const struct conflict *conflict)
 {
-	return (uint64_t)conflict->place * VM_EDGE_LIMIT + conflict->rival_place;
+	uint64_t operations = 0;
+
+	for_each_step(step, &search->program) {
+		if (step->race == search->program.steps[conflict->step].race)
+			operations += (step->op + 1) * (step->op + 1) * (step->op + 1);
+	}
+	return (operations * VM_EDGE_LIMIT + conflict->place) * VM_EDGE_LIMIT +
+	       conflict->rival_place;
+}
+
+static uint64_t site_of(const struct conflict *conflict)
+{
+	return ((uint64_t)conflict->skip * MAX_STEPS + conflict->step) * VM_EDGE_LIMIT +
+	       conflict->place;
 }
 
 static uint64_t tries_of(const struct race_search *search, const struct conflict *conflict)
 {
-	return map_get(&search->pair_tries, pair_of(conflict)) * 8 +
+	return map_get(&search->pair_tries, pair_of(search, conflict)) * 8 +
 	       map_get(&search->place_tries, conflict->place);
 }
 
@@ -113,6 +129,7 @@ void race_search_observe(struct race_search *search, const struct program *progr
 		return;
 	if (!was_aimed) {
 		program_copy(&search->program, program);
+		map_free(&search->done);
 		search->aim_count = 0;
 		search->aims_left = MOST_AIMS;
 	}
@@ -126,9 +143,9 @@ void race_search_observe(struct race_search *search, const struct program *progr
 /* A pair may depend on more of the program than its two places, so old ones get further tries. */
 static bool is_worth_a_run(struct race_search *search, const struct conflict *conflict)
 {
-	uint64_t tries = map_get(&search->pair_tries, pair_of(conflict));
+	uint64_t tries = map_get(&search->pair_tries, pair_of(search, conflict));
 
-	return !tries || (search->aims_left > MOST_AIMS - 2 && !rng_below(&search->rng, tries + 1));
+	return !rng_below(&search->rng, 1 + tries * tries);
 }
 
 bool race_search_next(struct race_search *search, const struct harness *harness,
@@ -145,7 +162,8 @@ bool race_search_next(struct race_search *search, const struct harness *harness,
 	while (search->aim_count && search->aims_left) {
 		const struct conflict *conflict = &search->aims[--search->aim_count].conflict;
 
-		if (!is_worth_a_run(search, conflict))
+		if (!is_worth_a_run(search, conflict) ||
+		    (*map_at(&search->done, site_of(conflict)))++)
 			continue;
 		program_copy(program, &search->program);
 		if (!conflict_aim(conflict, harness, false, program))
@@ -154,9 +172,9 @@ bool race_search_next(struct race_search *search, const struct harness *harness,
 		for (size_t i = 0; i <= search->aim_count; i++) {
 			const struct conflict *other = &search->aims[i].conflict;
 
-			if (other->place == conflict->place && other->skip == conflict->skip &&
-			    other->step == conflict->step)
-				++*map_at(&search->pair_tries, pair_of(other));
+			if (site_of(other) == site_of(conflict) &&
+			    !(*map_at(&search->done, ~pair_of(search, other)))++)
+				++*map_at(&search->pair_tries, pair_of(search, other));
 		}
 		++*map_at(&search->place_tries, conflict->place);
 		search->aims_left--;

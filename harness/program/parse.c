@@ -10,7 +10,8 @@
 
 static bool at_word(const struct lexer *lexer, const char *word)
 {
-	return lexer->token.kind == TOKEN_WORD && !strcasecmp(lexer->token.text, word);
+	return lexer->token.kind == TOKEN_WORD && (*lexer->token.text | 0x20) == (*word | 0x20) &&
+	       !strcasecmp(lexer->token.text, word);
 }
 
 static bool at_line_end(const struct lexer *lexer)

@@ -44,11 +44,11 @@ static const struct field common_fields[] = {
 
 const struct field *op_field(enum op op, unsigned int index)
 {
-	static unsigned int attr_count;
-	unsigned int own = 0;
+	static unsigned int attr_count, own_counts[OP_COUNT];
+	unsigned int own = own_counts[op];
 
 	while (ops[op].fields[own])
-		own++;
+		own_counts[op] = ++own;
 	if (index < own)
 		return ops[op].fields[index];
 	index -= own;

@@ -49,7 +49,15 @@ static const char *const unwatched_names[] = {
 static bool matches(const char *name, const char *const *patterns, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (!fnmatch(patterns[i], name, 0))
+		const char *pattern = patterns[i];
+
+		/* A kernel has 100,000 names, and fnmatch() is slow. */
+		if (!strchr("*?", *pattern) && *pattern != *name)
+			continue;
+		if (*pattern == '*' &&
+		    !memmem(name, strlen(name), pattern + 1, strcspn(pattern + 1, "*?[")))
+			continue;
+		if (!fnmatch(pattern, name, 0))
 			return true;
 	}
 	return false;

@@ -1,5 +1,6 @@
 #include "harness/vm/vm.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -219,6 +220,13 @@ int vm_restore(struct vm *vm)
 	snprintf(vm->qemu.link->setting, sizeof(vm->qemu.link->setting), "%s", setting);
 	vm->ready = true;
 	return 0;
+}
+
+void vm_stop(struct vm *vm)
+{
+	vm->ready = false;
+	qemu_stop(&vm->qemu);
+	fallocate(vm->qemu.ram_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, MACHINE_RAM);
 }
 
 static void collect(struct vm *vm, struct vm_result *result)

@@ -73,6 +73,9 @@ void vm_close(struct vm *vm);
 /* Replaces the running guest, if any, with one fresh from the snapshot. */
 int vm_restore(struct vm *vm);
 
+/* Ends it, to free its memory. */
+void vm_stop(struct vm *vm);
+
 /*
  * Gives -ECHILD if QEMU crashed or was killed, which says nothing of the kernel. After that, or any
  * end but VM_DONE, only vm_restore() and vm_close() make sense.

@@ -46,6 +46,11 @@ static void event_map(struct model *model, struct call *call)
 		else
 			ring_buffer_attach(model, event, event->index);
 	}
+	/* perf_mmap() updates the event's times without its context's lock. */
+	if (in_race(model) && model_imitates(model, MMAP_TEARS_TIMES)) {
+		event->past.times_are_torn = true;
+		event_forget(event, EVENT_CLOCK, CAUSE_KNOWN_DEFECT);
+	}
 	step_changes(model, event, EVENT_RING);
 	rings_redirected(model, event_rings(event));
 }

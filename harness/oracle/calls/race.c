@@ -99,6 +99,35 @@ static bool step_reaches(const struct model *model, const struct step *step,
 					       are_related(event, &model->events[step->event]));
 }
 
+/* Whether the event counts the hits of other steps whatever moment @step comes at. */
+static bool step_spares_count(const struct step *step, const struct event *event)
+{
+	switch (step->op) {
+	/* These change its output; IOC_PERIOD stops and starts it within one interrupt. */
+	case OP_MMAP:
+	case OP_MUNMAP:
+	case OP_MREMAP:
+	case OP_SET_OUTPUT:
+	case OP_PAUSE_OUTPUT:
+	case OP_PERIOD:
+	case OP_DRAIN:
+	case OP_DUP:
+	case OP_POLL:
+	case OP_EPOLL:
+	case OP_FASYNC:
+		return true;
+	/* These are another task's, which shares no context and, for a uprobe, no memory. */
+	case OP_FORK:
+	case OP_EXEC:
+	case OP_EXIT:
+	case OP_MIGRATE:
+	case OP_COMM:
+		return !event->attr.inherit && event->source.kind != SOURCE_UPROBE;
+	default:
+		return false;
+	}
+}
+
 static void forget_contested(struct model *model, struct event *event)
 {
 	for (enum quantity quantity = 0; quantity < NR_QUANTITIES; quantity++) {
@@ -124,9 +153,13 @@ void settle_race(struct model *model)
 	const struct block *block = &model->block;
 
 	for_each_event(event, model) {
-		for (int i = 0; i < block->count; i++)
-			event->now.racing |= block->seen[i].status == STEP_DONE &&
-					     step_reaches(model, &block->steps[i], event);
+		for (int i = 0; i < block->count; i++) {
+			if (block->seen[i].status != STEP_DONE ||
+			    !step_reaches(model, &block->steps[i], event))
+				continue;
+			event->now.racing = true;
+			event->now.count_is_raced |= !step_spares_count(&block->steps[i], event);
+		}
 		forget_contested(model, event);
 		if (!event->now.racing)
 			continue;

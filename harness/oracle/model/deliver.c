@@ -149,13 +149,16 @@ static void deliver(struct model *model, struct event *event, const struct hit *
 	enum maybe counted = event_matches(event, hit);
 	int ctx;
 
-	if (counted == NO || event_hits_unknown(event))
+	if (counted == NO || event->now.disturbed || event->now.count_is_raced)
 		return;
 	ctx = event_ctx_for(model, event, hit->actor);
 	counted = MIN(counted, ctx == NONE ? NO : passes);
 	if (counted != NO)
 		counted = MIN(counted, takes_hit(model, event, &event->children[ctx], hit));
-	if (counted == NO)
+	/* Its samples, and the most that it counts, are left to bound_async_events(). */
+	if (event->now.racing)
+		range_add(&event->now.hits, exactly(counted == YES));
+	else if (counted == NO)
 		event->now.missed_hit = true;
 	else
 		swevent_event(model, event, &event->children[ctx], hit, counted);

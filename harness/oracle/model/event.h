@@ -85,6 +85,7 @@ struct sideband {
 struct prediction {
 	bool async; /* its source moves by more than the hits */
 	bool racing; /* another step of the block changes it */
+	bool count_is_raced; /* in a way that may cost it a hit */
 	enum cause disturbed; /* why it may count anything, in this block alone */
 	bool may_be_enabled;
 	/* As bits: where it may be ACTIVE, whom it may see, where it may write, what it may run. */
@@ -121,6 +122,7 @@ struct history {
 	int enabled_at; /* the last step at which it may have been enabled, or NONE */
 	uint64_t opened_ns;
 	int first_leader;
+	bool times_are_torn; /* by a known defect */
 	bool had_children, had_fasync, saw_exec, was_disabled, was_reset, period_changed;
 	bool has_counted, may_have_throttled;
 	bool was_dormant; /* as the sibling of a leader that may have been disabled */

@@ -78,7 +78,8 @@
 	X(MOVE_RESETS_STATE, "move-resets-state") \
 	X(OUTPUT_UNWINDS_FROM_RECORD, "output-unwinds-from-record") \
 	X(BATCH_SKIPS_OVERFLOW, "batch-skips-overflow") \
-	X(PAGE_OFFSET_LACKS_SIGN, "page-offset-lacks-sign")
+	X(PAGE_OFFSET_LACKS_SIGN, "page-offset-lacks-sign") \
+	X(MMAP_TEARS_TIMES, "mmap-tears-times")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

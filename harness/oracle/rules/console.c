@@ -46,6 +46,14 @@ void check_console(struct judge *judge, const struct program *program, const cha
 
 	if (*console)
 		console_parse(console, strlen(console), &reports);
+	/* With interrupts off, any bad pointer gives this warning before its oops, which says more.
+	 */
+	if (reports.count > 1 && !strcmp(reports.list[0].title, "WARNING in do_user_addr_fault")) {
+		struct console_report prelude = reports.list[0];
+
+		reports.list[0] = reports.list[1];
+		reports.list[1] = prelude;
+	}
 	judged(judge, check_of(&QUIET, "", NULL, NO_MEASURE), true);
 	for (const struct console_report *report = reports.list;
 	     reports.count && report < reports.list + reports.count; report++) {

@@ -144,7 +144,7 @@ void check_times(const struct reading *reading, const struct event *leader,
 	const struct event *event = reading->sample ? reading->event : leader;
 	bool has_both = layout.enabled >= 0 && layout.running >= 0;
 
-	if ((layout.enabled < 0 && layout.running < 0) ||
+	if ((layout.enabled < 0 && layout.running < 0) || event->past.times_are_torn ||
 	    (reading->sample && times_may_be_torn(reading->judge, event)) ||
 	    (has_both &&
 	     !expect_between_words(reading,
