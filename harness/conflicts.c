@@ -5,8 +5,8 @@
 
 #include "harness/base/map.h"
 
-/* For a rival to wake up and make its call. */
-#define RIVAL_MARGIN_NS 20000
+/* A rival waits twice as long as the held step took, and this: a fresh guest is slower. */
+#define RIVAL_MARGIN_NS 40000
 #define LATEST_START_NS 100000000
 
 /* How one step has used one word. Places are one higher here, so that 0 is none. */
@@ -209,7 +209,7 @@ bool conflict_aim(const struct conflict *conflict, const struct harness *harness
 			continue;
 		step->at = step == held ?
 				   0 :
-				   MIN(conflict->ns * 5ULL / 4 + RIVAL_MARGIN_NS, LATEST_START_NS);
+				   MIN(2ULL * conflict->ns + RIVAL_MARGIN_NS, LATEST_START_NS);
 		if (step != held)
 			step_clear_switch(step);
 	}

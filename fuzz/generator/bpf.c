@@ -240,8 +240,7 @@ const struct plan bpf_plans[OP_COUNT] = {
 	[OP_LINK_INFO] = { .tune = tune_link_info },
 };
 
-/* An old program of the right type, or a new one. */
-static int prog_for(struct builder *builder, int event)
+int load_bpf_for(struct builder *builder, int event)
 {
 	const struct step *site = site_of(builder, builder->state.events[event]);
 	struct step load = step_new(OP_BPF, EXECUTOR);
@@ -264,7 +263,7 @@ void add_bpf(struct builder *builder, int event)
 	if (event == NONE)
 		return;
 	attach.event = event;
-	attach.prog = prog_for(builder, event);
+	attach.prog = load_bpf_for(builder, event);
 	if (attach.op == OP_LINK)
 		attach.cookie = draw_cookie(builder);
 	if (attach.prog != NONE)

@@ -18,6 +18,7 @@ struct builder builder_start(const struct generator *generator, struct rng *rng,
 		.sources = (generator->themes.focus & SOURCE_THEMES) ?:
 				   generator->themes.available & SOURCE_THEMES,
 		.focus = generator->themes.focus,
+		.available = generator->themes.available,
 	};
 }
 

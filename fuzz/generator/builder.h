@@ -31,6 +31,7 @@ struct builder {
 	unsigned int themes;
 	struct program *program;
 	unsigned int sources; /* those that the kernel and the focus allow, whatever the themes */
+	unsigned int available; /* the themes that the kernel has */
 	unsigned int focus;
 	unsigned int cursor;
 	struct program_state state; /* after the steps before the cursor */

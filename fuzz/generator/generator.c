@@ -2,10 +2,10 @@
  * A new program is a scenario, a trial or the life of a probe, or has a free form: some setup, some
  * events, hits between other moves, and final reads.
  *
- * The files here depend one way. From the top: mutator; generator; scenario, trials, counters
- * and probe_lives; the plans of events, notify, tasks and memory; moves; races; equip; bpf; opens;
- * sources; tracefs and rings; hits; steps; attrs, expressions and sites; novelties; values;
- * builder; guesses, focus and themes. The plans reach steps.c through a table.
+ * The files here depend one way. From the top: mutator; generator; scenario, trials, race_trials,
+ * counters and probe_lives; the plans of events, notify, tasks and memory; moves; races; equip;
+ * bpf; opens; sources; tracefs and rings; hits; steps; attrs, expressions and sites; novelties;
+ * values; builder; guesses, focus and themes. The plans reach steps.c through a table.
  */
 #include "fuzz/generator/generator.h"
 
@@ -23,7 +23,7 @@
 #include "fuzz/generator/notify.h"
 #include "fuzz/generator/opens.h"
 #include "fuzz/generator/probe_lives.h"
-#include "fuzz/generator/races.h"
+#include "fuzz/generator/race_trials.h"
 #include "fuzz/generator/rings.h"
 #include "fuzz/generator/scenario.h"
 #include "fuzz/generator/steps.h"
@@ -31,7 +31,7 @@
 #include "fuzz/generator/tracefs.h"
 #include "fuzz/generator/trials.h"
 
-#define RACE_PERCENT 35 /* with two CPUs */
+#define RACE_PERCENT 50 /* with two CPUs */
 #define COUNTER_PERCENT 50 /* of the rest, with a hardware PMU */
 #define PROBE_LIFE_PERCENT 14 /* of the rest */
 #define SCENARIO_PERCENT 48 /* of the rest */
@@ -140,29 +140,6 @@ static void add_free_form(struct builder *builder)
 	if (odds(builder, THEME_EXEC, 45, 0))
 		add_op(builder, OP_EXEC, NONE);
 	add_last_hits(builder);
-	add_final_reads(builder);
-}
-
-/* A short program around one race, whose steps are on two CPUs. */
-static void add_race_trial(struct builder *builder)
-{
-	bool has_child = builder->themes & THEME_INHERIT || chance(builder, 20);
-
-	builder->themes &= ~(THEME_FAULT | THEME_INVALID | THEME_PRIVILEGE);
-	builder->themes |= has_child ? THEME_INHERIT : 0;
-	if (!has_child && chance(builder, 30))
-		other_actor(builder, 0);
-	if (!has_child)
-		add_migration(builder, 0, 1);
-	for (int left = builder->themes & (THEME_GROUP | THEME_RING) ? 2 : PICK(builder, 1, 1, 2);
-	     left; left--)
-		add_event(builder);
-	if (has_child)
-		add_migration(builder, chance(builder, 75) ? other_actor(builder, 0) : 0, 1);
-	if (chance(builder, 60))
-		add_hit(builder, NONE);
-	add_race(builder);
-	add_hit(builder, NONE);
 	add_final_reads(builder);
 }
 

@@ -5,24 +5,23 @@
 
 #define TRIES 24
 
-/* What takes an event, its ring, its program or its task apart, and what is hurt by that. */
-static enum op draw_racing_op(struct builder *builder)
+enum op draw_racing_op(struct builder *builder)
 {
 	static const struct {
 		enum op op;
 		unsigned int weight;
 	} rows[] = {
-		{ OP_HIT, 30 },	    { OP_CLOSE, 10 },  { OP_EXIT, 10 },	     { OP_READ, 8 },
+		{ OP_HIT, 32 },	    { OP_CLOSE, 10 },  { OP_EXIT, 10 },	     { OP_READ, 8 },
 		{ OP_FORK, 7 },	    { OP_MUNMAP, 7 },  { OP_SET_OUTPUT, 7 }, { OP_OPEN, 6 },
-		{ OP_MMAP, 5 },	    { OP_EXEC, 5 },    { OP_UNLINK, 8 },     { OP_DISABLE, 5 },
-		{ OP_ENABLE, 4 },   { OP_RESET, 2 },   { OP_PERIOD, 2 },     { OP_REFRESH, 2 },
+		{ OP_MMAP, 7 },	    { OP_EXEC, 5 },    { OP_UNLINK, 6 },     { OP_DISABLE, 5 },
+		{ OP_ENABLE, 4 },   { OP_RESET, 3 },   { OP_PERIOD, 3 },     { OP_REFRESH, 2 },
 		{ OP_SET_BPF, 3 },  { OP_POLL, 2 },    { OP_MIGRATE, 2 },    { OP_CGROUP, 1 },
 		{ OP_UNDEFINE, 2 }, { OP_HOTPLUG, 1 },
 	};
 	unsigned int total = 0;
 	enum op choice = OP_HIT;
 
-	if (chance(builder, 15))
+	if (chance(builder, 10))
 		return draw_op(builder);
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		if (rng_below(builder->rng, total += rows[i].weight) < rows[i].weight)
@@ -60,17 +59,9 @@ static bool hand_over(struct builder *builder, struct step *step, unsigned int p
 	return true;
 }
 
-/* On one CPU, the first step is the one that gets interrupted, so it is often a run of hits. */
-static bool draw_racer(struct builder *builder, int event, bool is_interrupted, struct step *step)
+static bool draw_racer(struct builder *builder, enum op op, int event, struct step *step)
 {
-	enum op op = is_interrupted && chance(builder, 35) ? OP_HIT : draw_racing_op(builder);
-
-	if (op != OP_HIT)
-		return draw_step(builder, op, event, step);
-	if (!draw_hit(builder, event, step))
-		return false;
-	step->calls += is_interrupted && step->op == OP_HIT ? 6 : 0;
-	return true;
+	return op == OP_HIT ? draw_hit(builder, event, step) : draw_step(builder, op, event, step);
 }
 
 void add_migration(struct builder *builder, int actor, int cpu)
@@ -95,56 +86,104 @@ static void occupy_second_cpu(struct builder *builder, int event)
 			      1);
 }
 
+struct block {
+	int event;
+	bool is_parallel;
+	struct step steps[MAX_ACTORS + 1];
+	int count;
+	unsigned int performers;
+};
+
 /* Most calls take under 60,000 ns, so that is the usual offset. */
-static void add_block(struct builder *builder, int event, const unsigned int *performers,
-		      int wanted)
+static bool join(struct builder *builder, struct block *block, enum op op, unsigned int able)
 {
-	bool is_parallel = !(performers[0] & performers[1]);
-	struct step racers[MAX_ACTORS + 1];
-	unsigned int taken = 0;
-	int count = 0;
+	struct step *step = &block->steps[block->count];
 
-	for (int tries = 0; tries < TRIES && count < wanted; tries++) {
-		struct step *step = &racers[count];
-		unsigned int able = performers[count] & ~taken;
+	able &= ~block->performers;
+	/* On one CPU, only an actor can preempt an actor. */
+	if (!block->is_parallel && chance(builder, 60))
+		able = (able & ~1U) ?: able;
+	if (!draw_racer(builder, op, block->event, step) ||
+	    !hand_over(builder, step, able, block->event))
+		return false;
+	step->race = MAX_STEPS + builder->program->count; /* unique until the next tidying */
+	if (block->count)
+		step->at = builder_scale(builder, 1000, chance(builder, 85) ? 60000 : 500000);
+	else if (!block->is_parallel && step->op == OP_HIT)
+		step->calls += 6;
+	step->spins = block->is_parallel && step->actor != EXECUTOR && chance(builder, 50);
+	if (step_problem(step) || !state_admits(&builder->state, step))
+		return false;
+	block->performers |= BIT(step->actor + 1);
+	block->count++;
+	return true;
+}
 
-		/* On one CPU, only an actor can preempt an actor. */
-		if (!is_parallel && chance(builder, 60))
-			able = (able & ~1U) ?: able;
-		if (!draw_racer(builder, event, !count && !is_parallel, step) ||
-		    !hand_over(builder, step, able, event))
-			continue;
-		step->race =
-			MAX_STEPS + builder->program->count; /* unique until the next tidying */
-		if (count)
-			step->at =
-				builder_scale(builder, 1000, chance(builder, 85) ? 60000 : 500000);
-		if (step_problem(step) || !state_admits(&builder->state, step))
-			continue;
-		taken |= BIT(step->actor + 1);
-		count++;
-	}
-	/* The steps that follow a close in the text are not given its descriptor. */
+/* The steps that follow a close in the text are not given its descriptor. */
+static void add_block(struct builder *builder, const struct block *block)
+{
 	for (int closes = 0; closes < 2; closes++) {
-		for (int i = 0; i < count; i++) {
-			if ((racers[i].op == OP_CLOSE) == closes)
-				builder_add(builder, &racers[i]);
+		for (int i = 0; i < block->count; i++) {
+			if ((block->steps[i].op == OP_CLOSE) == closes)
+				builder_add(builder, &block->steps[i]);
 		}
 	}
 }
 
+/* The executor is on CPU 0, and CPU 1 may have the only actor. */
+static int first_cpu(struct builder *builder, const enum op wanted[2])
+{
+	enum performer first = ops[wanted[0]].by, second = ops[wanted[1]].by;
+
+	if (first == BY_EXECUTOR || second == BY_EXECUTOR)
+		return second == BY_EXECUTOR;
+	if ((first == BY_ACTOR) != (second == BY_ACTOR))
+		return first == BY_ACTOR;
+	return chance(builder, 50);
+}
+
+static void occupy_both_cpus(struct builder *builder, int event, const enum op wanted[2])
+{
+	bool needs_two = ops[wanted[0]].by == BY_ACTOR && ops[wanted[1]].by == BY_ACTOR;
+	int first = builder_member(builder, builder->state.ready);
+
+	if (needs_two || chance(builder, 20))
+		other_actor(builder, first);
+	occupy_second_cpu(builder, event);
+	if (needs_two && performers_on(builder, 0) == 1)
+		add_migration(builder, other_actor(builder, first), 0);
+}
+
+void add_race_of(struct builder *builder, int event, const enum op wanted[2])
+{
+	struct block block = { event, builder->facts->has[FEATURE_SMP] && chance(builder, 95) };
+	int size = chance(builder, block.is_parallel ? 6 : 25) ? 3 : 2;
+	int cpu = first_cpu(builder, wanted);
+
+	if (block.is_parallel)
+		occupy_both_cpus(builder, event, wanted);
+	else if (chance(builder, 85))
+		other_actor(builder, builder_member(builder, builder->state.ready));
+	for (int tries = 0; tries < TRIES && block.count < size; tries++) {
+		bool is_planned = block.count < 2;
+
+		join(builder, &block,
+		     is_planned && tries < TRIES / 4 ? wanted[block.count] :
+						       draw_racing_op(builder),
+		     is_planned && block.is_parallel ? performers_on(builder, cpu ^ block.count) :
+						       builder->state.ready << 1 | 1);
+	}
+	add_block(builder, &block);
+}
+
+/* On one CPU, the first step is the one that gets interrupted, so it is often a run of hits. */
 void add_race(struct builder *builder)
 {
-	int event = builder_member(builder, builder->state.open), cpu = chance(builder, 50);
-	bool is_parallel = builder->facts->has[FEATURE_SMP] && chance(builder, 92);
-	unsigned int performers[3];
+	enum op wanted[2];
 
-	if (chance(builder, is_parallel ? 30 : 85))
-		other_actor(builder, builder_member(builder, builder->state.ready));
-	if (is_parallel)
-		occupy_second_cpu(builder, event);
-	performers[2] = builder->state.ready << 1 | 1;
-	performers[0] = is_parallel ? performers_on(builder, cpu) : performers[2];
-	performers[1] = is_parallel ? performers_on(builder, !cpu) : performers[2];
-	add_block(builder, event, performers, chance(builder, is_parallel ? 8 : 25) ? 3 : 2);
+	wanted[0] = !builder->facts->has[FEATURE_SMP] && chance(builder, 35) ?
+			    OP_HIT :
+			    draw_racing_op(builder);
+	wanted[1] = draw_racing_op(builder);
+	add_race_of(builder, builder_member(builder, builder->state.open), wanted);
 }

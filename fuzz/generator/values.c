@@ -93,7 +93,7 @@ static unsigned int field_weight(const struct field *field, const struct step *s
 {
 	if (!field_applies(field, step) || !strcmp(field->name, "fail") ||
 	    starts_with(field->name, "expect") || starts_with(field->name, "switch") ||
-	    (!strcmp(field->name, "at") && !step->race))
+	    ((!strcmp(field->name, "at") || !strcmp(field->name, "spins")) && !step->race))
 		return 0;
 	return (field_is_set(field, step) ? 3 : 1) * (field->kind == FIELD_FLAGS ? 3 : 1);
 }

@@ -9,6 +9,9 @@
 #include "harness/guest/timing.h"
 #include "harness/guest/usage.h"
 
+#define SPIN_LEAD_NS 20000
+#define LONGEST_SPIN_NS 1000000
+
 static long argument_of(struct call *call, const struct call_arg *arg)
 {
 	switch (arg->kind) {
@@ -62,13 +65,23 @@ static long arm_failure(int nth)
 	return fd;
 }
 
+/* A step that spins is there early, so that its events are active when its rivals start. */
+static void await_start(const struct call *call)
+{
+	const struct step *step = &call->step;
+	uint32_t spin = step->spins ? MIN(step->at + SPIN_LEAD_NS, LONGEST_SPIN_NS) : 0;
+
+	sleep_until(call->start_ns + step->at + call->delay_ns - spin);
+	spin_ns(spin);
+}
+
 bool call_perform(struct call *call)
 {
 	const struct step *step = &call->step;
 	long result, failure = -1;
 
 	if (step->race)
-		sleep_until(call->start_ns + step->at + call->delay_ns);
+		await_start(call);
 	else
 		spin_ns(call->delay_ns);
 	usage_begin(call);

@@ -194,7 +194,9 @@ struct step {
 
 	/* In a race: the kernel instruction at which it is held. Only the host sees these. */
 	char switch_point[MAX_TEXT];
-	int64_t switch_skip;
+	int32_t switch_skip;
+
+	int32_t spins; /* it waits for its start in the race without sleeping */
 
 	struct event_attr attr;
 	char text[MAX_TEXT];

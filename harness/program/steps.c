@@ -23,6 +23,7 @@ static const struct name answer_names[] = {
 static const struct field common_fields[] = {
 	{ .name = "fail", .kind = FIELD_NUMBER, STORED_IN(fail), .max = 100 },
 	{ .name = "at", .kind = FIELD_NUMBER, STORED_IN(at), .max = 100000000, .untitled = true },
+	{ .name = "spins", .kind = FIELD_SWITCH, STORED_IN(spins), .untitled = true },
 	{ .name = "switch", .kind = FIELD_TEXT, STORED_IN(switch_point), .untitled = true },
 	{ .name = "switch_skip",
 	  .kind = FIELD_NUMBER,
@@ -93,7 +94,7 @@ void step_clear_switch(struct step *step)
 
 void step_leave_race(struct step *step)
 {
-	step->race = step->at = 0;
+	step->race = step->at = step->spins = 0;
 	step_clear_switch(step);
 }
 
@@ -154,6 +155,8 @@ const char *step_problem(const struct step *step)
 		return "the executor performs this operation: leave out the actor";
 	if (step->at && !step->race)
 		return "at= belongs inside a race block";
+	if (step->spins && !step->race)
+		return "spins belongs inside a race block";
 	if (*step->switch_point && !step->race)
 		return "switch= belongs inside a race block";
 	if (*step->switch_point && !location_is_valid(step->switch_point))

@@ -14,6 +14,7 @@ _Static_assert(sizeof(struct wire_step) == 544, "stored guests know this layout"
 void wire_pack(struct wire_step *wire, const struct step *step)
 {
 	*wire = (struct wire_step){ HEAD_OF(step) };
+	wire->at |= step->spins ? WIRE_SPINS : 0;
 	memcpy(wire->attr, &step->attr, WIRE_ATTR_SIZE);
 	for_each_own_field(field, step->op)
 		memcpy((char *)wire + field->wire, (const char *)step + field->bit / 8,
@@ -23,6 +24,8 @@ void wire_pack(struct wire_step *wire, const struct step *step)
 void wire_unpack(struct step *step, const struct wire_step *wire)
 {
 	*step = (struct step){ HEAD_OF(wire) };
+	step->spins = !!(wire->at & WIRE_SPINS);
+	step->at &= ~WIRE_SPINS;
 	memcpy(&step->attr, wire->attr, WIRE_ATTR_SIZE);
 	for_each_own_field(field, wire->op)
 		memcpy((char *)step + field->bit / 8, (const char *)wire + field->wire,

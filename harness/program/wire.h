@@ -70,6 +70,9 @@ struct wire_request {
 	/* step_count times: a struct wire_step and its payload */
 };
 
+/* Added to wire_step.at, which never comes near it. */
+#define WIRE_SPINS (1 << 30)
+
 struct wire_step {
 	/* The step. Its row in ops.def says which field goes where; the rest is 0, or NONE. */
 	int32_t op, actor, race, at, fail;

@@ -154,8 +154,15 @@ static void lower_value(struct search *search, unsigned int index, const struct 
 		try_value(search, index, field, enough - 1);
 }
 
-static bool is_amount(const struct field *field, const struct step *step)
+static bool is_amount(const struct program *program, const struct field *field,
+		      const struct step *step)
 {
+	/* A rival that starts just as the held step arrives would be too early in another guest. */
+	for_each_step(held, program) {
+		if (*held->switch_point && held->race == step->race &&
+		    field == step_field(step, "at"))
+			return false;
+	}
 	/* A clock with a shorter period is not plainer: it floods the guest. */
 	if (step_is_clock(step) && field == step_field(step, "sample_period"))
 		return false;
@@ -171,7 +178,7 @@ void lower_values(struct search *search)
 		const struct field *field;
 
 		for (unsigned int n = 0; (field = op_field(step->op, n)); n++) {
-			if (is_amount(field, step))
+			if (is_amount(search->best, field, step))
 				lower_value(search, i, field);
 		}
 	}

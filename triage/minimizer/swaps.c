@@ -18,6 +18,7 @@ static void change_op(struct step *step, enum op op)
 	plain.prog = step->prog;
 	plain.race = step->race;
 	plain.at = step->at;
+	plain.spins = step->spins;
 	memcpy(plain.switch_point, step->switch_point, sizeof(plain.switch_point));
 	plain.switch_skip = step->switch_skip;
 	*step = plain;

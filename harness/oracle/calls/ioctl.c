@@ -52,6 +52,9 @@ static void ioctl_disable(struct model *model, struct call *call)
 static void ioctl_reset(struct model *model, struct call *call)
 {
 	event_for_each(model, call, EVENT_COUNT, event_reset);
+	for_each_event(event, model)
+		event->past.had_racing_reset |=
+			in_race(model) && event->now.changed_by[EVENT_COUNT];
 }
 
 /* Follows _perf_event_refresh(). */

@@ -123,6 +123,7 @@ struct history {
 	uint64_t opened_ns;
 	int first_leader;
 	bool times_are_torn; /* by a known defect */
+	bool had_racing_reset;
 	bool had_children, had_fasync, saw_exec, was_disabled, was_reset, period_changed;
 	bool has_counted, may_have_throttled;
 	bool was_dormant; /* as the sibling of a leader that may have been disabled */

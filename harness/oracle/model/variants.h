@@ -79,7 +79,8 @@
 	X(OUTPUT_UNWINDS_FROM_RECORD, "output-unwinds-from-record") \
 	X(BATCH_SKIPS_OVERFLOW, "batch-skips-overflow") \
 	X(PAGE_OFFSET_LACKS_SIGN, "page-offset-lacks-sign") \
-	X(MMAP_TEARS_TIMES, "mmap-tears-times")
+	X(MMAP_TEARS_TIMES, "mmap-tears-times") \
+	X(RESET_TEARS_PAGE, "reset-tears-page")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

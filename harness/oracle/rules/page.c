@@ -102,6 +102,11 @@ static void check_values(const struct page *page)
 	struct check running = field(page, &VALUES, "wrong time_running in the control page",
 				     PAGE_TIME_RUNNING, 8);
 
+	/* _perf_event_reset() writes the page from the caller's CPU, while the event's may too. */
+	if (event->past.had_racing_reset && judge_imitates(page->judge, RESET_TEARS_PAGE)) {
+		skipped(page->judge, RULE_READ, CAUSE_KNOWN_DEFECT);
+		return;
+	}
 	count.is_timed = source_is_async(&event->source) && memory->count.high;
 	/* With an index, the offset is to be added to a counter; "rdpmc" steps judge that. */
 	if (!get(memory->page, PAGE_INDEX, 4) || !is_counter(event))
