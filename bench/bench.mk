@@ -1,5 +1,6 @@
 # Benchmarks: see docs/performance.md. Each builds its kernel first, unless it is given one.
 BENCH_SECONDS ?= 300
+HISTORY_SECONDS ?= 150
 BENCH_TOOLS ?=
 BENCH_SEEDS ?= 1 2 3
 BENCH_CPU ?= 0
@@ -13,7 +14,7 @@ YARDSTICK_KERNEL ?= build/kernel/yardstick
 build/kernel/%/bzImage:
 	$(MAKE) kernel KERNEL_FLAVOR=$* KERNEL_OUT=$(@D)
 
-.PHONY: bench bench-build bench-changes bench-faults bench-mutants bench-races bench-reach bench-reproducers
+.PHONY: bench bench-build bench-changes bench-faults bench-history bench-mutants bench-races bench-reach bench-reproducers
 bench: bench-build
 	bench/run --build $(B) --kernel $(YARDSTICK_KERNEL) --output $(BENCH_OUT) \
 		--seconds $(BENCH_SECONDS) --cpu $(BENCH_CPU) --seeds $(BENCH_SEEDS) \
@@ -49,6 +50,9 @@ $(B)/bench-trinity: bench/trinity.c $(B)/trinity/trinity
 bench-faults: all $(FAULTS_KERNEL)/bzImage
 	scripts/packages bench
 	bench/faults $(B)/perfidy $(FAULTS_KERNEL)/bzImage $(B)/bench/faults $(FAULTS)
+
+bench-history: all
+	bench/history $(B)/perfidy $(B)/bench/history --seconds $(HISTORY_SECONDS) --cpu $(BENCH_CPU)
 
 bench-races: all
 	scripts/packages bench

@@ -9,13 +9,16 @@
 #define RIVAL_MARGIN_NS 40000
 #define LATEST_START_NS 100000000
 
-/* How one step has used one word. Places are one higher here, so that 0 is none. */
+/* A party is a step, or what runs aside for it. */
+#define PARTIES (2 * MAX_STEPS)
+
+/* How one party has used one word. Places are one higher here, so that 0 is none. */
 struct use {
 	uint32_t read_place, write_place; /* of the first */
 	uint64_t read_locks, write_locks; /* those that it held every time */
 };
 
-/* Where a step is, by the accesses so far. */
+/* Where a party is, by the accesses so far. */
 struct position {
 	struct conflict last; /* its latest watched instruction */
 	bool has_moved;
@@ -26,11 +29,11 @@ struct position {
 struct finder {
 	const struct program *program;
 	const struct race_log *log;
-	struct position positions[MAX_STEPS];
+	struct position positions[PARTIES];
 
-	struct map lockers; /* by word: a step that has locked it, plus one */
-	struct map lock_bits; /* by word, for the locks that several steps take */
-	struct map use_numbers; /* by word and step: an index in the next, plus one */
+	struct map lockers; /* by word: a party that has locked it, plus one */
+	struct map lock_bits; /* by word, for the locks that several parties take */
+	struct map use_numbers; /* by word and party: an index in the next, plus one */
 	struct use *uses;
 	size_t use_count;
 	struct map passes, listed;
@@ -44,6 +47,11 @@ static uint64_t word_of(const struct race_access *access)
 	return access->address / 8;
 }
 
+static unsigned int party_of(const struct race_access *access)
+{
+	return 2 * access->step + access->is_aside;
+}
+
 static void note_lock(struct finder *finder, const struct race_access *access)
 {
 	uint64_t *locker;
@@ -51,8 +59,8 @@ static void note_lock(struct finder *finder, const struct race_access *access)
 	if (access->place != PLACE_LOCK || !access->is_write)
 		return;
 	locker = map_at(&finder->lockers, word_of(access));
-	*locker = *locker ?: access->step + 1U;
-	if (*locker != access->step + 1U && finder->lock_bits.count < 64 &&
+	*locker = *locker ?: party_of(access) + 1;
+	if (*locker != party_of(access) + 1 && finder->lock_bits.count < 64 &&
 	    !map_get(&finder->lock_bits, word_of(access))) {
 		uint64_t bit = BIT(finder->lock_bits.count);
 
@@ -63,7 +71,7 @@ static void note_lock(struct finder *finder, const struct race_access *access)
 /* An unlock may have been inlined, so any other write to a lock counts as one. */
 static void follow_locks(struct finder *finder, const struct race_access *access)
 {
-	uint64_t *locks = &finder->positions[access->step].locks;
+	uint64_t *locks = &finder->positions[party_of(access)].locks;
 	uint64_t bit = access->is_write ? map_get(&finder->lock_bits, word_of(access)) : 0;
 
 	*locks = access->place == PLACE_LOCK ? *locks | bit : *locks & ~bit;
@@ -71,8 +79,9 @@ static void follow_locks(struct finder *finder, const struct race_access *access
 
 static void note_use(struct finder *finder, const struct race_access *access)
 {
-	struct position *position = &finder->positions[access->step];
-	uint64_t *number = map_at(&finder->use_numbers, word_of(access) * MAX_STEPS + access->step);
+	struct position *position = &finder->positions[party_of(access)];
+	uint64_t *number =
+		map_at(&finder->use_numbers, word_of(access) * PARTIES + party_of(access));
 	struct use *use;
 
 	if (!*number) {
@@ -97,17 +106,18 @@ static void note_use(struct finder *finder, const struct race_access *access)
 static uint32_t find_rival(const struct finder *finder, const struct race_access *access)
 {
 	const struct program *program = finder->program;
-	uint64_t locks = finder->positions[access->step].locks;
+	uint64_t locks = finder->positions[party_of(access)].locks;
 	int race = program->steps[access->step].race;
 	unsigned int step = access->step;
 
 	while (step && program->steps[step - 1].race == race)
 		step--;
-	for (; step < program->count && program->steps[step].race == race; step++) {
+	for (unsigned int party = 2 * step;
+	     party / 2 < program->count && program->steps[party / 2].race == race; party++) {
 		uint64_t number =
-			step == access->step ?
+			party == party_of(access) ?
 				0 :
-				map_get(&finder->use_numbers, word_of(access) * MAX_STEPS + step);
+				map_get(&finder->use_numbers, word_of(access) * PARTIES + party);
 		const struct use *use = number ? &finder->uses[number - 1] : NULL;
 
 		if (use && use->write_place && !(use->write_locks & locks))
@@ -134,10 +144,14 @@ static bool list(struct finder *finder, const struct position *position, uint32_
 
 static void note_conflict(struct finder *finder, const struct race_access *access)
 {
-	struct position *position = &finder->positions[access->step];
+	struct position *position = &finder->positions[party_of(access)];
 	uint32_t rival = access->place == PLACE_UNLOCK ? 0 : find_rival(finder, access);
 	bool is_watched = access->place < NO_PLACE;
 
+	/* What runs aside once the step is over cannot be held while it goes on. */
+	if (access->is_aside &&
+	    access - finder->log->accesses >= finder->log->ended_at[access->step])
+		return;
 	/* One instruction may make several accesses. */
 	if (is_watched && (!position->has_moved || access->place != position->last.place)) {
 		position->has_moved = true;

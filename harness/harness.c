@@ -120,6 +120,12 @@ static unsigned int lookup_seconds(const struct program *program)
 	return SECONDS_PER_LOOKUP * lookups;
 }
 
+/* A stored finding's guest may not have measured its speed, and keeps the budget that it had. */
+static unsigned int slowness_seconds(const struct facts *facts)
+{
+	return facts->nap_ns ? (facts_slowdown(facts) - 1) * VM_BUSY_SECONDS : 0;
+}
+
 static void set_switches(const struct harness *harness, const struct program *program)
 {
 	for_each_step(step, program) {
@@ -154,7 +160,7 @@ static int execute(struct harness *harness, const struct program *program,
 	request->pause_before = options->pause ? options->pause_step : NONE;
 	*ARRAY_APPEND(harness->epoch, harness->epoch_count) =
 		(struct epoch_entry){ program_text(program), options->settle, options->timing };
-	vm_set_allowance(harness->vm, lookup_seconds(program));
+	vm_set_allowance(harness->vm, lookup_seconds(program) + slowness_seconds(harness->facts));
 	vm_set_turn_length(harness->vm, turn_length(options->timing));
 	set_switches(harness, program);
 	error = vm_run(harness->vm, request, size, result);

@@ -10,7 +10,7 @@
 #define FRESH_PERCENT                                                               \
 	10 /* keeps the budget's samples current, and tries what the forecast shuns \
 	    */
-#define CANDIDATES 6 /* for each of the other runs */
+#define CANDIDATES 6 /* for each of the other runs; half of them are fresh too */
 #define EARLY_SEEDS 32 /* of the user's: they run before the budget can tell what they cost */
 #define CROSS_PERCENT 25 /* of the times that the engine offers a donor */
 
@@ -138,7 +138,9 @@ static void choose_child(struct worker *worker, struct bytes parent, struct byte
 		double worth;
 
 		program_copy(candidate, &worker->parent);
-		if (donor.size && rng_percent(&worker->rng, CROSS_PERCENT))
+		if (i < CANDIDATES / 2)
+			generate_program(worker->generator, &worker->rng, candidate);
+		else if (donor.size && rng_percent(&worker->rng, CROSS_PERCENT))
 			cross_programs(worker->generator, &worker->rng, candidate, &worker->donor);
 		else
 			mutate_program(worker->generator, &worker->rng, candidate);

@@ -72,16 +72,14 @@ static void draw_switches(struct builder *builder, struct step *open)
 	}
 }
 
-#define CHECKED_SLOWDOWN 16
-
 uint64_t draw_period(struct builder *builder, const struct step *open)
 {
 	if (step_is_clock(open) || theme_of_source(open) == THEME_PMU) {
 		uint64_t ns = builder_scale(builder, chance(builder, 15) ? 5000 : 40000, 500000);
 
 		/* Keep the share of time that goes into samples about the same. */
-		if (builder->facts->is_checked && chance(builder, 95))
-			ns *= CHECKED_SLOWDOWN;
+		if (facts_slowdown(builder->facts) > 1 && chance(builder, 95))
+			ns *= facts_slowdown(builder->facts);
 		return open->attr.freq ? 1000000000 / MAX(ns, 10000) : ns;
 	}
 	if (open->attr.freq)

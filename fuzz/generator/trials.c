@@ -93,7 +93,8 @@ static void add_timing(struct builder *builder, enum theme source)
 	open.attr.sample_type |= chance(builder, 30) ? PERF_SAMPLE_PERIOD : 0;
 	open.attr.inherit_stat = open.attr.inherit && chance(builder, 25);
 	if (in_bursts && source == THEME_TIMER && !open.attr.freq)
-		open.attr.sample_period = builder_scale(builder, 110000, 200000);
+		open.attr.sample_period =
+			builder_scale(builder, 110000, 200000) * facts_slowdown(builder->facts);
 	if (open.task > PID_CGROUP)
 		add_op(builder, OP_CGROUP, NONE);
 	if (!add_with_ring(builder, &open, PICK(builder, 0, 8, 8, 8)))
@@ -138,7 +139,8 @@ static void add_throttling(struct builder *builder)
 		open.cpu = 0;
 	}
 	open.attr.freq = open.attr.disabled = 0;
-	open.attr.sample_period = builder_scale(builder, 60000, 400000);
+	open.attr.sample_period =
+		builder_scale(builder, 60000, 400000) * facts_slowdown(builder->facts);
 	builder_add(builder, &limit);
 	if (!add_with_ring(builder, &open, 16))
 		return;

@@ -221,10 +221,11 @@ static bool run_block(const struct step *steps, const struct wire_step *const *w
 	posted_ns = now_ns();
 	start_calls(block.calls, count);
 	end_calls(&block);
+	if (steps->race)
+		link_mark_step(LINK_RACE_ENDS);
 	answered_ns = now_ns();
 	for (int i = 0; i < count; i++) {
-		if (steps[i].race) /* an exit or exec does not come back to say so */
-			link_mark_step((first + i) | LINK_STEP_ENDS);
+
 		survived &= !block.calls[i] || block.calls[i]->status != STEP_KILLED;
 		reply_result(block.calls[i] ?: &skipped);
 		if (block.calls[i])

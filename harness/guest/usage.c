@@ -7,6 +7,8 @@
 #include "harness/guest/sys.h"
 
 #define TAI_OFFSET_SECONDS 37
+#define NAPS 16
+#define NAP_NS 100000
 
 /* Not through the vDSO, whose pages each new actor would have to fault in. */
 static uint64_t clock_ns(int clock)
@@ -17,6 +19,20 @@ static uint64_t clock_ns(int clock)
 	return time.tv_sec * 1000000000ULL + time.tv_nsec;
 }
 
+/* A timer, its interrupt and two task switches: the least of several tries. */
+static uint64_t time_a_nap(void)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (int i = 0; i < NAPS; i++) {
+		uint64_t start = now_ns();
+
+		sleep_ns(NAP_NS);
+		least = MIN(least, now_ns() - start - NAP_NS);
+	}
+	return least;
+}
+
 void usage_setup(FILE *facts)
 {
 	struct timespec tick = { 0 };
@@ -25,6 +41,7 @@ void usage_setup(FILE *facts)
 	adjtimex(&(struct timex){ .modes = ADJ_TAI, .constant = TAI_OFFSET_SECONDS });
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	fprintf(facts, "tick %ld\n", tick.tv_nsec);
+	fprintf(facts, "nap %lu\n", time_a_nap());
 }
 
 static void take_counts(struct wire_stamp *stamp)

@@ -8,6 +8,10 @@
 #include "harness/program/insn_kinds.h"
 #include "harness/program/wire.h"
 
+#define USUAL_NAP_NS 4000
+#define UNMEASURED_SLOWDOWN 16
+#define MOST_SLOWDOWN 64
+
 const struct feature_info features[FEATURE_COUNT] = {
 	[FEATURE_PERF] = { "perf", "perf events", "CONFIG_PERF_EVENTS" },
 	[FEATURE_BREAKPOINT] = { "breakpoint", "breakpoints", "CONFIG_HAVE_HW_BREAKPOINT" },
@@ -170,6 +174,8 @@ static void parse_line(struct facts *facts, const char *key, char *rest)
 		add_answer(facts, rest);
 	} else if (!strcmp(key, "cgroups")) {
 		take_numbers(rest, facts->cgroup_ids, MAX_CGROUPS);
+	} else if (!strcmp(key, "nap")) {
+		facts->nap_ns = MIN(strtoull(rest, NULL, 10), UINT32_MAX);
 	} else if (!strcmp(key, "tick")) {
 		facts->tick_ns = MIN(strtoull(rest, NULL, 10), UINT32_MAX);
 	} else if (!strcmp(key, "skid")) {
@@ -289,4 +295,12 @@ void facts_free(struct facts *facts)
 	free(facts->insns);
 	free(facts->storage);
 	free(facts);
+}
+
+/* Outside exact mode, and in an older guest, only the kind of kernel tells. */
+unsigned int facts_slowdown(const struct facts *facts)
+{
+	if (!facts->nap_ns || !facts->is_exact)
+		return facts->is_checked ? UNMEASURED_SLOWDOWN : 1;
+	return MIN(MAX((facts->nap_ns + USUAL_NAP_NS / 2) / USUAL_NAP_NS, 1), MOST_SLOWDOWN);
 }

@@ -122,6 +122,7 @@ struct facts {
 	uint64_t cgroup_ids[MAX_CGROUPS];
 	/* Each of these is 0 if the guest is too old to say. */
 	uint64_t tick_ns;
+	uint64_t nap_ns; /* how much longer than asked a sleep takes; 0 from an older guest */
 	unsigned int pmu_skid; /* of the modelled PMU, in instructions */
 	unsigned int bpf_insns; /* the most that it loads */
 	uint64_t target_inode[3], overlay_inode[3]; /* major, minor and number */
@@ -140,6 +141,9 @@ struct facts {
 
 /* Any text is safe: lines that make no sense are left out. */
 struct facts *facts_parse(const char *text, const char *kallsyms);
+/* How many times the instructions of a plain kernel this one takes for its work; at least 1. */
+unsigned int facts_slowdown(const struct facts *facts);
+
 void facts_free(struct facts *facts);
 
 /* Whether the guest has the fields and targets that came with its operations from "ioctl" on. */

@@ -27,11 +27,13 @@ static inline void link_doorbell(void)
 }
 
 /*
- * Tells the plugin that a step of a race begins or ends on this CPU, by the address that it reads:
- * "ds cmpb $0x50, 0x60000000(%rax)", in the memory that the executor shares with the actors.
+ * Tells the plugin that a step of a race begins or ends on this CPU, or the race ends, by the
+ * address that it reads: "ds cmpb $0x50, 0x60000000(%rax)", in the memory that the executor shares
+ * with the actors.
  */
 #define LINK_STEP_MARK 0x5060000000b8803eULL
-#define LINK_STEP_ENDS 128UL
+#define LINK_STEP_ENDS 128UL /* added to the step's index */
+#define LINK_RACE_ENDS 256UL
 
 static inline void link_mark_step(unsigned long code)
 {

@@ -19,7 +19,7 @@
 #define SECOND 1000000000ULL
 #define DEFAULT_PATIENCE_SECONDS 30
 #define WORK_PER_SECOND 150000000ULL /* roughly what a host core gets through */
-#define DEFAULT_WORK (5 * WORK_PER_SECOND)
+#define DEFAULT_WORK (VM_BUSY_SECONDS * WORK_PER_SECOND)
 #define STALL_SECONDS 15
 #define ENDLESS_NS (1ULL << 62)
 

@@ -64,6 +64,9 @@ struct vm_result {
 	uint64_t guest_ns; /* guest time that the request took */
 };
 
+/* Of emulation, roughly: what a request may take while its guest is busy. */
+#define VM_BUSY_SECONDS 5
+
 struct vm;
 
 /* Finds or makes the boot snapshot. No guest runs until vm_restore(). */

@@ -184,6 +184,8 @@ static void list_goals(enum op op, struct goals *goals)
 			continue; /* e0 to e7 are alike */
 		if (starts_with(field->name, "expect") || !strcmp(field->name, "beyond"))
 			continue; /* these are for people to write */
+		if (starts_with(field->name, "switch"))
+			continue; /* a campaign's race search sets these */
 		if (!field->names)
 			*ARRAY_APPEND(goals->list, goals->count) = (struct goal){ field };
 		for (const struct name *name = field->names; name && name->name; name++)

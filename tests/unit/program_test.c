@@ -84,9 +84,15 @@ static int try_value(enum op op, const struct field *field, int64_t value)
 {
 	program.count = 1;
 	program.steps[0] = plain_step(op);
-	if (field->kind == FIELD_TEXT)
+	if (starts_with(field->name, "switch") || !strcmp(field->name, "spins")) {
+		program.steps[0].race = 1;
+		strcpy(program.steps[0].switch_point, "perf_read+0x4"); /* NOLINT: it fits */
+		program.steps[program.count] = step_new(OP_SLEEP, 2);
+		program.steps[program.count++].race = 1;
+	}
+	if (field->kind == FIELD_TEXT && strcmp(field->name, "switch") != 0)
 		strcpy(field_text(field, program.steps), "a \"b\" \\ # c"); /* NOLINT: it fits */
-	else if (field_accepts(field, value))
+	else if (field->kind != FIELD_TEXT && field_accepts(field, value))
 		field_set(field, program.steps, value);
 	if (step_problem(program.steps))
 		return 0;

@@ -213,12 +213,16 @@ static void follow_dormant_time(const struct model *model, struct event *event)
 {
 	const struct event *leader = &model->events[event->group_leader];
 	uint64_t age = MIN(model->block.end_ns - model->start_ns, UNBOUNDED / 16);
+	bool has_lost_leader = leader == event;
 
-	if (leader != event) {
+	/* An exec removes a leader from its own task alone. */
+	for_each_child(child, event)
+		has_lost_leader |= child_exists(child) != NO && child->group_leader == event->index;
+	if (leader != event)
 		event->past.was_dormant |=
 			child_is_enabled(leader, &leader->children[leader->ctx]) != YES;
-	} else if (event->past.was_dormant) {
-		event->past.was_dormant = false;
+	if (has_lost_leader && event->past.was_dormant) {
+		event->past.was_dormant = leader != event;
 		event->past.lost_dormant_leader = true;
 		event->past.may_have_waited = true;
 		range_add(&event->time_enabled, between(0, model->facts->cpus * age));

@@ -80,7 +80,8 @@
 	X(BATCH_SKIPS_OVERFLOW, "batch-skips-overflow") \
 	X(PAGE_OFFSET_LACKS_SIGN, "page-offset-lacks-sign") \
 	X(MMAP_TEARS_TIMES, "mmap-tears-times") \
-	X(RESET_TEARS_PAGE, "reset-tears-page")
+	X(RESET_TEARS_PAGE, "reset-tears-page") \
+	X(READ_TEARS_TIMES, "read-tears-times")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

@@ -14,8 +14,8 @@ static const struct promise ENDS = {
  * With KASAN or lockdep, under emulation: the most that a timer's sample takes, and the most with a
  * signal, a callchain or a BPF program.
  */
-#define PLAIN_SAMPLE_NS 100000
-#define HEAVY_SAMPLE_NS 500000
+#define PLAIN_SAMPLE_NS 6250
+#define HEAVY_SAMPLE_NS 31250
 
 #define WHOLE_CPU 1000
 
@@ -30,9 +30,10 @@ static uint64_t sampling_load(const struct facts *facts, const struct event *eve
 	/* One hit can overflow until the event is throttled. */
 	if (event->source.counts_time)
 		return WHOLE_CPU;
-	if (event->source.kind != SOURCE_CLOCK || !facts->is_checked)
+	if (event->source.kind != SOURCE_CLOCK || facts_slowdown(facts) == 1)
 		return 0;
-	return (uint64_t)WHOLE_CPU * (is_heavy ? HEAVY_SAMPLE_NS : PLAIN_SAMPLE_NS) / period;
+	return (uint64_t)WHOLE_CPU * (is_heavy ? HEAVY_SAMPLE_NS : PLAIN_SAMPLE_NS) *
+	       facts_slowdown(facts) / period;
 }
 
 /* The same for an event that the steps from @step to @end, which did not end, may have changed. */

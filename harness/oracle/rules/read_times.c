@@ -144,6 +144,12 @@ void check_times(const struct reading *reading, const struct event *leader,
 	const struct event *event = reading->sample ? reading->event : leader;
 	bool has_both = layout.enabled >= 0 && layout.running >= 0;
 
+	/* __perf_event_read_value() loads the two one after the other, without the context's lock.
+	 */
+	if (has_both && !reading->sample && in_race(reading->judge->model) &&
+	    judge_imitates(reading->judge, READ_TEARS_TIMES))
+		has_both = false;
+
 	if ((layout.enabled < 0 && layout.running < 0) || event->past.times_are_torn ||
 	    (reading->sample && times_may_be_torn(reading->judge, event)) ||
 	    (has_both &&

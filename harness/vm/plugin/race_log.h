@@ -29,12 +29,15 @@ enum {
 struct race_access {
 	uint64_t address; /* 0 for a call */
 	uint32_t by_ns; /* a guest time soon after it, modulo 2^32 */
-	uint32_t place : 24, step : 7, is_write : 1;
+	uint32_t place : 23, step : 7, is_write : 1;
+	uint32_t is_aside : 1; /* on a vCPU with no step: in an IPI, a worker, or a task that wakes
+				  up */
 };
 
 /* Only a guest with several vCPUs has accesses. */
 struct race_log {
 	uint32_t began_ns[VM_STEP_LIMIT]; /* a guest time shortly before */
+	uint32_t ended_at[VM_STEP_LIMIT]; /* the count by then */
 	uint32_t count;
 	struct race_access accesses[VM_ACCESS_LIMIT];
 };

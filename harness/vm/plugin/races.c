@@ -7,6 +7,8 @@
 #define IS_CALL BIT(32)
 #define CALLS_LOCK BIT(33)
 
+#define NO_STEP (-1)
+
 bool race_is_on;
 
 static struct plugin_shared *shared;
@@ -15,6 +17,7 @@ static void *cpus[VM_CPU_LIMIT], **current_cpu;
 
 /* A step that begins on a busy vCPU has preempted another, which goes on after it. */
 static int running[VM_CPU_LIMIT], preempted[VM_STEP_LIMIT];
+static int first_step;
 
 /* Only the locks that the watched code takes itself are of interest; the scheduler's are not. */
 static bool calls_lock[VM_CPU_LIMIT];
@@ -31,20 +34,11 @@ static int vcpu_index(void)
 	return index;
 }
 
-/* A vCPU with no step of its own runs what the first step has sent it, such as an IPI's function.
- */
 int races_running_step(void)
 {
 	int step = running[vcpu_index()];
 
-	if (step != NO_STEP)
-		return step;
-	for (int i = 0; i < vcpu_count && step == NO_STEP; i++)
-		step = running[i];
-	for (int left = VM_STEP_LIMIT; step != NO_STEP && preempted[step] != NO_STEP && left;
-	     left--)
-		step = preempted[step];
-	return step;
+	return step == NO_STEP ? first_step : step;
 }
 
 static void begin_step(int step)
@@ -60,12 +54,14 @@ static void begin_step(int step)
 	preempted[step] = *slot;
 	*slot = step;
 	shared->race.began_ns[step] = last_time;
+	shared->race.ended_at[step] = UINT32_MAX;
+	first_step = race_is_on ? first_step : step;
 	race_is_on = true;
 }
 
 static void end_step(int step)
 {
-	race_is_on = false;
+	shared->race.ended_at[step] = shared->race.count;
 	for (int i = 0; i < VM_STEP_LIMIT; i++) {
 		if (preempted[i] == step)
 			preempted[i] = preempted[step];
@@ -73,25 +69,38 @@ static void end_step(int step)
 	for (int i = 0; i < vcpu_count; i++) {
 		if (running[i] == step)
 			running[i] = preempted[step];
-		race_is_on |= running[i] != NO_STEP;
+	}
+}
+
+static void end_race(void)
+{
+	race_is_on = false;
+	for (int i = 0; i < VM_CPU_LIMIT; i++) {
+		running[i] = NO_STEP;
+		calls_lock[i] = false;
 	}
 }
 
 static void on_mark(unsigned int vcpu, uint32_t info, uint64_t address, void *data)
 {
 	(void)vcpu, (void)info, (void)data;
-	(address & LINK_STEP_ENDS ? end_step : begin_step)(address % VM_STEP_LIMIT);
+	if (address & LINK_RACE_ENDS)
+		end_race();
+	else
+		(address & LINK_STEP_ENDS ? end_step : begin_step)(address % VM_STEP_LIMIT);
 }
 
 static void log_access(uint32_t place, uint64_t address, bool is_write)
 {
 	struct race_log *log = &shared->race;
-	int step = races_running_step();
 
-	if (step != NO_STEP && log->count < VM_ACCESS_LIMIT)
-		log->accesses[log->count++] = (struct race_access){
-			.address = address, .place = place, .step = step, .is_write = is_write
-		};
+	if (log->count < VM_ACCESS_LIMIT)
+		log->accesses[log->count++] =
+			(struct race_access){ .address = address,
+					      .place = place,
+					      .step = races_running_step(),
+					      .is_aside = running[vcpu_index()] == NO_STEP,
+					      .is_write = is_write };
 }
 
 static void on_access(unsigned int vcpu, uint32_t info, uint64_t address, void *data)
@@ -159,11 +168,7 @@ void races_reset(void)
 {
 	races_note_time(last_time);
 	timed = 0;
-	race_is_on = false;
-	for (int i = 0; i < VM_CPU_LIMIT; i++) {
-		running[i] = NO_STEP;
-		calls_lock[i] = false;
-	}
+	end_race();
 }
 
 void races_install(struct plugin_shared *given, int vcpus)

@@ -5,8 +5,6 @@
 #include "harness/vm/plugin/insn.h"
 #include "harness/vm/plugin/shared.h"
 
-#define NO_STEP (-1)
-
 /* False almost always, and then no other call here is needed. */
 extern bool race_is_on;
 
@@ -16,7 +14,7 @@ void races_install(struct plugin_shared *shared, int vcpus);
 void races_watch_mark(const struct insn *mark);
 void races_watch(struct qemu_block *block, size_t count);
 
-/* The step of the vCPU that is running, or NO_STEP. */
+/* The step of the vCPU that is running. One that has none counts for the race's first step. */
 int races_running_step(void);
 
 /* QEMU's clock can be read only between turns. The accesses since the last call get this time. */

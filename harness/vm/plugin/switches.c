@@ -50,14 +50,10 @@ void switches_release(void)
 
 void switches_enter_block(struct block_extent block, uintptr_t host_address)
 {
-	int step = races_running_step();
-	struct switch_point *point;
+	struct switch_point *point = &shared->switches[races_running_step()];
 	void *cpu;
 
-	if (step == NO_STEP || !shared->can_switch)
-		return;
-	point = &shared->switches[step];
-	if (point->place - block.place >= block.size)
+	if (point->place - block.place >= block.size || !shared->can_switch)
 		return;
 	cpu = *find_current_cpu();
 	if (hold.point == point && hold.cpu != cpu)

@@ -269,7 +269,7 @@ static int run(int argc, char **argv) //? selftest
 	set_up(argv);
 	run_once(); //! RACE tries_again
 	/* A report may depend on when deferred work runs. */ //? tries_again
-	for (int left = 4; run_once() && verdict != SHOWS && left; left--) //? tries_again
+	for (int left = 9; run_once() && verdict != SHOWS && left; left--) //? tries_again
 		usleep(100000); //? tries_again
 	deadline = now() + RACE_SECONDS * SECOND; //? RACE
 	while (run_once() && verdict != SHOWS && now() < deadline) //? RACE

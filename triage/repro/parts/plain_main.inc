@@ -73,7 +73,7 @@ static int run(void) //? selftest
 	write_file("/sys/kernel/debug/clear_warn_once", "1");
 //> lookups
 	status = run_test();
-	for (int i = 0; i < 4 && !status; i++) /* it may depend on timing */ //! restores
+	for (int i = 0; i < 9 && !status; i++) /* it may depend on timing */ //! restores
 		status = run_test(); //! restores
 //> cleanup
 	sleep(2); /* for deferred work */

@@ -1,0 +1,105 @@
+/* Switch points, on a real race of Debian's kernels: IOC_RESET tears the control page. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "fuzz/campaign/race_search.h"
+#include "tests/support/cli.h"
+
+#define TITLE "IOC_RESET tears the control page"
+#define SEARCHES 5
+
+static const char text[] = "perfidy 1\n"
+			   "a0: migrate cpu=1\n"
+			   "open e0 pid=a0 type=PERF_TYPE_SOFTWARE config=PERF_COUNT_SW_DUMMY\n"
+			   "mmap e0\n"
+			   "race\n"
+			   "reset e0\n"
+			   "a0: hit push at=300000\n"
+			   "end\n";
+
+static struct program plain, aimed;
+static struct outcome outcome;
+
+static bool shows(void)
+{
+	return outcome.verdict.count && outcome.verdict.violations->known &&
+	       strstr(outcome.verdict.violations->known->title, TITLE);
+}
+
+static void search(struct harness *harness)
+{
+	struct race_search *races = race_search_new(1);
+
+	for (int i = 0; i < SEARCHES && !shows(); i++) {
+		assert_int_equal(harness_run(harness, &plain, NULL, &outcome), 0);
+		assert_int_equal(outcome.verdict.count, 0);
+		race_search_observe(races, &plain, &outcome, true);
+		while (!shows() && race_search_next(races, harness, &aimed)) {
+			assert_int_equal(harness_run(harness, &aimed, NULL, &outcome), 0);
+			race_search_observe(races, &aimed, &outcome, true);
+		}
+	}
+	race_search_free(races);
+	assert_true(shows());
+}
+
+static void a_race_is_found_minimized_and_replayed(void **state)
+{
+	const char *folder = scratch_folder(), *path;
+	AUTO_FREE char *found = NULL;
+	struct harness *harness;
+	struct parse_error error;
+	struct cli_result result;
+	json_t *json;
+
+	(void)state;
+	assert_true(program_parse(text, strlen(text), &plain, &error));
+	assert_int_equal(harness_open(&(struct vm_options){ .cpus = 2 }, &harness), 0);
+	search(harness);
+	assert_true(vm_can_switch(harness_vm(harness)));
+	harness_close(harness);
+
+	found = program_text(&aimed);
+	result = PERFIDY("minimize", "--cpus", "2", "--json", "--save", folder,
+			 scratch_file("race.prog", found));
+	assert_status(result, 1);
+	json = cli_json(result);
+	assert_contains(json_string_value(json_object_get(json, "program")), "switch=");
+	path = json_string_value(json_object_get(json, "path"));
+
+	result = PERFIDY("replay", path, "--times", "3");
+	assert_contains(result.out, "It showed in 3 of 3 runs");
+	assert_contains(result.out, "The replay is exact");
+	assert_contains(PERFIDY("mail", path).out, "mdelay");
+
+	/* Another build has the instruction elsewhere, and a guest that cannot hold a step cannot
+	 * tell. */
+	assert_status(PERFIDY("replay", path, "--kernel", "7.3"), 1);
+	result = PERFIDY("replay", path, "--cpus", "1");
+	assert_status(result, 125);
+	json_decref(json);
+}
+
+static void a_point_that_is_not_reached_is_named(void **state)
+{
+	struct cli_result result = PERFIDY(
+		"run", "-q",
+		scratch_file("missed.prog",
+			     "perfidy 1\nopen e0 pid=a0 type=uprobe target=push\nrace\n"
+			     "read e0 switch=perf_mmap\na0: read e0 switch=perf_read\nend\n"));
+
+	(void)state;
+	assert_status(result, 0);
+	assert_contains(result.out, "step 2 (read) was not held at its switch point, perf_mmap");
+	assert_lacks(result.out, "step 3");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_race_is_found_minimized_and_replayed),
+		cmocka_unit_test(a_point_that_is_not_reached_is_named),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
