@@ -11,5 +11,5 @@ $(B)/perfidy-kernel:
 	ln -sfn $(abspath kernel) $@
 
 .PHONY: kernel
-kernel: ## build a guest kernel (KERNEL_FLAVOR=fast|debug|yardstick|faults|mutants|pmu|pmu-faults, KERNEL_SRC=, KERNEL_OUT=)
+kernel: ## build a guest kernel (KERNEL_FLAVOR=fast|debug|debug-faults|yardstick|faults|mutants|pmu|pmu-faults, KERNEL_SRC=, KERNEL_OUT=)
 	B='$(B)' kernel/build '$(KERNEL_FLAVOR)' '$(KERNEL_OUT)' '$(KERNEL_SRC)'

@@ -28,6 +28,9 @@ install: all
 	install -t "$(INSTALLED_DATA)/kernel" kernel/build kernel/pair kernel/fix
 	install -m 644 -t "$(INSTALLED_DATA)/kernel" kernel/anchors.py
 	install -D -m 644 -t "$(INSTALLED_DATA)/kernel/fixes" kernel/fixes/*.fix
+	install -D -m 644 -t "$(INSTALLED_DATA)/kernel/debug" kernel/debug/sanitized kernel/debug/*.h
+	install -D -m 644 -t "$(INSTALLED_DATA)/kernel/pmu" kernel/pmu/*.[ch]
+	install -t "$(INSTALLED_DATA)/kernel/pmu" kernel/pmu/install
 	ln -sfn ../../share/perfidy/kernel "$(INSTALLED_LIB)/perfidy-kernel"
 	find $(wildcard *.md) docs -type f ! -name '*.in' \
 		-exec install -D -m 644 {} "$(INSTALLED_DOCS)/{}" \;
