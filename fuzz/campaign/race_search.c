@@ -5,11 +5,8 @@
 #include "harness/base/map.h"
 #include "harness/conflicts.h"
 
-#define MOST_AIMS 20 /* for one program */
+#define MOST_AIMS 40 /* for one program */
 #define SECOND_SWITCH_PERCENT 8 /* of the runs in which a step was held */
-
-/* A hold that makes the rival wait for a lock has shown no new order, and counts this often. */
-#define BLOCKED_TRIES 4
 
 struct aim {
 	struct conflict conflict;
@@ -19,6 +16,7 @@ struct aim {
 struct race_search {
 	struct rng rng;
 	struct map pair_tries, place_tries;
+	struct map place_wastes; /* tries that missed the place, or only made the rival wait */
 
 	struct program program;
 	struct aim *aims; /* for that program; the best is last */
@@ -50,6 +48,7 @@ void race_search_free(struct race_search *search)
 		return;
 	map_free(&search->pair_tries);
 	map_free(&search->place_tries);
+	map_free(&search->place_wastes);
 	map_free(&search->done);
 	free(search->aims);
 	free(search);
@@ -123,8 +122,8 @@ void race_search_observe(struct race_search *search, const struct program *progr
 	size_t count;
 
 	search->is_running = false;
-	if (was_aimed && result == SWITCH_BLOCKED)
-		*map_at(&search->place_tries, search->running.place) += BLOCKED_TRIES - 1;
+	if (was_aimed && result != SWITCH_HELD)
+		++*map_at(&search->place_wastes, search->running.place);
 	if (!is_promising || !outcome->race->count)
 		return;
 	if (!was_aimed) {
@@ -144,8 +143,11 @@ void race_search_observe(struct race_search *search, const struct program *progr
 static bool is_worth_a_run(struct race_search *search, const struct conflict *conflict)
 {
 	uint64_t tries = map_get(&search->pair_tries, pair_of(search, conflict));
+	uint64_t here = map_get(&search->place_tries, conflict->place);
 
-	return !rng_below(&search->rng, 1 + tries * tries);
+	return !rng_below(&search->rng, 1 + 2 * tries * tries) &&
+	       rng_below(&search->rng, here + 1) >=
+		       MIN(map_get(&search->place_wastes, conflict->place), here);
 }
 
 bool race_search_next(struct race_search *search, const struct harness *harness,
