@@ -236,10 +236,12 @@ int harness_run(struct harness *harness, const struct program *program,
 	outcome->marks_run = result.marks_run;
 	outcome->race = result.race;
 	outcome->switches = result.switches;
-	for (unsigned int i = 0; i < program->count; i++)
+	for (unsigned int i = 0; i < program->count; i++) {
 		outcome->verdict.fates[i].misses_switch =
 			*program->steps[i].switch_point &&
 			result.switches[i].outcome == SWITCH_MISSED;
+		outcome->busy_ns -= MIN(outcome->busy_ns, result.switches[i].idle_ns);
+	}
 	outcome->console = result.console;
 	outcome->reply = result.reply;
 	outcome->reply_size = result.reply_size;

@@ -5,8 +5,9 @@
 #include "harness/base/map.h"
 #include "harness/conflicts.h"
 
-#define MOST_AIMS 40 /* for one program */
-#define SECOND_SWITCH_PERCENT 8 /* of the runs in which a step was held */
+#define MOST_AIMS 20 /* for one program */
+#define HALVING_TRIES 5 /* at one place, after which a new pair there has half the chance */
+#define SECOND_SWITCH_PERCENT 5 /* of the runs in which a step was held */
 
 struct aim {
 	struct conflict conflict;
@@ -146,6 +147,7 @@ static bool is_worth_a_run(struct race_search *search, const struct conflict *co
 	uint64_t here = map_get(&search->place_tries, conflict->place);
 
 	return !rng_below(&search->rng, 1 + 2 * tries * tries) &&
+	       rng_below(&search->rng, HALVING_TRIES + here) < HALVING_TRIES &&
 	       rng_below(&search->rng, here + 1) >=
 		       MIN(map_get(&search->place_wastes, conflict->place), here);
 }
@@ -164,8 +166,8 @@ bool race_search_next(struct race_search *search, const struct harness *harness,
 	while (search->aim_count && search->aims_left) {
 		const struct conflict *conflict = &search->aims[--search->aim_count].conflict;
 
-		if (!is_worth_a_run(search, conflict) ||
-		    (*map_at(&search->done, site_of(conflict)))++)
+		if ((*map_at(&search->done, site_of(conflict)))++ ||
+		    !is_worth_a_run(search, conflict))
 			continue;
 		program_copy(program, &search->program);
 		if (!conflict_aim(conflict, harness, false, program))

@@ -142,13 +142,10 @@ void check_times(const struct reading *reading, const struct event *leader,
 		 struct read_layout layout)
 {
 	const struct event *event = reading->sample ? reading->event : leader;
-	bool has_both = layout.enabled >= 0 && layout.running >= 0;
-
-	/* __perf_event_read_value() loads the two one after the other, without the context's lock.
-	 */
-	if (has_both && !reading->sample && in_race(reading->judge->model) &&
-	    judge_imitates(reading->judge, READ_TEARS_TIMES))
-		has_both = false;
+	/* __perf_event_read_value() loads one value after the other, without the context's lock. */
+	bool is_torn = layout.running >= 0 && !reading->sample && in_race(reading->judge->model) &&
+		       judge_imitates(reading->judge, READ_TEARS_TIMES);
+	bool has_both = layout.enabled >= 0 && layout.running >= 0 && !is_torn;
 
 	if ((layout.enabled < 0 && layout.running < 0) || event->past.times_are_torn ||
 	    (reading->sample && times_may_be_torn(reading->judge, event)) ||
@@ -168,7 +165,8 @@ void check_times(const struct reading *reading, const struct event *leader,
 						layout.enabled),
 				     layout.enabled, layout.running, 0, "time_running");
 	check_by_steps(reading, event, layout);
-	check_task_clock(reading, event, layout);
+	if (!is_torn)
+		check_task_clock(reading, event, layout);
 	check_counter_times(reading, event, layout);
 	if (reading->sample && reading->sample->type == PERF_RECORD_SAMPLE)
 		check_progress(reading, MAX(layout.enabled, layout.running));

@@ -16,6 +16,7 @@ struct switch_point {
 	uint32_t skip; /* how often the step passes it first */
 	uint32_t hold_ns;
 	enum switch_outcome outcome;
+	uint32_t idle_ns; /* of the hold; the guest takes it for time that the step has run */
 };
 
 /* In place of the places of instructions in the functions for locks. */

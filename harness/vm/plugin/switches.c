@@ -30,7 +30,7 @@ static struct {
 	void *cpu;
 	bool has_arrived; /* at the point, in the turn that is ending */
 	int64_t until, most_instructions; /* 0 until its first turn has ended */
-	int64_t instructions;
+	int64_t instructions, time; /* as of the last turn */
 	unsigned int short_turns;
 } hold;
 
@@ -84,7 +84,10 @@ int64_t switches_update(int64_t now, int64_t instructions)
 	if (!hold.until) {
 		hold.until = now + hold.point->hold_ns;
 		hold.most_instructions = instructions + MOST_INSTRUCTIONS;
+	} else {
+		hold.point->idle_ns += now - hold.time - turn;
 	}
+	hold.time = now;
 	/* One that wakes at once, and comes back with no instruction run, would stop the clock. */
 	if (turn || hold.has_arrived)
 		hold.short_turns = turn < SPIN_TURN_LENGTH ? hold.short_turns + 1 : 0;
