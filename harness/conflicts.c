@@ -9,6 +9,9 @@
 #define RIVAL_MARGIN_NS 40000
 #define LATEST_START_NS 100000000
 
+/* In logged instructions, which are about a third of all. */
+#define PAIR_DISTANCE 80
+
 /* A party is a step, or what runs aside for it. */
 #define PARTIES (2 * MAX_STEPS)
 
@@ -21,7 +24,8 @@ struct use {
 /* Where a party is, by the accesses so far. */
 struct position {
 	struct conflict last; /* its latest watched instruction */
-	bool has_moved;
+	uint32_t moves; /* how many of those it has run */
+	uint32_t unlocked_at; /* that number when it last let go of a shared lock */
 	uint64_t locks; /* the shared ones that it holds */
 	uint32_t written_place; /* if it has just written what a rival uses: the rival's place */
 };
@@ -37,6 +41,7 @@ struct finder {
 	struct use *uses;
 	size_t use_count;
 	struct map passes, listed;
+	struct map used_at; /* by word and party: its moves then */
 
 	struct conflict *list;
 	size_t count;
@@ -71,10 +76,13 @@ static void note_lock(struct finder *finder, const struct race_access *access)
 /* An unlock may have been inlined, so any other write to a lock counts as one. */
 static void follow_locks(struct finder *finder, const struct race_access *access)
 {
-	uint64_t *locks = &finder->positions[party_of(access)].locks;
+	struct position *position = &finder->positions[party_of(access)];
 	uint64_t bit = access->is_write ? map_get(&finder->lock_bits, word_of(access)) : 0;
 
-	*locks = access->place == PLACE_LOCK ? *locks | bit : *locks & ~bit;
+	if (access->place != PLACE_LOCK && position->locks & bit)
+		position->unlocked_at = position->moves;
+	position->locks =
+		access->place == PLACE_LOCK ? position->locks | bit : position->locks & ~bit;
 }
 
 static void note_use(struct finder *finder, const struct race_access *access)
@@ -142,6 +150,21 @@ static bool list(struct finder *finder, const struct position *position, uint32_
 	return true;
 }
 
+static bool is_recent(const struct position *position, uint32_t moves)
+{
+	return moves && moves < position->moves && position->moves - moves <= PAIR_DISTANCE;
+}
+
+static bool follows_closely(struct finder *finder, const struct race_access *access)
+{
+	const struct position *position = &finder->positions[party_of(access)];
+	uint64_t *used_at = map_at(&finder->used_at, word_of(access) * PARTIES + party_of(access));
+	uint32_t before = access->place < NO_PLACE ? *used_at : position->unlocked_at;
+
+	*used_at = position->moves;
+	return is_recent(position, before);
+}
+
 static void note_conflict(struct finder *finder, const struct race_access *access)
 {
 	struct position *position = &finder->positions[party_of(access)];
@@ -153,8 +176,8 @@ static void note_conflict(struct finder *finder, const struct race_access *acces
 	    access - finder->log->accesses >= finder->log->ended_at[access->step])
 		return;
 	/* One instruction may make several accesses. */
-	if (is_watched && (!position->has_moved || access->place != position->last.place)) {
-		position->has_moved = true;
+	if (is_watched && (!position->moves || access->place != position->last.place)) {
+		position->moves++;
 		position->last = (struct conflict){
 			.step = access->step,
 			.place = access->place,
@@ -166,7 +189,8 @@ static void note_conflict(struct finder *finder, const struct race_access *acces
 			list(finder, position, position->written_place, 0);
 		position->written_place = 0;
 	}
-	if (rival && position->has_moved && list(finder, position, rival, word_of(access)) &&
+	position->last.splits_a_pair |= follows_closely(finder, access) && rival;
+	if (rival && position->moves && list(finder, position, rival, word_of(access)) &&
 	    access->is_write && is_watched)
 		position->written_place = rival;
 	follow_locks(finder, access);
@@ -198,6 +222,7 @@ struct conflict *conflicts_find(const struct program *program, const struct outc
 	map_free(&finder.lock_bits);
 	map_free(&finder.use_numbers);
 	free(finder.uses);
+	map_free(&finder.used_at);
 	map_free(&finder.passes);
 	map_free(&finder.listed);
 	*count = finder.count;

@@ -13,6 +13,7 @@ struct conflict {
 	unsigned int step;
 	uint32_t place, rival_place;
 	uint32_t skip; /* how often the step had run that instruction before */
+	bool splits_a_pair; /* the step has only just used that word, or let go of a lock */
 	uint32_t ns; /* by when it got there, from its start */
 };
 

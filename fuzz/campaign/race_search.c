@@ -6,7 +6,12 @@
 #include "harness/conflicts.h"
 
 #define MOST_AIMS 20 /* for one program */
-#define HALVING_TRIES 5 /* at one place, after which a new pair there has half the chance */
+/*
+ * The tries at one place after which a new pair there has half the chance. Most races come between
+ * two uses of one word, or between two critical sections, so those places get more.
+ */
+#define HALVING_TRIES(conflict) ((conflict)->splits_a_pair ? 12 : 1)
+#define OTHER_PLACES_PERCENT 35
 #define SECOND_SWITCH_PERCENT 5 /* of the runs in which a step was held */
 
 struct aim {
@@ -76,7 +81,9 @@ static uint64_t site_of(const struct conflict *conflict)
 
 static uint64_t tries_of(const struct race_search *search, const struct conflict *conflict)
 {
-	return map_get(&search->pair_tries, pair_of(search, conflict)) * 8 +
+	return (!conflict->splits_a_pair +
+		map_get(&search->pair_tries, pair_of(search, conflict))) *
+		       8 +
 	       map_get(&search->place_tries, conflict->place);
 }
 
@@ -146,8 +153,9 @@ static bool is_worth_a_run(struct race_search *search, const struct conflict *co
 	uint64_t tries = map_get(&search->pair_tries, pair_of(search, conflict));
 	uint64_t here = map_get(&search->place_tries, conflict->place);
 
-	return !rng_below(&search->rng, 1 + 2 * tries * tries) &&
-	       rng_below(&search->rng, HALVING_TRIES + here) < HALVING_TRIES &&
+	return !rng_below(&search->rng, 1 + tries * tries / (conflict->splits_a_pair ? 3 : 1)) &&
+	       (conflict->splits_a_pair || rng_percent(&search->rng, OTHER_PLACES_PERCENT)) &&
+	       rng_below(&search->rng, HALVING_TRIES(conflict) + here) < HALVING_TRIES(conflict) &&
 	       rng_below(&search->rng, here + 1) >=
 		       MIN(map_get(&search->place_wastes, conflict->place), here);
 }

@@ -44,7 +44,7 @@ static void unlock(unsigned int step, uint32_t call)
 	store(step, PLACE_UNLOCK, LOCK);
 }
 
-/* Each conflict is "STEP:PLACE+SKIP/RIVAL". */
+/* Each conflict is "STEP:PLACE+SKIP/RIVAL", with "!" if it splits a pair. */
 static void assert_conflicts(const char *expected)
 {
 	size_t count;
@@ -55,9 +55,9 @@ static void assert_conflicts(const char *expected)
 	outcome->race = &race_log;
 	conflicts = conflicts_find(&program, outcome, &count);
 	for (size_t i = 0; i < count; i++)
-		snprintf(text + strlen(text), sizeof(text) - strlen(text), "%s%u:%u+%u/%u",
+		snprintf(text + strlen(text), sizeof(text) - strlen(text), "%s%u:%u+%u/%u%s",
 			 i ? " " : "", conflicts[i].step, conflicts[i].place, conflicts[i].skip,
-			 conflicts[i].rival_place);
+			 conflicts[i].rival_place, conflicts[i].splits_a_pair ? "!" : "");
 	race_log.count = 0;
 	assert_string_equal(text, expected);
 }
@@ -105,9 +105,19 @@ static void a_common_lock_leaves_only_its_calls(void **state)
 			load(FIRST, 13, WORD);
 		lock(SECOND, 20);
 		store(SECOND, 21, WORD);
-		assert_conflicts(unprotected ? "1:10+0/20 1:13+0/21 2:20+0/10 2:21+0/11" :
+		assert_conflicts(unprotected ? "1:10+0/20 1:13+0/21! 2:20+0/10 2:21+0/11" :
 					       "1:10+0/20 2:20+0/10");
 	}
+}
+
+static void a_lock_that_is_taken_again_splits_a_pair(void **state)
+{
+	(void)state;
+	lock(FIRST, 10);
+	unlock(FIRST, 11);
+	lock(FIRST, 12);
+	lock(SECOND, 20);
+	assert_conflicts("1:10+0/20 1:12+0/20! 2:20+0/10");
 }
 
 static void only_the_steps_of_one_race_are_rivals(void **state)
@@ -164,6 +174,7 @@ int main(void)
 		cmocka_unit_test(a_write_conflicts_before_and_after_itself),
 		cmocka_unit_test(a_loop_is_told_by_how_often_it_has_run),
 		cmocka_unit_test(a_common_lock_leaves_only_its_calls),
+		cmocka_unit_test(a_lock_that_is_taken_again_splits_a_pair),
 		cmocka_unit_test(only_the_steps_of_one_race_are_rivals),
 		cmocka_unit_test(a_switch_point_is_a_function_and_an_offset),
 	};
