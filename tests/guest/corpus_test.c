@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "harness/base/file.h"
-#include "harness/harness.h"
+#include "harness/conflicts.h"
 #include "harness/witness.h"
 #include "tests/support/cli.h"
 
@@ -26,18 +26,23 @@ static int shut_down(void **state)
 	return 0;
 }
 
-static const struct verdict *run(const char *path)
+static const struct verdict *run_loaded(const char *path)
 {
 	const struct run_options settled = { .settle = true };
 	const struct violation *violation;
 
-	assert_int_equal(program_load(path, &program), 0);
 	assert_int_equal(harness_run(harness, &program, &settled, &outcome), 0);
 	violation = verdict_first_new(&outcome.verdict);
 	if (violation)
 		fail_msg("%s, step %d: %s: expected %s, seen %s", path, violation->step + 1,
 			 violation->check, violation->expected, violation->seen);
 	return &outcome.verdict;
+}
+
+static const struct verdict *run(const char *path)
+{
+	assert_int_equal(program_load(path, &program), 0);
+	return run_loaded(path);
 }
 
 static void seeds_have_no_new_findings_and_use_every_rule(void **state)
@@ -89,16 +94,13 @@ static void founding_cases_are_judged_by_their_rules(void **state)
 }
 
 /* With no other entry to take the credit. */
-static bool shows(const struct known_entry *entry, bool fresh)
+static bool last_run_shows(const struct known_entry *entry)
 {
 	const struct known_list alone = { .entries = (struct known_entry *)entry, .count = 1 };
 	static struct verdict verdict;
 	struct evidence evidence;
 	bool shown = false;
 
-	if (fresh)
-		harness_end_epoch(harness);
-	run(entry->defect.path);
 	evidence = evidence_of(&program, &(struct vm_result){ .end = outcome.end,
 							      .reply = outcome.reply,
 							      .reply_size = outcome.reply_size,
@@ -109,6 +111,35 @@ static bool shows(const struct known_entry *entry, bool fresh)
 	return shown;
 }
 
+static bool shows(const struct known_entry *entry, bool fresh)
+{
+	if (fresh)
+		harness_end_epoch(harness);
+	run(entry->defect.path);
+	return last_run_shows(entry);
+}
+
+/* A witness's switch point names an instruction of one build, so each conflict stands in for it. */
+static bool shows_at_some_conflict(const struct known_entry *entry)
+{
+	AUTO_FREE struct conflict *conflicts = NULL;
+	static struct program unheld;
+	size_t count;
+
+	known_witness(entry, &unheld);
+	for_each_step(step, &unheld)
+		step_clear_switch(step);
+	program_copy(&program, &unheld);
+	run_loaded(entry->defect.path);
+	conflicts = conflicts_find(&unheld, &outcome, &count);
+	for (size_t i = 0; i < count && !last_run_shows(entry); i++) {
+		program_copy(&program, &unheld);
+		conflict_aim(&conflicts[i], harness, false, &program);
+		run_loaded(entry->defect.path);
+	}
+	return last_run_shows(entry);
+}
+
 static bool shows_on_two_cpus(const struct known_entry *entry, void **state)
 {
 	struct harness *first = harness;
@@ -116,7 +147,8 @@ static bool shows_on_two_cpus(const struct known_entry *entry, void **state)
 
 	assert_int_equal(
 		harness_open(&(struct vm_options){ .kernel = *state, .cpus = 2 }, &harness), 0);
-	shown = shows(entry, true);
+	shown = shows(entry, true) ||
+		(strstr(entry->text, " switch=") && shows_at_some_conflict(entry));
 	harness_close(harness);
 	harness = first;
 	return shown;
@@ -140,7 +172,7 @@ static void kernels_have_the_defects_that_their_entries_say(void **state)
 				!known_is_fixed(entry, release) &&
 				!strstr(entry->text, "type=PERF_TYPE_HARDWARE");
 
-		if (strstr(entry->defect.title, "migrate") ?
+		if (strstr(entry->defect.title, "migrate") || strstr(entry->text, " switch=") ?
 			    shows_on_two_cpus(entry, state) == expected :
 			    (!always_fresh && shows(entry, false) == expected) ||
 				    shows(entry, true) == expected)

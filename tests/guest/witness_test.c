@@ -131,7 +131,7 @@ static void a_defect_that_comes_back_fails_the_campaign(void **state)
 	result = PERFIDY("triage", "--json", folder);
 	findings = cli_json(result);
 	assert_int_equal(json_unpack(json_array_get(findings, 0), "{s:s}", "report", &report), 0);
-	assert_contains(report, "relapse of no-read-at-exit");
+	assert_contains(report, "This had been fixed, and is back.");
 	json_decref(findings);
 }
 

@@ -155,7 +155,7 @@ static void a_violation_says_where_and_what(void **state)
 	assert_int_equal(violation->event, 1);
 	assert_string_equal(violation->expected, "3");
 	assert_string_equal(violation->seen, "4");
-	assert_contains(violation->promise, "perf_event_open(2)");
+	assert_contains(violation->promise, "the number of hits in its scope");
 	assert_int_equal(violation->claim.seen.kind, MEASURE_DATA);
 	assert_int_equal(violation->claim.seen.offset, 40);
 }

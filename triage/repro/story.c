@@ -197,6 +197,7 @@ static const char *tell_steps(struct writer *writer)
 {
 	const char *text = NULL, *last = NULL;
 	const struct step *before = NULL;
+	bool meanwhile = false;
 	int count = 0;
 
 	for (unsigned int i = 0; i < writer->step_count; i++) {
@@ -205,9 +206,9 @@ static const char *tell_steps(struct writer *writer)
 		if (writer->endings[i] == ENDING_SKIPPED)
 			continue;
 		text = last ? writer_format(writer, "%s%s; ", text ?: "", last) : text;
+		meanwhile = before && step->race && step->race == before->race;
 		last = writer_format(
-			writer, "%s%s%s%s%s%s",
-			before && step->race && step->race == before->race ? "meanwhile " : "",
+			writer, "%s%s%s%s%s%s", meanwhile ? "meanwhile " : "",
 			step->actor == EXECUTOR ?
 				"" :
 				writer_format(writer, "let %s ", task_noun(writer, step->actor)),
@@ -222,7 +223,8 @@ static const char *tell_steps(struct writer *writer)
 		count++;
 	}
 	return count && count <= MOST_STEPS ?
-		       writer_format(writer, "%s%s%s", text ?: "", text ? "then " : "", last) :
+		       writer_format(writer, "%s%s%s", text ?: "",
+				     text && !meanwhile ? "then " : "", last) :
 		       NULL;
 }
 

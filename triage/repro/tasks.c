@@ -256,6 +256,7 @@ void tasks_exec(struct writer *writer)
 	write_statement(writer, "setenv(\"AFTER_EXEC\", \"1\", 1)");
 	write_statement(writer, "execl(\"/proc/self/exe\", \"init\", NULL)");
 	write_statement(writer, "err(UNTESTED, \"cannot test: exec\")");
+	template_use(writer->file, "executes");
 	tasks->list[number].has_executed = true;
 	process_of(tasks, number)->events = 0;
 	write_in(writer, number);

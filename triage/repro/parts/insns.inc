@@ -30,8 +30,10 @@ static size_t read_function(const char *name, unsigned char *code, size_t size)
 	for (int i = 0; size && i < header.e_phnum; i++) {
 		if (pread(kcore, &part, sizeof(part), header.e_phoff + i * sizeof(part)) > 0 &&
 		    start - part.p_vaddr < part.p_filesz)
-			size = must(pread(kcore, code, size, part.p_offset + (start - part.p_vaddr)));
+			size = pread(kcore, code, size, part.p_offset + (start - part.p_vaddr));
 	}
+	if ((ssize_t)size < 0)
+		err(UNTESTED, "cannot test: /proc/kcore");
 	close(kcore);
 	return size;
 }

@@ -17,10 +17,12 @@ static int write_number(const char *path, long number)
 }
 
 //= var0
-static volatile long var0;
+static volatile long var0; //! executes
+static volatile long var0 = 1; /* not in .bss, which exec writes to */ //? executes
 
 //= var1
-static volatile long var1;
+static volatile long var1; //! executes
+static volatile long var1 = 1; /* not in .bss, which exec writes to */ //? executes
 
 //= spin
 static void spin(long microseconds)
