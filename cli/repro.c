@@ -236,7 +236,7 @@ static int repro_main(int argc, char **argv)
 	int result =
 		options_parse(&usage, argc, argv, &operands) ?: take_operands(&request, &operands);
 
-	if (!result && request.input)
+	if (!result && (request.input || !request.source))
 		result = subject_open(&subject, request.input, &request.guest, request.verify);
 	if (!result)
 		result = request.source ? verify_source(&request, &subject) :

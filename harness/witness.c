@@ -188,10 +188,11 @@ static int run_witness(struct hearing *hearing, const struct evidence *fresh)
 	hash = hash_text(request, size);
 	variation = hash_text(setting, strlen(setting));
 	path = identity->options.snapshot ? NULL : xasprintf("%s/%s-%s", folder, hash, variation);
-	if (fresh)
+	if (fresh) {
 		judge(hearing, fresh);
-	if (hearing->presence == PRESENCE_PRESENT && path && !file_exists(path))
-		keep(folder, path, fresh);
+		if (hearing->presence == PRESENCE_PRESENT && path && !file_exists(path))
+			keep(folder, path, fresh);
+	}
 	if (hearing->presence == PRESENCE_PRESENT || judge_cached(hearing, path))
 		return 0;
 	error = open_twin(hearing->witnesses);

@@ -253,7 +253,9 @@ int intake_record(struct intake *intake, struct harness *harness, const struct p
 					error;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(pending); i++) {
-		if (pending[i] && !error)
+		if (pending[i] && pending[i]->path && is_stopping(intake))
+			announce(intake, pending[i]);
+		else if (pending[i] && !error)
 			error = pending[i]->path ? minimize_saved(intake, harness, pending[i]) :
 						   audit(intake, harness, pending[i]);
 		finding_free(pending[i]);

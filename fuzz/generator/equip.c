@@ -45,12 +45,17 @@ static bool has_poke_watcher(const struct program_state *state)
 /* Optimizing a kprobe, and undoing that, is left to a worker that waits a few ticks. */
 static void await_optimizer(struct builder *builder, const struct step *open)
 {
-	struct step sleep = step_new(OP_SLEEP, EXECUTOR);
+	struct step sleep = step_new(OP_SLEEP, EXECUTOR), undo = step_new(OP_SYSCTL, EXECUTOR);
 
+	if (site_type(site_of(builder, open)) != TYPE_KPROBE ||
+	    !chance(builder, has_poke_watcher(&builder->state) ? 75 : 15))
+		return;
 	sleep.sleep_us = 50000;
-	if (site_type(site_of(builder, open)) == TYPE_KPROBE &&
-	    chance(builder, has_poke_watcher(&builder->state) ? 75 : 15))
-		builder_add(builder, &sleep);
+	builder_add(builder, &sleep);
+	undo.sysctl = SYSCTL_OPTIMIZE;
+	undo.sysctl_value = 0;
+	if (chance(builder, 15))
+		builder_add(builder, &undo);
 }
 
 int add_event(struct builder *builder)

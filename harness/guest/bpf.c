@@ -15,7 +15,7 @@
 #include "harness/program/target.h"
 
 static uint64_t runs_seen[MAX_PROGS]; /* at the last look */
-static unsigned int link_sizes[MAX_PROGS]; /* the sites of its multi-probe link */
+static unsigned int link_sizes[MAX_PROGS]; /* the sites of its link, if that is multi-probe */
 static int maps[MAP_COUNT];
 static struct bpf_state *states;
 static int array_member; /* an event that has been in MAP_EVENTS */
@@ -70,6 +70,7 @@ static long perform_link(struct call *call)
 {
 	BPF_ATTR(attr);
 
+	link_sizes[call->step.prog] = 0;
 	attr.link_create.prog_fd = call->prog_fd;
 	attr.link_create.target_fd = call->fd;
 	attr.link_create.attach_type = BPF_PERF_EVENT;
@@ -145,6 +146,7 @@ static long perform_link_raw(struct call *call)
 {
 	BPF_ATTR(attr);
 
+	link_sizes[call->step.prog] = 0;
 	attr.raw_tracepoint.name = (uintptr_t)call_payload(call);
 	attr.raw_tracepoint.prog_fd = call->prog_fd;
 	return sys_bpf(BPF_RAW_TRACEPOINT_OPEN, &attr);
@@ -162,11 +164,11 @@ static long perform_link_info(struct call *call)
 	struct wire_link_info *seen = (void *)call->data;
 	struct wire_link_sites *more = (void *)(seen + 1);
 	uint64_t size = call->step.size, *info = seen->info;
-	uint64_t count = prog->multi ? MAX(link_sizes[call->step.prog], 1) : 1;
+	uint64_t count = link_sizes[call->step.prog];
 
 	call->data_size = sizeof(*seen) + (count > 1 ? sizeof(*more) : 0);
 	memset(seen, 0, call->data_size);
-	if (size && !prog->multi) {
+	if (size && !count) {
 		info[prog->prog_type == PROG_RAW_TRACEPOINT ? 2 : 3] = (uintptr_t)seen->name;
 		info[prog->prog_type == PROG_RAW_TRACEPOINT ? 3 : 4] = size;
 	} else if (size && multi_is_uprobe(prog->multi)) {

@@ -204,6 +204,19 @@ static void deliberate_changes_raise_no_alarm(void **state)
 			 is_new ? 0 : EINVAL);
 }
 
+/* Each of these has an answer that looks wrong, and is right. */
+static void sound_answers_raise_no_alarm(void **state)
+{
+	struct path_list programs = { 0 };
+
+	(void)state;
+	assert_int_equal(folder_list("tests/data/programs/sound", PROGRAM_SUFFIX, &programs), 0);
+	for (size_t i = 0; i < programs.count; i++)
+		run(programs.paths[i]);
+	assert_int_not_equal(programs.count, 0);
+	path_list_free(&programs);
+}
+
 static void the_trampolines_mapping_has_a_cause(void **state)
 {
 	const struct verdict *verdict = run("tests/data/programs/nop5-trampoline.prog");
@@ -305,6 +318,7 @@ int main(void)
 		ON_KERNEL(kernels_have_the_defects_that_their_entries_say, "7.3"),
 		ON_KERNEL(deliberate_changes_raise_no_alarm, "6.12"),
 		ON_KERNEL(deliberate_changes_raise_no_alarm, "7.3"),
+		ON_KERNEL(sound_answers_raise_no_alarm, "7.3"),
 		ON_KERNEL(the_trampolines_mapping_has_a_cause, "6.18.15"),
 		ON_KERNEL(consequences_of_a_defect_are_known, "6.12"),
 		cmocka_unit_test(one_defect_with_two_warnings_is_one_finding),

@@ -82,8 +82,8 @@ static void both_edges_are_found_between_neighbours(void **state)
 		struct history history = { &versions, rng_below(&rng, own + 1),
 					   own + rng_below(&rng, 64 - own) };
 
-		if (round % 2)
-			history.untested = rng_next(&rng) & rng_next(&rng) & ~BIT(own);
+		for (size_t i = 0; round % 2 && i < 64; i++)
+			history.untested |= i != own && !rng_below(&rng, 4) ? BIT(i) : 0;
 		fill(&versions);
 		versions.list[own].result = VERSION_BAD;
 		assert_int_equal(versions_search(&versions, versions.list + own, answer, &history),

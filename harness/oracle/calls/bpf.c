@@ -1,4 +1,6 @@
 /* Loading BPF programs, and attaching them. */
+#include <string.h>
+
 #include "harness/oracle/calls/pmu.h"
 #include "harness/oracle/model/lifetime.h"
 #include "harness/oracle/model/prog.h"
@@ -9,6 +11,7 @@
 #define BPF_EVENT_PROG_UNLOAD 2
 #define BPF_TRACE_MAX_PROGS 64
 #define LINK_INFO_LIMIT 64
+#define SLEEPS_IN_TRACEPOINT "a sleepable program on a tracepoint that is no system call's"
 
 /* Follows perf_event_bpf_event(). */
 static void bpf_event(struct model *model, const struct prog *prog, int what, enum maybe due)
@@ -92,6 +95,10 @@ static void check_attach(const struct model *model, struct call *call, const str
 	fails_if(call, load->prog_type != source->prog_type && is_placed, EINVAL,
 		 "a program of the wrong type");
 	fails_if(call, load->sleepable && source->is_kprobe, EINVAL, "a sleepable kprobe program");
+	fails_if(call,
+		 load->sleepable && source->prog_type == PROG_TRACEPOINT && is_placed &&
+			 !strstr(source->layout, ":__syscall_nr"),
+		 EINVAL, SLEEPS_IN_TRACEPOINT);
 	fails_if(call, event->bpf.prog != NONE, EEXIST, "a second program");
 	fails_if(call,
 		 !source_is_tracing(source) && attr->precise_ip && load->does & DOES_STACK &&
@@ -211,6 +218,9 @@ static void link_multi(struct model *model, struct call *call)
 	unsigned int count = sources_of_multi_link(step, model->facts, prog->load->multi, sources);
 
 	check_multi(model, call, prog->load, sources, count);
+	/* The sites before the one that is refused are armed for a moment. */
+	if (call_failed(call) && step->race && count > 1)
+		progs_may_run(model, BIT(step->prog), CAUSE_RACE);
 	if (call_failed(call))
 		return;
 	prog->ever_attached = true;
@@ -237,13 +247,15 @@ static void link_multi(struct model *model, struct call *call)
 static void link_raw(struct model *model, struct call *call)
 {
 	struct prog *prog = &model->progs[call->step->prog];
-	bool exists = tracepoint_called(model->facts,
-					name_of(raw_tracepoints, call->step->raw_tracepoint));
+	const char *name = name_of(raw_tracepoints, call->step->raw_tracepoint);
+	bool exists = tracepoint_called(model->facts, name);
 
 	call->expected->is_promised = true;
 	fails_if(call, prog->load->prog_type != PROG_RAW_TRACEPOINT, EINVAL,
 		 "a program of the wrong type");
 	fails_if(call, !exists, ENOENT, "an unknown tracepoint");
+	fails_if(call, exists && prog->load->sleepable && strcmp(name, "sys_enter") != 0, EINVAL,
+		 SLEEPS_IN_TRACEPOINT);
 	if (call_failed(call))
 		return;
 	prog->ever_attached = true;

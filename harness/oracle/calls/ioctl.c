@@ -32,10 +32,12 @@ static void event_for_each(struct model *model, struct call *call, enum quantity
 	for_each_event(member, model) {
 		if (member == event || member->group_leader != event->group_leader)
 			continue;
-		if (event->unknown[EVENT_GROUP] || member->unknown[EVENT_GROUP])
+		if (event->unknown[EVENT_GROUP] || member->unknown[EVENT_GROUP]) {
+			step_changes(model, member, changed);
 			event_forget(member, changed, CAUSE_GROUP_CHANGED);
-		else
+		} else {
 			apply(model, member);
+		}
 	}
 }
 

@@ -81,7 +81,8 @@
 	X(PAGE_OFFSET_LACKS_SIGN, "page-offset-lacks-sign") \
 	X(MMAP_TEARS_TIMES, "mmap-tears-times") \
 	X(RESET_TEARS_PAGE, "reset-tears-page") \
-	X(READ_TEARS_TIMES, "read-tears-times")
+	X(READ_TEARS_TIMES, "read-tears-times") \
+	X(KRETPROBE_RETURNS_TO_FGRAPH, "kretprobe-returns-to-fgraph")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

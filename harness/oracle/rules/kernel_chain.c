@@ -177,13 +177,17 @@ static bool starts_between_stacks(const struct chain *chain)
 }
 
 /* By a known defect, the second frame is then whatever word lies beside the return address. */
-static bool is_output_after_push(const struct chain *chain)
+static bool may_follow_push(const struct chain *chain)
 {
 	const struct model *model = chain->judge->model;
 
 	for_each_event(event, model) {
-		if (chain->event->source.kind == SOURCE_OUTPUT && event->source.is_kprobe &&
-		    event->past.progs && !source_is_ftrace_site(&event->source, model->facts))
+		bool makes_sample =
+			event == chain->event ||
+			(chain->event->source.kind == SOURCE_OUTPUT && event->past.progs);
+
+		if (makes_sample && event->source.is_kprobe &&
+		    !source_is_ftrace_site(&event->source, model->facts))
 			return judge_imitates(chain->judge, KPROBE_UNWINDS_FROM_NEXT);
 	}
 	return false;
@@ -196,7 +200,7 @@ static bool check_start(const struct chain *chain)
 
 	if (chain->kernel_count < 2 ||
 	    (entry(chain, 1) == entry(chain, 2) &&
-	     (judge_imitates(chain->judge, FIRST_FRAME_TWICE) || is_output_after_push(chain))))
+	     (judge_imitates(chain->judge, FIRST_FRAME_TWICE) || may_follow_push(chain))))
 		return true;
 	return expect_offset(chain->judge, check, entry(chain, 2),
 			     (struct offset_from){ .base = at(chain, &FRAMES, "", 1).measure,
@@ -249,6 +253,9 @@ void check_kernel_part(const struct chain *chain, const struct hit *hit)
 	}
 	if (!expect_value(chain->judge, at(chain, &FRAMES, "no kernel frames", 0),
 			  chain->length ? entry(chain, 0) : 0, PERF_CONTEXT_KERNEL))
+		return;
+	if (chain->kernel_count && frame_is_in(chain, 1, "return_to_handler") &&
+	    judge_imitates(chain->judge, KRETPROBE_RETURNS_TO_FGRAPH))
 		return;
 	if (hit && source->kind == SOURCE_KPROBE && !check_syscall_frames(chain, hit))
 		return;

@@ -126,10 +126,11 @@ static void check_link_info(struct judge *judge, const struct prog *prog)
 	const struct model *model = judge->model;
 	const struct event *event =
 		prog->linked_event == NONE ? NULL : &model->events[prog->linked_event];
+	bool is_multi = prog->load->prog_type == PROG_KPROBE;
 
 	expect_info(judge, "wrong type in a link's info", IN(info[0]), 4,
 		    event			       ? LINK_PERF_EVENT :
-		    !prog->load->multi		       ? LINK_RAW_TRACEPOINT :
+		    !is_multi			       ? LINK_RAW_TRACEPOINT :
 		    multi_is_uprobe(prog->load->multi) ? LINK_UPROBE_MULTI :
 							 LINK_KPROBE_MULTI);
 	expect_offset(judge, check_of(&LINK, "wrong program in a link's info", NULL, NO_MEASURE),
@@ -142,7 +143,7 @@ static void check_link_info(struct judge *judge, const struct prog *prog)
 		return;
 	if (event)
 		check_event_link(judge, event);
-	else if (prog->load->multi)
+	else if (is_multi)
 		check_multi_link(judge, prog);
 }
 
