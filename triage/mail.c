@@ -8,7 +8,7 @@
 #include "harness/base/log.h"
 #include "triage/report.h"
 #include "triage/repro/options.h"
-#include "triage/repro/story.h"
+#include "triage/repro/prose.h"
 #include "triage/repro/text.h"
 
 #include "triage/subsystem.h"
@@ -141,7 +141,7 @@ static void print_subject(const struct mail *mail, const char *file)
 	fputc('\n', mail->out);
 }
 
-static void print_opening(const struct mail *mail, const struct story *story)
+static void print_opening(const struct mail *mail, const struct prose *prose)
 {
 	const struct finding *finding = mail->finding;
 	const struct headline headline = headline_of(finding);
@@ -155,22 +155,22 @@ static void print_opening(const struct mail *mail, const struct story *story)
 			  ", as Documentation/process/security-bugs.rst describes.");
 	paragraph(mail, "On Linux %s%s%.*s%s.%s%s%s", finding->guest.release,
 		  is_a_sentence ? ", " : " I see this: ", headline.what_length, headline.what,
-		  story->steps ? "" : headline.features, story->steps ? " To reproduce it, " : "",
-		  story->steps ?: "", story->steps ? "." : "");
+		  prose->steps ? "" : headline.features, prose->steps ? " To reproduce it, " : "",
+		  prose->steps ?: "", prose->steps ? "." : "");
 }
 
-static void print_values(const struct mail *mail, const struct story *story)
+static void print_values(const struct mail *mail, const struct prose *prose)
 {
-	if (rule_is_crash(mail->example->violation.rule) || !*story->expected)
+	if (rule_is_crash(mail->example->violation.rule) || !*prose->expected)
 		return;
-	if (story->quantity)
+	if (prose->quantity)
 		fill(mail->out, "  ", "%c%s:",
-		     story->quantity[strcspn(story->quantity, "_. ")] == ' ' ?
-			     toupper((unsigned char)*story->quantity) :
-			     *story->quantity,
-		     story->quantity + 1);
-	fill(mail->out, "    expected: ", "%s", story->expected);
-	fill(mail->out, "    seen:     ", "%s", story->seen);
+		     prose->quantity[strcspn(prose->quantity, "_. ")] == ' ' ?
+			     toupper((unsigned char)*prose->quantity) :
+			     *prose->quantity,
+		     prose->quantity + 1);
+	fill(mail->out, "    expected: ", "%s", prose->expected);
+	fill(mail->out, "    seen:     ", "%s", prose->seen);
 	fputc('\n', mail->out);
 }
 
@@ -324,7 +324,7 @@ int mail_write(const struct finding *finding, const char *reproducer, const char
 	AUTO_FREE char *file = NULL, *recipients = NULL;
 	struct known_list known = { 0 };
 	struct version_edge edge;
-	struct story story;
+	struct prose prose;
 	size_t size;
 	int error = 0;
 
@@ -334,7 +334,7 @@ int mail_write(const struct finding *finding, const char *reproducer, const char
 	if (tree)
 		error = subsystem_recipients(tree, file, finding->memory_safety, &recipients);
 	edge = gather_versions(&mail);
-	story_tell(&mail.failure, &story);
+	prose_write(&mail.failure, &prose);
 
 	mail.out = open_memstream(text, &size);
 	print_subject(&mail, file);
@@ -342,8 +342,8 @@ int mail_write(const struct finding *finding, const char *reproducer, const char
 	if (recipients && edge.good && !finding->memory_safety)
 		fputs("Cc: regressions@lists.linux.dev\n", mail.out);
 	fputs("X-Mailer: perfidy\n\n", mail.out);
-	print_opening(&mail, &story);
-	print_values(&mail, &story);
+	print_opening(&mail, &prose);
+	print_values(&mail, &prose);
 	print_console(&mail);
 	print_reasons(&mail);
 	print_facts(&mail);
@@ -354,7 +354,7 @@ int mail_write(const struct finding *finding, const char *reproducer, const char
 	print_closing(&mail, reproducer);
 	fclose(mail.out);
 
-	story_free(&story);
+	prose_free(&prose);
 	free(mail.versions.list);
 	known_free(&known);
 	return error;

@@ -18,7 +18,7 @@
 static struct finding *finding;
 static char *mail;
 
-static void sketch(const char *steps, struct violation violation)
+static void make_finding(const char *steps, struct violation violation)
 {
 	struct epoch_entry entry = { (char *)steps };
 
@@ -35,10 +35,11 @@ static void sketch(const char *steps, struct violation violation)
 
 static void sketch_lost_hits(void)
 {
-	sketch(STEPS, (struct violation){
-			      RULE_COUNT, "wrong counter value", .step = 4, .expected = "3",
-			      .seen = "0", .promise = "Hits count.",
-			      .claim = { { MEASURE_DATA, 4, .size = 8 }, .low = 3, .high = 3 } });
+	make_finding(STEPS,
+		     (struct violation){
+			     RULE_COUNT, "wrong counter value", .step = 4, .expected = "3",
+			     .seen = "0", .promise = "Hits count.",
+			     .claim = { { MEASURE_DATA, 4, .size = 8 }, .low = 3, .high = 3 } });
 }
 
 /* Gives the number of lines above the reproducer. */
@@ -105,7 +106,7 @@ static void each_known_defect_has_a_short_subject_of_its_own(void **state)
 		AUTO_FREE char *fix = xasprintf("kernel/fixes/%s.fix", entry->proof ?: "");
 
 		known_mark(entry, STANDING_PRESENT, &violation);
-		sketch(entry->text, violation);
+		make_finding(entry->text, violation);
 		write_mail(NULL);
 		assert_non_null(entry->file);
 		if (entry->subject &&
@@ -146,10 +147,10 @@ static void git_accepts_it_with_its_recipients(void **state)
 	AUTO_FREE char *output = NULL;
 
 	(void)state;
-	sketch(STEPS, (struct violation){ RULE_COUNT,
-					  "a wording that is much too long for any subject, "
-					  "\xff\033 and then goes on for a while",
-					  .expected = "\n.\r", .seen = "\033[2J" });
+	make_finding(STEPS, (struct violation){ RULE_COUNT,
+						"a wording that is much too long for any subject, "
+						"\xff\033 and then goes on for a while",
+						.expected = "\n.\r", .seen = "\033[2J" });
 	write_mail(tree_with_maintainers());
 	assert_contains(
 		mail, "\nTo: one@example.invalid, two@example.invalid\nCc: list@example.invalid\n");

@@ -16,7 +16,7 @@
 
 #define OPEN "perfidy 1\nopen e0 pid=a0 type=PERF_TYPE_SOFTWARE config=PERF_COUNT_SW_DUMMY "
 
-static struct finding *sketch(enum rule rule, const char *check, const char *attr)
+static struct finding *make_finding(enum rule rule, const char *check, const char *attr)
 {
 	AUTO_FREE char *text = xasprintf(OPEN "%s\nread e0\n", attr);
 	struct epoch_entry epoch[] = { { OPEN "\n" }, { text, true } };
@@ -59,7 +59,7 @@ static void finish(struct finding *finding, const char *symptom)
 static void add(const char *campaign, enum rule rule, const char *check, const char *attr,
 		const char *symptom)
 {
-	struct finding *finding = sketch(rule, check, attr);
+	struct finding *finding = make_finding(rule, check, attr);
 
 	assert_int_equal(finding_create(finding, campaign, "0"), 0);
 	finish(finding, symptom);
@@ -93,7 +93,7 @@ static char *read_text(const struct finding *finding, const char *name)
 
 static void a_moved_finding_loads_as_it_was_saved(void **state)
 {
-	struct finding *saved = sketch(RULE_COUNT, "too low", "inherit"), *loaded;
+	struct finding *saved = make_finding(RULE_COUNT, "too low", "inherit"), *loaded;
 	const char *moved = scratch_path("moved"), *campaign = scratch_folder();
 
 	(void)state;
@@ -182,8 +182,8 @@ static void one_bug_is_listed_once_and_two_stay_apart(void **state)
 
 static void workers_share_a_finding_and_its_large_files(void **state)
 {
-	struct finding *first = sketch(RULE_CONSOLE, "WARNING in f", "inherit");
-	struct finding *second = sketch(RULE_CONSOLE, "WARNING in f", "pinned");
+	struct finding *first = make_finding(RULE_CONSOLE, "WARNING in f", "inherit");
+	struct finding *second = make_finding(RULE_CONSOLE, "WARNING in f", "pinned");
 	const char *campaign = scratch_folder();
 	AUTO_FREE char *initramfs = NULL;
 	struct stat status;
@@ -204,8 +204,8 @@ static void workers_share_a_finding_and_its_large_files(void **state)
 
 static void a_failed_write_loses_nothing(void **state)
 {
-	struct finding *saved = sketch(RULE_COUNT, "too low", "inherit");
-	struct finding *lost = sketch(RULE_READ, "wrong size", "inherit");
+	struct finding *saved = make_finding(RULE_COUNT, "too low", "inherit");
+	struct finding *lost = make_finding(RULE_READ, "wrong size", "inherit");
 	const char *campaign = scratch_folder();
 	struct rlimit before, tiny;
 	int errors[2];
@@ -232,7 +232,7 @@ static void damage_is_named(void **state)
 	static const char *const names[] = { "finding.json", "original.json", "minimal.json",
 					     "initramfs" };
 	static const char *const damages[] = { "", "{\"version\": 1}", "{\"version\": 2}" };
-	struct finding *finding = sketch(RULE_COUNT, "too low", "inherit");
+	struct finding *finding = make_finding(RULE_COUNT, "too low", "inherit");
 
 	(void)state;
 	assert_int_equal(finding_create(finding, scratch_folder(), "0"), 0);
@@ -281,7 +281,7 @@ static void a_cut_or_missing_document_is_never_a_pass(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		struct finding *finding = sketch(RULE_COUNT, "too low", "inherit");
+		struct finding *finding = make_finding(RULE_COUNT, "too low", "inherit");
 		const char *campaign = scratch_folder();
 		AUTO_FREE char *path = NULL;
 
@@ -299,7 +299,7 @@ static void a_cut_or_missing_document_is_never_a_pass(void **state)
 
 static void a_finding_that_cannot_be_saved_is_kept_and_missed(void **state)
 {
-	struct finding *finding = sketch(RULE_COUNT, "too low", "inherit"), *kept;
+	struct finding *finding = make_finding(RULE_COUNT, "too low", "inherit"), *kept;
 	const char *campaign = scratch_folder();
 	AUTO_FREE char *blobs = xasprintf("%s/blobs", campaign);
 	AUTO_FREE char *text = NULL;
@@ -323,7 +323,7 @@ static void a_finding_that_cannot_be_saved_is_kept_and_missed(void **state)
 static void an_inexact_qemu_is_named_in_every_form(void **state)
 {
 	static const char why[] = "no-such-hook";
-	struct finding *finding = sketch(RULE_COUNT, "too low", "inherit");
+	struct finding *finding = make_finding(RULE_COUNT, "too low", "inherit");
 	AUTO_FREE char *mail = NULL;
 
 	(void)state;
@@ -340,7 +340,8 @@ static void an_inexact_qemu_is_named_in_every_form(void **state)
 
 static void a_reworded_check_keeps_its_identity(void **state)
 {
-	struct finding *saved = sketch(RULE_CONSOLE, "QEMU or the conductor died", ""), *loaded;
+	struct finding *saved = make_finding(RULE_CONSOLE, "QEMU or the conductor died", ""),
+		       *loaded;
 
 	(void)state;
 	assert_int_equal(finding_create(saved, scratch_folder(), "0"), 0);
@@ -365,7 +366,7 @@ static void a_flood_of_console_text_is_cut(void **state)
 
 static void outputs_are_recognized_again(void **state)
 {
-	struct finding *finding = sketch(RULE_COUNT, "too low", "inherit");
+	struct finding *finding = make_finding(RULE_COUNT, "too low", "inherit");
 	AUTO_FREE char *program = report_program(finding);
 	const char *output = scratch_path("again.c");
 
@@ -381,7 +382,7 @@ static void only_a_memory_safety_report_names_the_security_process(void **state)
 {
 	(void)state;
 	for (int unsafe = 0; unsafe < 2; unsafe++) {
-		struct finding *finding = sketch(RULE_CONSOLE, "KASAN: in f", "inherit");
+		struct finding *finding = make_finding(RULE_CONSOLE, "KASAN: in f", "inherit");
 		AUTO_FREE char *report = NULL;
 
 		finding->memory_safety = unsafe;
@@ -396,7 +397,7 @@ static void only_a_memory_safety_report_names_the_security_process(void **state)
 
 static void add_known(const char *campaign, const struct known_list *known, const char *name)
 {
-	struct finding *finding = sketch(RULE_READ, name, "");
+	struct finding *finding = make_finding(RULE_READ, name, "");
 	struct violation *violation = &finding->original.violation;
 	struct example marked;
 

@@ -19,6 +19,13 @@ struct call {
 	const char *afterwards; /* a statement for the executor if the call succeeded, or NULL */
 };
 
+typedef struct call speller(struct writer *writer, const struct step *step);
+
+static inline struct call into(const char *variable, const char *expression)
+{
+	return (struct call){ expression, YIELDS_DESCRIPTOR, variable };
+}
+
 #define CALL(yield, ...) ((struct call){ writer_format(writer, __VA_ARGS__), yield })
 #define STATUS(...) CALL(YIELDS_STATUS, __VA_ARGS__)
 

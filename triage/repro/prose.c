@@ -1,4 +1,4 @@
-#include "triage/repro/story.h"
+#include "triage/repro/prose.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -255,14 +255,14 @@ static const char *by_name(struct writer *writer, const char *text)
 	return name_of(contexts, value) ?: text;
 }
 
-void story_tell(const struct repro_case *failure, struct story *story)
+void prose_write(const struct repro_case *failure, struct prose *prose)
 {
 	const struct violation *violation = failure->violation;
 	bool has_claim = violation->claim.seen.kind != MEASURE_NONE;
 	struct writer writer;
 
 	writer_init(&writer, failure);
-	*story = (struct story){
+	*prose = (struct prose){
 		.steps = xstrdup(tell_steps(&writer)),
 		.quantity = xstrdup(has_claim ? measure_meaning(&writer, &violation->claim.seen) :
 						NULL),
@@ -272,10 +272,10 @@ void story_tell(const struct repro_case *failure, struct story *story)
 	writer_free(&writer);
 }
 
-void story_free(struct story *story)
+void prose_free(struct prose *prose)
 {
-	free(story->steps);
-	free(story->quantity);
-	free(story->expected);
-	free(story->seen);
+	free(prose->steps);
+	free(prose->quantity);
+	free(prose->expected);
+	free(prose->seen);
 }
