@@ -120,6 +120,21 @@ static bool loses_callchain(struct model *model, const struct event *event)
 	return false;
 }
 
+/* perf_install_in_context() lets a disabled sibling join while the group's CPU writes a sample. */
+static bool grows_during_sample(struct model *model, const struct event *event)
+{
+	if (!in_race(model) || model->facts->cpus < 2 ||
+	    !(event->attr.sample_type & PERF_SAMPLE_READ) ||
+	    !(event->attr.read_format & PERF_FORMAT_GROUP))
+		return false;
+	for_each_event(sibling, model) {
+		if (sibling != event && sibling->group_leader == event->group_leader &&
+		    sibling->attr.disabled && sibling->past.opened_at >= model->block.first)
+			return model_imitates(model, SIBLING_JOINS_DURING_SAMPLE);
+	}
+	return false;
+}
+
 bool outputs_at_pebs_record(const struct model *model, const struct event *output)
 {
 	if (output->source.kind != SOURCE_OUTPUT ||
@@ -148,7 +163,7 @@ bool ring_is_garbled(struct model *model, const struct ring *ring)
 		if (ring->now.writers & BIT(event->index) && event->now.samples.high &&
 		    (shares_sample_data(model, event) || overruns_stack_dump(model, event, ring) ||
 		     wraps_size(model, event) || lends_callchain(model, event) ||
-		     loses_callchain(model, event)))
+		     loses_callchain(model, event) || grows_during_sample(model, event)))
 			return true;
 		if (event->rb == ring - model->rings && misaligns_records(model, event))
 			return true;

@@ -157,6 +157,8 @@ void group_detach(struct model *model, struct event *event, int ctx)
 		    sibling == event)
 			continue;
 		child->group_leader = sibling->index;
+		/* A rival step may have disabled the leader first. */
+		sibling->past.was_dormant |= in_race(model);
 		/* Nothing schedules it until its context is next switched in. */
 		if (may_stay_active && (!was_running || event->children[ctx].unscheduled))
 			child->unscheduled = CAUSE_LEADER_GONE;

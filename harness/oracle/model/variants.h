@@ -82,7 +82,8 @@
 	X(MMAP_TEARS_TIMES, "mmap-tears-times") \
 	X(RESET_TEARS_PAGE, "reset-tears-page") \
 	X(READ_TEARS_TIMES, "read-tears-times") \
-	X(KRETPROBE_RETURNS_TO_FGRAPH, "kretprobe-returns-to-fgraph")
+	X(KRETPROBE_RETURNS_TO_FGRAPH, "kretprobe-returns-to-fgraph") \
+	X(SIBLING_JOINS_DURING_SAMPLE, "sibling-joins-during-sample")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };

@@ -97,6 +97,7 @@ static void check_sigwait(struct judge *judge, int actor)
 		struct range expected = range_sum(*own, *shared);
 
 		if (event->now.signals.high || event->now.wakeups.high ||
+		    wakeups_unknown(model, event) ||
 		    (event->attr.context_switch && model->facts->cpus > 1))
 			range_add(&expected, any_number(CAUSE_SAME_STEP));
 		if (!event->past.had_fasync ||
