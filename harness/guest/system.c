@@ -13,6 +13,7 @@
 #include "harness/guest/sys.h"
 
 #define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
+#define PAST_ANY_TICK_NS 11000000
 #define FAILSLAB "/sys/kernel/debug/failslab/"
 
 static const char *const cgroup_paths[MAX_CGROUPS] = { CGROUPS, CGROUPS "/1", CGROUPS "/1/2",
@@ -93,10 +94,20 @@ static long perform_mux_interval(struct call *call)
 	return write_sysctl(SYSCTL_MUX_INTERVAL, call->step.mux_ms);
 }
 
+/* A CPU that has come up has no high-resolution timers until its first tick. */
+static long bring_cpu1_online(void)
+{
+
+	long result = write_text(CPU1_ONLINE, "1");
+
+	sleep_ns(PAST_ANY_TICK_NS);
+	return result;
+}
+
 static long perform_hotplug(struct call *call)
 {
 	went_offline = true;
-	return write_text(CPU1_ONLINE, call->step.online ? "1" : "0");
+	return call->step.online ? bring_cpu1_online() : write_text(CPU1_ONLINE, "0");
 }
 
 /* The kernel has widened the affinity of the actors on CPU 1; the state has them on CPU 0. */
@@ -145,7 +156,7 @@ void system_reset(void)
 		sysctls[i].changed = false;
 	}
 	if (went_offline)
-		write_text(CPU1_ONLINE, "1");
+		bring_cpu1_online();
 	went_offline = false;
 }
 

@@ -215,6 +215,9 @@ static void sound_answers_raise_no_alarm(void **state)
 		run(programs.paths[i]);
 	assert_int_not_equal(programs.count, 0);
 	path_list_free(&programs);
+	assert_status(PERFIDY("run", "--kernel", "7.3", "--cpus", "2",
+			      "tests/data/programs/timer-after-hotplug.prog"),
+		      0);
 }
 
 static void the_trampolines_mapping_has_a_cause(void **state)

@@ -229,9 +229,10 @@ static void shipped_entries_are_complete(void **state)
 	for (const struct known_entry *entry = known.entries; entry < known.entries + known.count;
 	     entry++) {
 		known_witness(entry, program);
-		/* None of Debian's kernels can inject a failure. */
+		/* None of Debian's kernels can inject a failure, or has lockdep. */
 		if (!strstr(entry->text, "\n# cause: ") ||
-		    (!entry->seen_on.count && !strstr(entry->text, " fail=")) ||
+		    (!entry->seen_on.count && !strstr(entry->text, " fail=") &&
+		     !strstr(entry->text, "lockdep")) ||
 		    !(entry->same_cause_as || strstr(entry->text, "\n# status: ")) ||
 		    (entry->variant != NONE ? !entry->excuses.count :
 					      !known_covers(entry, program)))

@@ -134,5 +134,6 @@ struct call mux_interval_call(struct writer *writer, const struct step *step)
 struct call hotplug_call(struct writer *writer, const struct step *step)
 {
 	template_write_once(writer->file, SECTION_LOOKUPS, "\trestore_later(CPU1_ONLINE);\n");
-	return STATUS(step->online ? "write_file(CPU1_ONLINE, \"1\")" : "take_cpu1_offline()");
+	return STATUS(step->online ? "(write_file(CPU1_ONLINE, \"1\") ?: usleep(11000))" :
+				     "take_cpu1_offline()");
 }
