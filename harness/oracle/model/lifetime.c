@@ -90,7 +90,7 @@ static void allow_context_swap(struct model *model, int parent, int child)
 			child_exists(&event->children[child]) != NO && event->attr.inherit_stat;
 	}
 	for_each_event(event, model) {
-		const struct child *old = &event->children[parent], *copy = &event->children[child];
+		struct child *old = &event->children[parent], *copy = &event->children[child];
 
 		if (child_exists(copy) == NO)
 			continue;
@@ -100,6 +100,9 @@ static void allow_context_swap(struct model *model, int parent, int child)
 		if (!source_is_tracing(&event->source) &&
 		    (old->prog != copy->prog || old->bpf_cookie != copy->bpf_cookie))
 			event_forget(event, EVENT_PROG, CAUSE_CONTEXT_SWAP);
+		if (old->enable_on_exec != copy->enable_on_exec &&
+		    model_imitates(model, SWAP_LOSES_ENABLE_ON_EXEC))
+			old->enable_on_exec = copy->enable_on_exec = MAYBE;
 		if (event->source.kind == SOURCE_UPROBE &&
 		    model_imitates(model, SWAPPED_UPROBE_MISSES))
 			event_forget(event, EVENT_ARMED, CAUSE_KNOWN_DEFECT);
