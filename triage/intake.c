@@ -253,7 +253,7 @@ int intake_record(struct intake *intake, struct harness *harness, const struct p
 					error;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(pending); i++) {
-		if (pending[i] && pending[i]->path && is_stopping(intake))
+		if (pending[i] && pending[i]->path && intake->options.never_minimizes)
 			announce(intake, pending[i]);
 		else if (pending[i] && !error)
 			error = pending[i]->path ? minimize_saved(intake, harness, pending[i]) :

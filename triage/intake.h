@@ -5,6 +5,7 @@
 #include "harness/harness.h"
 
 struct intake_options {
+	bool never_minimizes; /* so a new finding is announced as it is saved */
 	const char *campaign; /* its folder */
 	/* A file name that no other live worker of the campaign has: "0" for the only one. */
 	const char *worker;

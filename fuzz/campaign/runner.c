@@ -102,6 +102,7 @@ int runner_open(struct runner *runner, struct shared *shared, unsigned int index
 		.kernel = shared->kernel,
 		.vmlinux = *shared->vmlinux ? shared->vmlinux : NULL,
 		.on_finding = on_finding,
+		.never_minimizes = !shared->minimize,
 		.on_unsaved = on_unsaved,
 		.context = runner,
 	};

@@ -62,6 +62,9 @@ void check_twins(struct judge *judge)
 
 	for_each_event(a, model) {
 		judge->events[a->index].has_moved |= a->now.hits.high;
+		/* A twin that is opened later must not be held to a read from before a reset. */
+		if (a->now.changed_by[EVENT_COUNT])
+			judge->events[a->index].last_count = (struct observation){ 0 };
 		for_each_event(b, model) {
 			if (a != b && have_one_source(a, b))
 				follow_pair(judge, a, b);
