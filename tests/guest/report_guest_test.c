@@ -9,8 +9,8 @@
 #include "tests/support/cli.h"
 
 /* A known defect of the default kernel. */
-#define SEED "corpus/known/cgroup-clock-stays-off.prog"
-#define TITLE "read: time_enabled stays 0"
+#define SEED "corpus/known/swapped-uprobe-misses.prog"
+#define TITLE "count: an inherited uprobe misses hits"
 
 static const char *folder;
 static char *page;
@@ -78,19 +78,19 @@ static void a_finding_that_is_not_minimized_is_explained(void **state)
 	(void)state;
 	assert_contains(load(name), "Not minimized");
 	assert_contains(page, "<tr><th>Step 4<td><code>read e0</code>");
-	assert_contains(page, "<tr><th>Check<td>read: ");
-	assert_contains(page, "time_enabled, for event <code>e0</code>");
+	assert_contains(page, "<tr><th>Check<td>count: ");
+	assert_contains(page, "counter value, for event <code>e0</code>");
 	assert_contains(page, "<tr><th>Expected<td>");
 	assert_contains(page, "<tr><th>Seen<td>0\n");
 	assert_contains(page, "<tr><th>Promise<td>");
 	assert_contains(page, "<tr><th>Known defect<td>");
 	assert_lacks(page, "None explains it");
-	assert_contains(page, "cgroup-clock-stays-off");
+	assert_contains(page, "swapped-uprobe-misses");
 
 	replay = strstr(page, "perfidy replay ");
 	assert_non_null(replay);
 	command = xasprintf("sed 's/&#39;/'\\''/g; s|^perfidy|%s|' '%s' | (cd / && sh) 2>&1 | "
-			    "grep -q time_enabled",
+			    "grep -q uprobe",
 			    perfidy, scratch_path("command"));
 	assert_int_equal(file_write(scratch_path("command"), replay, strcspn(replay, "<")), 0);
 	assert_int_equal(system(command), 0);
@@ -106,7 +106,7 @@ static void a_finished_campaign_keeps_the_start_that_died(void **state)
 	assert_contains(load(INDEX_PAGE), "<b class=state>finished</b> at ");
 	assert_contains(page, "10 of 10 programs (100%)");
 	assert_contains(strstr(page, "Other starts") ?: "", "<b class=state>died</b>");
-	assert_contains(strstr(page, "<h3>In use") ?: "", "<li>pid=cgroup0 <");
+	assert_contains(strstr(page, "<h3>In use") ?: "", "<li>inherit <");
 	assert_contains(load(FUNCTIONS_PAGE), "<code>perf_read</code><td><span class=\"tag ran\">");
 	free(page);
 }

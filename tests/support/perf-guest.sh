@@ -12,9 +12,10 @@ perf_guest_pack() { # ROOT INITRAMFS
 	(cd "$1" && find . | cpio --quiet -o -H newc) >"$2"
 }
 
+# With a thread for each vCPU, QEMU may run an int3 that the kernel has already patched out.
 perf_guest_boot() { # KERNEL INITRAMFS LOG BOOT_ARGUMENTS QEMU_OPTION...
 	timeout 120 qemu-system-x86_64 -nodefaults -display none -no-reboot -machine microvm,acpi=on -m 512 \
-		-accel tcg -cpu qemu64,+arat -serial "file:$3" -kernel "$1" -initrd "$2" \
+		-accel tcg,thread=single -cpu qemu64,+arat -serial "file:$3" -kernel "$1" -initrd "$2" \
 		-append "console=ttyS0 reboot=t panic=-1 tsc=reliable $4" "${@:5}"
 	sed -i 's/\r$//' "$3"
 }
