@@ -7,9 +7,8 @@
 #include "fuzz/generator/generator.h"
 #include "harness/base/log.h"
 
-#define FRESH_PERCENT                                                               \
-	10 /* keeps the budget's samples current, and tries what the forecast shuns \
-	    */
+/* These keep the budget's samples current, and try what the forecast shuns. */
+#define FRESH_PERCENT 10
 #define CANDIDATES 6 /* for each of the other runs; half of them are fresh too */
 #define EARLY_SEEDS 32 /* of the user's: they run before the budget can tell what they cost */
 #define CROSS_PERCENT 25 /* of the times that the engine offers a donor */
