@@ -153,11 +153,16 @@ static bool is_worth_a_run(struct race_search *search, const struct conflict *co
 	uint64_t tries = map_get(&search->pair_tries, pair_of(search, conflict));
 	uint64_t here = map_get(&search->place_tries, conflict->place);
 
-	return !rng_below(&search->rng, 1 + tries * tries / (conflict->splits_a_pair ? 3 : 1)) &&
-	       (conflict->splits_a_pair || rng_percent(&search->rng, OTHER_PLACES_PERCENT)) &&
-	       rng_below(&search->rng, HALVING_TRIES(conflict) + here) < HALVING_TRIES(conflict) &&
-	       rng_below(&search->rng, here + 1) >=
-		       MIN(map_get(&search->place_wastes, conflict->place), here);
+	/* The odds fall with the tries of this pair, of this place, and those that it has wasted.
+	 */
+	if (rng_below(&search->rng, 1 + tries * tries / (conflict->splits_a_pair ? 3 : 1)))
+		return false;
+	if (!conflict->splits_a_pair && !rng_percent(&search->rng, OTHER_PLACES_PERCENT))
+		return false;
+	if (rng_below(&search->rng, HALVING_TRIES(conflict) + here) >= HALVING_TRIES(conflict))
+		return false;
+	return rng_below(&search->rng, here + 1) >=
+	       MIN(map_get(&search->place_wastes, conflict->place), here);
 }
 
 bool race_search_next(struct race_search *search, const struct harness *harness,

@@ -225,7 +225,6 @@ static bool run_block(const struct step *steps, const struct wire_step *const *w
 		link_mark_step(LINK_RACE_ENDS);
 	answered_ns = now_ns();
 	for (int i = 0; i < count; i++) {
-
 		survived &= !block.calls[i] || block.calls[i]->status != STEP_KILLED;
 		reply_result(block.calls[i] ?: &skipped);
 		if (block.calls[i])

@@ -97,7 +97,6 @@ static long perform_mux_interval(struct call *call)
 /* A CPU that has come up has no high-resolution timers until its first tick. */
 static long bring_cpu1_online(void)
 {
-
 	long result = write_text(CPU1_ONLINE, "1");
 
 	sleep_ns(PAST_ANY_TICK_NS);

@@ -122,7 +122,7 @@ struct facts {
 	uint64_t cgroup_ids[MAX_CGROUPS];
 	/* Each of these is 0 if the guest is too old to say. */
 	uint64_t tick_ns;
-	uint64_t nap_ns; /* how much longer than asked a sleep takes; 0 from an older guest */
+	uint64_t nap_ns; /* how much longer than asked a sleep takes */
 	unsigned int pmu_skid; /* of the modelled PMU, in instructions */
 	unsigned int bpf_insns; /* the most that it loads */
 	uint64_t target_inode[3], overlay_inode[3]; /* major, minor and number */

@@ -218,11 +218,12 @@ static void link_multi(struct model *model, struct call *call)
 	unsigned int count = sources_of_multi_link(step, model->facts, prog->load->multi, sources);
 
 	check_multi(model, call, prog->load, sources, count);
-	/* The sites before the one that is refused are armed for a moment. */
-	if (call_failed(call) && step->race && count > 1)
-		progs_may_run(model, BIT(step->prog), CAUSE_RACE);
-	if (call_failed(call))
+	if (call_failed(call)) {
+		/* The sites before the one that is refused are armed for a moment. */
+		if (step->race && count > 1)
+			progs_may_run(model, BIT(step->prog), CAUSE_RACE);
 		return;
+	}
 	prog->ever_attached = true;
 	*link = (struct direct_link){
 		.attached = true,

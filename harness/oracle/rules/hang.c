@@ -11,8 +11,8 @@ static const struct promise ENDS = {
 };
 
 /*
- * With KASAN or lockdep, under emulation: the most that a timer's sample takes, and the most with a
- * signal, a callchain or a BPF program.
+ * Under emulation, for each unit of facts_slowdown(): the most that a timer's sample takes, and the
+ * most with a signal, a callchain or a BPF program.
  */
 #define PLAIN_SAMPLE_NS 6250
 #define HEAVY_SAMPLE_NS 31250
