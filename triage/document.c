@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/base/file.h"
+#include "harness/vm/image.h"
 #include "triage/finding.h"
 
 #define DOCUMENT_LIMIT (256 << 20)
@@ -52,6 +53,17 @@ int document_read(const char *path, json_t **document)
 		*document = NULL;
 	}
 	return error;
+}
+
+char *document_hash(const char *folder, const char *name)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
+	AUTO_FREE char *text = NULL;
+	size_t size;
+
+	return !file_exists(path) || file_read(path, DOCUMENT_LIMIT, &text, &size) ?
+		       NULL :
+		       hash_text(text, size);
 }
 
 int document_unpack(const char *path, json_t *json, const char *format, ...)

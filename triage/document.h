@@ -27,6 +27,9 @@ int document_write(const char *folder, const char *name, json_t *document);
 /* A missing, damaged or newer file gives -EINVAL. */
 int document_read(const char *path, json_t **document);
 
+/* Of the file's bytes; NULL if there are none to read. The caller frees it. */
+char *document_hash(const char *folder, const char *name);
+
 /* Like json_unpack(), but a mismatch is logged as damage to @path and gives -EINVAL. */
 int document_unpack(const char *path, json_t *json, const char *format, ...);
 

@@ -134,11 +134,11 @@ static void free_strings(const struct finding *finding)
 	const struct finding_guest *guest = &finding->guest;
 	const struct vm_options *options = &guest->options;
 	const char *const strings[] = {
-		finding->path,	    finding->id,	  finding->title,      finding->rule,
-		finding->check,	    finding->features,	  finding->checked_on, guest->release,
-		guest->kernel_hash, options->kernel,	  guest->qemu_version, options->vmlinux,
-		options->append,    options->qemu,	  options->initramfs,  options->snapshot,
-		guest->inexact,	    finding->own_version, finding->cause,
+		finding->path,	   finding->id,	       finding->title,	     finding->rule,
+		finding->check,	   finding->features,  finding->checked_on,  finding->original_hash,
+		guest->release,	   guest->kernel_hash, options->kernel,	     guest->qemu_version,
+		options->vmlinux,  options->append,    options->qemu,	     options->initramfs,
+		options->snapshot, guest->inexact,     finding->own_version, finding->cause,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)

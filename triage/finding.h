@@ -45,6 +45,7 @@ struct finding {
 	bool is_side_effect; /* it is a further symptom of that entry */
 	bool memory_safety;
 	bool fixed; /* it did not show on the last kernel that its campaign was resumed on */
+	char *original_hash; /* of original.json as it was written; NULL in older findings */
 	char *checked_on; /* that guest's key, or NULL */
 	uint64_t count; /* programs that showed it */
 	unsigned int serial; /* how many findings its worker knew of before it */

@@ -87,6 +87,7 @@ static int read_identity(struct finding *finding, json_t *json, const char *path
 	finding->known = known;
 	finding->memory_safety = memory_safety;
 	finding->serial = serial;
+	finding->original_hash = optional_text(json, "original_hash");
 	return read_guest(finding, guest, path);
 }
 
@@ -137,6 +138,13 @@ static int read_original(struct finding *finding, json_t *json, const char *path
 	return example_from_json(json, path, &finding->original);
 }
 
+static bool is_as_written(const struct finding *finding)
+{
+	AUTO_FREE char *hash = document_hash(finding->path, DOCUMENT_ORIGINAL);
+
+	return hash && finding->original_hash && !strcmp(hash, finding->original_hash);
+}
+
 /* An original is large, and a campaign lists its findings often, so each is checked only once. */
 static int check_original(struct finding *finding)
 {
@@ -152,7 +160,9 @@ static int check_original(struct finding *finding)
 	sound = sound ?: json_object();
 	if (json_object_get(sound, stamp))
 		return 0;
-	error = read_document(finding, DOCUMENT_ORIGINAL, false, read_original);
+	error = is_as_written(finding) ?
+			0 :
+			read_document(finding, DOCUMENT_ORIGINAL, false, read_original);
 	example_free(&finding->original);
 	if (!error)
 		json_object_set_new(sound, stamp, json_true());

@@ -67,10 +67,11 @@ static int add_guest_files(struct finding *finding, const char *campaign, const 
 	return error;
 }
 
-static json_t *identity_to_json(const struct finding *finding)
+static json_t *identity_to_json(const struct finding *finding, const char *draft)
 {
 	const struct finding_guest *guest = &finding->guest;
 	const struct vm_options *options = &guest->options;
+	AUTO_FREE char *original = document_hash(draft, DOCUMENT_ORIGINAL);
 	json_t *json = json_pack(
 		"{so so ss so so so so ss si si sO}", "kernel", json_from_text(options->kernel),
 		"release", json_from_text(guest->release), "kernel_hash", guest->kernel_hash,
@@ -84,11 +85,11 @@ static json_t *identity_to_json(const struct finding *finding)
 		json_object_set_new(json, "pmu_model", json_true());
 	if (guest->inexact)
 		json_object_set_new(json, "inexact", json_from_text(guest->inexact));
-	return json_pack("{ss so ss so ss sb sb si so}", "id", finding->id, "title",
+	return json_pack("{ss so ss so ss sb sb si so ss*}", "id", finding->id, "title",
 			 json_from_text(finding->title), "rule", finding->rule, "check",
 			 json_from_text(finding->check), "features", finding->features, "known",
 			 finding->known, "memory_safety", finding->memory_safety, "serial",
-			 finding->serial, "guest", json);
+			 finding->serial, "guest", json, "original_hash", original);
 }
 
 static int write_reports(const struct finding *finding, const char *folder)
@@ -150,10 +151,10 @@ int finding_create(struct finding *finding, const char *campaign, const char *wo
 		return -EEXIST;
 	error = folder_remove(draft) ?: folder_make(draft);
 	error = error ?: add_guest_files(finding, campaign, draft);
-	error = error ?: document_write(draft, DOCUMENT_FINDING, identity_to_json(finding));
 	error = error ?:
 			document_write(draft, DOCUMENT_ORIGINAL,
 				       example_to_json(&finding->original));
+	error = error ?: document_write(draft, DOCUMENT_FINDING, identity_to_json(finding, draft));
 	error = error ?: write_text(draft, FINDING_PROGRAM, example_text(&finding->original));
 	error = error ?: write_reports(finding, draft);
 	error = error ?: write_count(draft, worker, 1);

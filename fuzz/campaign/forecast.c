@@ -12,8 +12,7 @@
 #define FRESH_GUEST_COST 2e8
 #define COST_WEIGHT 0.9
 
-#define LEARNING_RATE 0.5
-#define RARITY_WEIGHT 1.5
+#define LEARNING_RATE 0.9
 #define RARITY_MEMORY 50 /* runs */
 
 /* A sum of one weight for each trait estimates the logarithm of each of these. */
@@ -97,14 +96,37 @@ double forecast_worth(const struct forecast *forecast, const struct program *pro
 {
 	struct program_traits traits;
 	struct slots slots;
-	double novelty = 1;
+	double pair_novelty = 1, trait_novelty = 0.1;
 
 	traits_find(program, &traits);
 	find_slots(&traits, &slots);
 	for_each_subject(subject, &traits)
-		novelty += novelty_of(forecast, subject);
-	return log(novelty) + RARITY_WEIGHT * estimate(forecast, &slots, RARITY) -
+		pair_novelty += novelty_of(forecast, subject);
+	for (unsigned int i = 1; i < slots.count; i++)
+		trait_novelty += 1 / sqrt(1.0 + forecast->traits[slots.list[i]].runs);
+	return log(pair_novelty * trait_novelty) + estimate(forecast, &slots, RARITY) -
 	       COST_WEIGHT * estimate(forecast, &slots, COST);
+}
+
+int forecast_best_event(const struct forecast *forecast, const struct program *program)
+{
+	struct program_traits traits;
+	double best = -INFINITY;
+	int event = NONE;
+
+	traits_find(program, &traits);
+	for_each_subject(subject, &traits) {
+		double rarity = 0;
+
+		for (unsigned int i = 0; i < subject->count; i++)
+			rarity +=
+				forecast->traits[subject->traits[i] % TRAIT_SLOTS].weights[RARITY];
+		if (rarity > best) {
+			best = rarity;
+			event = subject->event;
+		}
+	}
+	return event;
 }
 
 static void count_run(uint16_t *runs)

@@ -1,5 +1,6 @@
 #include "fuzz/campaign/worker.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +10,9 @@
 
 /* These keep the budget's samples current, and try what the forecast shuns. */
 #define FRESH_PERCENT 10
-#define CANDIDATES 6 /* for each of the other runs; half of them are fresh too */
+#define CHILD_PERCENT 30 /* of the other runs */
+#define CHILDREN 3 /* that are made, for one to run */
+#define OUTLINES 6 /* likewise */
 #define EARLY_SEEDS 32 /* of the user's: they run before the budget can tell what they cost */
 #define CROSS_PERCENT 25 /* of the times that the engine offers a donor */
 
@@ -126,28 +129,47 @@ static bool take_from_corpus(struct worker *worker)
 	return true;
 }
 
+/* Makes the candidate the current program, if it is worth more than *@best. */
+static void consider(struct worker *worker, double *best)
+{
+	double worth = forecast_worth(worker->runner.forecast, &worker->candidate);
+
+	if (worth <= *best)
+		return;
+	*best = worth;
+	program_copy(&worker->current.program, &worker->candidate);
+}
+
+/* Outlines are compared, as the events that fill one would drown what is rare in it. */
+static void choose_outline(struct worker *worker)
+{
+	double best = -INFINITY;
+
+	for (int i = 0; i < OUTLINES; i++) {
+		generate_outline(worker->generator, &worker->rng, &worker->candidate);
+		consider(worker, &best);
+	}
+	fill_outline(worker->generator, &worker->rng, &worker->current.program);
+}
+
 static void choose_child(struct worker *worker, struct bytes parent, struct bytes donor)
 {
 	struct program *candidate = &worker->candidate;
-	double best = 0;
+	bool crosses = donor.size && rng_percent(&worker->rng, CROSS_PERCENT);
+	double best = -INFINITY;
+	int event;
 
 	parse_or_empty(parent, &worker->parent);
-	parse_or_empty(donor, &worker->donor);
-	for (int i = 0; i < CANDIDATES; i++) {
-		double worth;
-
+	if (crosses)
+		parse_or_empty(donor, &worker->donor);
+	event = forecast_best_event(worker->runner.forecast, &worker->parent);
+	for (int i = 0; i < CHILDREN; i++) {
 		program_copy(candidate, &worker->parent);
-		if (i < CANDIDATES / 2)
-			generate_program(worker->generator, &worker->rng, candidate);
-		else if (donor.size && rng_percent(&worker->rng, CROSS_PERCENT))
+		if (crosses)
 			cross_programs(worker->generator, &worker->rng, candidate, &worker->donor);
 		else
-			mutate_program(worker->generator, &worker->rng, candidate);
-		worth = forecast_worth(worker->runner.forecast, candidate);
-		if (!i || worth > best) {
-			best = worth;
-			program_copy(&worker->current.program, candidate);
-		}
+			vary_event(worker->generator, &worker->rng, candidate, event);
+		consider(worker, &best);
 	}
 }
 
@@ -167,8 +189,10 @@ static void choose_next(struct worker *worker, struct bytes parent, struct bytes
 	fresh = fresh || rng_percent(&worker->rng, FRESH_PERCENT);
 	if (fresh)
 		generate_program(worker->generator, &worker->rng, program);
-	else
+	else if (rng_percent(&worker->rng, CHILD_PERCENT))
 		choose_child(worker, parent, donor);
+	else
+		choose_outline(worker);
 	renew(worker, fresh, NULL);
 }
 

@@ -59,15 +59,24 @@ static const struct switch_odds {
 	{ NULL, 0, 0, 2 },
 };
 
+static const struct switch_odds *odds_of(const struct field *field)
+{
+	static const struct switch_odds *by_bit[8 * sizeof(struct step)];
+	const struct switch_odds *row = by_bit[field->bit] ?: switch_odds;
+
+	while (!by_bit[field->bit] && row->name && strcmp(row->name, field->name))
+		row++;
+	return by_bit[field->bit] = row;
+}
+
 static void draw_switches(struct builder *builder, struct step *open)
 {
 	for (const struct field *field = attr_fields; field->name; field++) {
-		const struct switch_odds *row = switch_odds;
+		const struct switch_odds *row;
 
 		if (field->kind != FIELD_SWITCH)
 			continue;
-		while (row->name && strcmp(row->name, field->name))
-			row++;
+		row = odds_of(field);
 		field_set(field, open, odds(builder, row->theme, row->with, row->without));
 	}
 }

@@ -3,7 +3,7 @@
 #define PERFIDY_GENERATOR_BOUNDS_H
 
 /* Nothing is added to a program of this many steps. */
-#define STEP_LIMIT 40
+#define STEP_LIMIT 64
 
 /* The text of a generated program is shorter than this. */
 #define GENERATED_TEXT_LIMIT (32 << 10)

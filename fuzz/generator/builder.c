@@ -18,6 +18,7 @@ struct builder builder_start(const struct generator *generator, struct rng *rng,
 		.sources = (generator->themes.focus & SOURCE_THEMES) ?:
 				   generator->themes.available & SOURCE_THEMES,
 		.focus = generator->themes.focus,
+		.favourite = NONE,
 		.available = generator->themes.available,
 	};
 }
@@ -66,6 +67,13 @@ int builder_member(struct builder *builder, unsigned int set)
 	for (uint64_t skip = rng_below(builder->rng, __builtin_popcount(set)); skip; skip--)
 		set &= set - 1;
 	return __builtin_ctz(set);
+}
+
+int builder_any_event(struct builder *builder)
+{
+	if (set_has(builder->state.open, builder->favourite) && chance(builder, FAVOURITE_PERCENT))
+		return builder->favourite;
+	return builder_member(builder, builder->state.open);
 }
 
 int64_t builder_scale(struct builder *builder, int64_t low, int64_t high)

@@ -33,6 +33,7 @@ struct builder {
 	unsigned int sources; /* those that the kernel and the focus allow, whatever the themes */
 	unsigned int available; /* the themes that the kernel has */
 	unsigned int focus;
+	int favourite; /* the event that most changes should concern, or NONE */
 	unsigned int cursor;
 	struct program_state state; /* after the steps before the cursor */
 	struct guesses guesses;
@@ -60,6 +61,11 @@ static inline unsigned int builder_scope(const struct builder *builder, int even
 
 /* One of @set, or NONE if it is empty. */
 int builder_member(struct builder *builder, unsigned int set);
+
+#define FAVOURITE_PERCENT 70
+
+/* One of the open events, or NONE. */
+int builder_any_event(struct builder *builder);
 
 /* From @low to @high; each order of magnitude is equally likely. */
 int64_t builder_scale(struct builder *builder, int64_t low, int64_t high);

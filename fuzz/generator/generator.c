@@ -2,10 +2,10 @@
  * A new program is a scenario, a trial or the life of a probe, or has a free form: some setup, some
  * events, hits between other moves, and final reads.
  *
- * The files here depend one way. From the top: mutator; generator; scenario, trials, race_trials,
- * counters and probe_lives; the plans of events, notify, tasks and memory; moves; races; equip;
- * bpf; opens; sources; tracefs and rings; hits; steps; attrs, expressions and sites; novelties;
- * values; builder; guesses, focus and themes. The plans reach steps.c through a table.
+ * The files here depend one way. From the top: mutator; generator; listeners, scenario, trials,
+ * race_trials, counters and probe_lives; the plans of events, notify, tasks and memory; moves;
+ * races; equip; bpf; opens; sources; tracefs and rings; hits; steps; attrs, expressions and sites;
+ * novelties; values; builder; guesses, focus and themes. The plans reach steps.c through a table.
  */
 #include "fuzz/generator/generator.h"
 
@@ -18,6 +18,7 @@
 #include "fuzz/generator/finish.h"
 #include "fuzz/generator/focus.h"
 #include "fuzz/generator/hits.h"
+#include "fuzz/generator/listeners.h"
 #include "fuzz/generator/memory.h"
 #include "fuzz/generator/moves.h"
 #include "fuzz/generator/notify.h"
@@ -36,6 +37,9 @@
 #define PROBE_LIFE_PERCENT 14 /* of the rest */
 #define SCENARIO_PERCENT 48 /* of the rest */
 #define TRIAL_PERCENT 25 /* of the rest */
+
+/* Not all: a second event on a probe can hide what is wrong with the first. */
+#define LISTENER_PERCENT 70
 
 /* No round starts in a program that is already this long. */
 #define USUAL_LENGTH 14
@@ -177,9 +181,25 @@ static void draw_program(const struct generator *generator, struct rng *rng,
 	finish_program(&builder);
 }
 
-void generate_program(const struct generator *generator, struct rng *rng, struct program *program)
+void generate_outline(const struct generator *generator, struct rng *rng, struct program *program)
 {
 	do
 		draw_program(generator, rng, program);
 	while (!program_in_focus(program, generator->themes.focus));
+}
+
+void fill_outline(const struct generator *generator, struct rng *rng, struct program *program)
+{
+	struct builder builder = builder_start(generator, rng, program);
+
+	if (!chance(&builder, LISTENER_PERCENT))
+		return;
+	add_listeners(&builder);
+	finish_program(&builder);
+}
+
+void generate_program(const struct generator *generator, struct rng *rng, struct program *program)
+{
+	generate_outline(generator, rng, program);
+	fill_outline(generator, rng, program);
 }

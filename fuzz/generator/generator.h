@@ -27,11 +27,19 @@ bool focus_admits(const char *focus, const struct program *program);
 
 void generate_program(const struct generator *generator, struct rng *rng, struct program *program);
 
+/* Its two halves: what the program is about, and the further events that most programs get. */
+void generate_outline(const struct generator *generator, struct rng *rng, struct program *program);
+void fill_outline(const struct generator *generator, struct rng *rng, struct program *program);
+
 /* Sometimes, and always for an empty program, this starts afresh. */
 void mutate_program(const struct generator *generator, struct rng *rng, struct program *program);
 
 /* The same, but it starts afresh only if nothing is left that is worth running. */
 void vary_program(const struct generator *generator, struct rng *rng, struct program *program);
+
+/* Most changes concern @event, unless that is NONE. */
+void vary_event(const struct generator *generator, struct rng *rng, struct program *program,
+		int event);
 void cross_programs(const struct generator *generator, struct rng *rng, struct program *program,
 		    const struct program *donor);
 

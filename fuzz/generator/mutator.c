@@ -19,11 +19,23 @@
 #define REDRAW_PERCENT 50
 
 /* The further a program is past this length, the likelier it is to lose steps first. */
-#define COMFORTABLE_LENGTH 14
+#define COMFORTABLE_LENGTH 28
+
+/* A step that names no event concerns them all. */
+static bool is_favoured(struct builder *builder, const struct step *step)
+{
+	return builder->favourite == NONE || step->event == NONE ||
+	       step->event == builder->favourite || chance(builder, 10);
+}
 
 static unsigned int any_index(struct builder *builder)
 {
-	return rng_below(builder->rng, builder->program->count);
+	unsigned int index;
+
+	do
+		index = rng_below(builder->rng, builder->program->count);
+	while (builder->program->count && !is_favoured(builder, &builder->program->steps[index]));
+	return index;
 }
 
 /* Seeks to just before a step of @op and gives it, or NULL. */
@@ -33,7 +45,8 @@ static struct step *seek_op(struct builder *builder, enum op op)
 	unsigned int seen = 0;
 
 	for_each_step(step, builder->program) {
-		if (step->op == (int)op && !rng_below(builder->rng, ++seen))
+		if (step->op == (int)op && is_favoured(builder, step) &&
+		    !rng_below(builder->rng, ++seen))
 			choice = step;
 	}
 	if (choice)
@@ -249,8 +262,12 @@ static void shorten(struct builder *builder)
 {
 	unsigned int limit = COMFORTABLE_LENGTH + rng_below(builder->rng, 14);
 
+	int favourite = builder->favourite;
+
+	builder->favourite = NONE;
 	while (builder->program->count > limit)
 		remove_step(builder);
+	builder->favourite = favourite;
 }
 
 static void vary(const struct generator *generator, struct builder *builder)
@@ -291,6 +308,15 @@ void vary_program(const struct generator *generator, struct rng *rng, struct pro
 	if (!program->count || !chance(&builder, REDRAW_PERCENT) || !redraw_step(&builder) ||
 	    !is_worth_running(generator, program))
 		vary(generator, &builder);
+}
+
+void vary_event(const struct generator *generator, struct rng *rng, struct program *program,
+		int event)
+{
+	struct builder builder = builder_start(generator, rng, program);
+
+	builder.favourite = event;
+	vary(generator, &builder);
 }
 
 void mutate_program(const struct generator *generator, struct rng *rng, struct program *program)

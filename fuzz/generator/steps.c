@@ -45,7 +45,7 @@ bool draw_step(struct builder *builder, enum op op, int event, struct step *step
 	const struct plan *plan = &builder->plans[op];
 
 	if (event == NONE)
-		event = builder_member(builder, builder->state.open);
+		event = builder_any_event(builder);
 	*step = step_new(op, draw_performer(builder, op, event));
 	for_each_own_field(field, op) {
 		if (field->positional || (!plan->tune && chance(builder, 25)))

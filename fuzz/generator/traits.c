@@ -133,6 +133,7 @@ static void find_subject_traits(const struct program *program, const struct step
 			progs |= BIT(step->prog);
 	}
 	*set = own[subject - program->steps];
+	set->event = subject->event;
 
 	for_each_step(step, program) {
 		const struct trait_set *more = &own[step - program->steps];

@@ -4,7 +4,7 @@
 
 #include "harness/program/program.h"
 
-#define MAX_SUBJECTS 6
+#define MAX_SUBJECTS 8
 #define MAX_TRAITS 96
 
 /*
@@ -12,7 +12,7 @@
  * word in a text, or of two operations that race.
  */
 struct trait_set {
-
+	int event; /* NONE for a link */
 	unsigned int count;
 	uint32_t traits[MAX_TRAITS];
 };

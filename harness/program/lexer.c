@@ -104,7 +104,7 @@ static bool take_string(struct lexer *lexer)
 static bool is_word_character(int character)
 {
 	return character > 0 && character < 0x80 &&
-	       (isalnum(character) || strchr("_-./+", character));
+	       (isalnum(character) || character == '_' || strchr("-./+", character));
 }
 
 static bool take_word(struct lexer *lexer, bool is_value)

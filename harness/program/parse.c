@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,7 +81,8 @@ static bool parse_term(struct lexer *lexer, const struct step *step, const struc
 	const struct field *twin;
 
 	/* "config" has a row, with its own names, for each kind of event. */
-	for (unsigned int i = 0; !name && (twin = op_field(step->op, i)); i++) {
+	for (unsigned int i = 0;
+	     !name && !isdigit(*lexer->token.text) && (twin = op_field(step->op, i)); i++) {
 		if (!strcmp(twin->name, field->name))
 			name = name_find(twin->names, lexer->token.text);
 	}

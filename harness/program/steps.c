@@ -76,14 +76,20 @@ const struct field *step_field(const struct step *step, const char *name)
 
 struct step step_new(enum op op, int actor)
 {
-	struct step step = {
-		.op = op, .actor = actor, .event = NONE, .other = NONE, .prog = NONE, .probe = NONE
-	};
+	static struct step blanks[OP_COUNT];
+	static bool is_made[OP_COUNT];
 	const struct field *field;
 
-	for (unsigned int i = 0; (field = op_field(op, i)); i++)
-		field_clear(field, &step);
-	return step;
+	if (!is_made[op]) {
+		blanks[op] = (struct step){
+			.op = op, .event = NONE, .other = NONE, .prog = NONE, .probe = NONE
+		};
+		for (unsigned int i = 0; (field = op_field(op, i)); i++)
+			field_clear(field, &blanks[op]);
+		is_made[op] = true;
+	}
+	blanks[op].actor = actor;
+	return blanks[op];
 }
 
 void step_clear_switch(struct step *step)

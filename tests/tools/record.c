@@ -57,6 +57,7 @@ static void write_symbols(FILE *out, const struct symbols *symbols)
 		"eprobe_register",
 		"fentry_dispatcher",
 		"pmu_model_nmi",
+		"find_module",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {

@@ -149,6 +149,26 @@ static void only_heavy_sampling_excuses_a_hang(void **state)
 	assert_false(hang_is_excused(8, "")); /* it is closed */
 }
 
+/* Step 11 fetches from a symbol that the kernel lacks. */
+static void only_a_kernel_with_modules_must_refuse_a_missing_symbol(void **state)
+{
+	static const struct damage accepted = { "fetch", 11, RESULT, .change = ENOENT };
+	struct recording *recording = recording_load(accepted.recording);
+	AUTO_FREE char *text = NULL;
+	struct facts *monolithic;
+
+	(void)state;
+	assert_int_equal(file_read(RECORDINGS "/kernel.txt", 1 << 20, &text, NULL), 0);
+	*strstr(text, "find_module") = '_';
+	monolithic = facts_parse(text, text);
+	damage_inflict(recording, &accepted);
+	judge_imitating(recording, recording_facts(), 0);
+	assert_int_equal(recording->verdict.count, 1);
+	judge_imitating(recording, monolithic, 0);
+	assert_int_equal(recording->verdict.count, 0);
+	facts_free(monolithic);
+}
+
 /* In "unknowns", steps 7 and 8 race to enable and disable e0, and step 15 spoils the ring. */
 static void an_unknown_is_narrow_and_ends(void **state)
 {
@@ -210,6 +230,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(damage_beyond_a_defect_is_new),
 		cmocka_unit_test(only_heavy_sampling_excuses_a_hang),
+		cmocka_unit_test(only_a_kernel_with_modules_must_refuse_a_missing_symbol),
 		cmocka_unit_test(an_unknown_is_narrow_and_ends),
 		cmocka_unit_test(an_event_may_run_between_the_calls_of_a_race),
 		cmocka_unit_test(each_skipped_check_has_a_cause),

@@ -66,8 +66,9 @@ static void begin_block(struct model *model, const struct block *block)
 		const struct step *step = &block->steps[i];
 
 		model->block.changes += step_changes_state(step, &block->seen[i]);
-		model->injected |=
+		model->block.injects |=
 			injects_failure(model, step) && block->seen[i].status != STEP_SKIPPED;
+		model->injected |= model->block.injects;
 		if (step->actor != EXECUTOR)
 			model->tasks[step->actor].runs = true;
 		/* The tracee runs to its stop, and keeps the slot even if DR7 is refused. */

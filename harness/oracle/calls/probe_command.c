@@ -143,7 +143,9 @@ static bool read_arguments(const struct script *script, struct definition *defin
 		       CAUSE_UNMODELLED_ARGUMENT);
 	if (definition->fetch.error)
 		return refuse(script, definition->fetch.error, "a bad fetch argument");
-	if (definition->fetch.lacks_symbol && !definition->fetch.is_lost)
+	/* Without CONFIG_MODULES, register_trace_kprobe() takes any such probe for a module's. */
+	if (definition->fetch.lacks_symbol && !definition->fetch.is_lost &&
+	    symbols_address(&script->model->facts->symbols, "find_module"))
 		return refuse(script, ENOENT, "fetching from no symbol");
 	return !definition->fetch.is_lost;
 }

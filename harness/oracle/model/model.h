@@ -117,6 +117,7 @@ struct block {
 	uint64_t start_ns, end_ns;
 	uint64_t look_ns; /* the rings were last looked at between this and start_ns */
 	unsigned int changes; /* its steps that were made and change some state */
+	bool injects; /* a step that was made has an injected failure */
 	struct errno_set expected; /* of its step; in a race, only whether that has a promise */
 };
 

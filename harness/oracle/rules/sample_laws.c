@@ -239,12 +239,9 @@ static void check_fetch_twins(struct judge *judge, const struct event *event,
 	if (!source->has_fetch || !record->parts[PART_RAW])
 		return;
 	/* fail_nth also counts copies from user space, and fails one of them. */
-	for (int i = 0; i < judge->model->block.count; i++) {
-		if (skipped(judge, RULE_RECORD,
-			    cause_if(injects_failure(judge->model, &judge->model->block.steps[i]),
-				     CAUSE_INJECTED_FAILURE)))
-			return;
-	}
+	if (skipped(judge, RULE_RECORD,
+		    cause_if(judge->model->block.injects, CAUSE_INJECTED_FAILURE)))
+		return;
 	source_fetch(source, &fetch);
 	at[0] = record->parts[PART_RAW] + 4 + ENTRY_FIELDS + (source->on_return ? 16 : 8);
 	for (unsigned int i = 0; i < fetch.count; i++) {
