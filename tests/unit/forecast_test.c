@@ -59,6 +59,26 @@ static void it_prefers_what_is_cheap_rare_and_untried(void **state)
 	}
 }
 
+static void the_best_event_is_like_those_that_reached_rare_code(void **state)
+{
+	static const char text[] = "perfidy 1\nopen e0 pid=a0 type=uprobe target=push\n"
+				   "open e1 pid=a0 type=uprobe target=call\n";
+	static struct program both;
+	struct parse_error error;
+
+	(void)state;
+	assert_true(program_parse(text, strlen(text), &both, &error));
+	for (int rare = 0; rare < 2; rare++) {
+		AUTO_FREE struct forecast *forecast = forecast_new();
+
+		for (int round = 1; round <= 100; round++) {
+			learn(forecast, rare, CHEAP, round * EDGES, false);
+			learn(forecast, !rare, CHEAP, 0, false);
+		}
+		assert_int_equal(forecast_best_event(forecast, &both), rare);
+	}
+}
+
 int main(void)
 {
 	static const char *const texts[] = {
@@ -67,6 +87,7 @@ int main(void)
 	};
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(it_prefers_what_is_cheap_rare_and_untried),
+		cmocka_unit_test(the_best_event_is_like_those_that_reached_rare_code),
 	};
 	struct parse_error error;
 

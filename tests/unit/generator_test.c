@@ -9,6 +9,7 @@
 #include "harness/base/log.h"
 #include "harness/program/encode.h"
 #include "harness/program/insns.h"
+#include "harness/program/state.h"
 #include "harness/program/target.h"
 #include "tests/support/cli.h"
 
@@ -54,8 +55,10 @@ static void evolve(const struct generator *generator, struct rng *rng, struct pr
 	if (rng_percent(rng, 15)) {
 		generate_program(generator, rng, &donor);
 		cross_programs(generator, rng, evolving, &donor);
-	} else if (rng_percent(rng, 25)) {
+	} else if (rng_percent(rng, 15)) {
 		vary_program(generator, rng, evolving);
+	} else if (rng_percent(rng, 15)) {
+		vary_event(generator, rng, evolving, rng_below(rng, 2));
 	} else {
 		mutate_program(generator, rng, evolving);
 	}
@@ -241,15 +244,15 @@ static int percent_with(const char *focus, const char *words)
 	struct rng rng = { 3 };
 	int found = 0;
 
-	for (int i = 0; i < 300; i++) {
+	for (int i = 0; i < 1000; i++) {
 		AUTO_FREE char *text = NULL;
 
-		generate_program(generator, &rng, &program);
+		generate_outline(generator, &rng, &program);
 		text = program_text(&program);
 		found += strstr(text, words) != NULL;
 	}
 	generator_close(generator);
-	return found / 3;
+	return found / 10;
 }
 
 static void focus_makes_its_area_common(void **state)
@@ -425,6 +428,70 @@ static void bad_focus_is_refused(void **state)
 	assert_int_equal(generator_open(poor, "uprobe", &generator), -EINVAL);
 }
 
+/* Filling only adds, and no new event watches a task or CPU that the outline's events do not. */
+static void listeners_join_an_outline(void **state)
+{
+	struct generator *generator = open_generator(rich, NULL);
+	struct rng rng = { 6 };
+	unsigned int filled = 0;
+
+	(void)state;
+	for (int i = 0; i < 1000; i++) {
+		unsigned int own_events = 0, kept = 0;
+
+		generate_outline(generator, &rng, &other);
+		program_copy(&program, &other);
+		fill_outline(generator, &rng, &program);
+		for_each_step(step, &other)
+			set_put(&own_events, step->op == OP_OPEN ? step->event : NONE, true);
+		for_each_step(step, &program) {
+			bool has_host = false;
+
+			if (kept < other.count && step->op == other.steps[kept].op &&
+			    step->event == other.steps[kept].event) {
+				kept++;
+				continue;
+			}
+			assert_false(set_has(own_events, step->event));
+			for_each_step(host, &other)
+				has_host |= host->op == OP_OPEN && host->cpu == step->cpu &&
+					    (host->task == step->task || host->task == PID_SELF);
+			assert_true(step->op != OP_OPEN || has_host);
+		}
+		assert_int_equal(kept, other.count);
+		filled += program.count > other.count;
+	}
+	assert_in_range(filled, 250, 750);
+	generator_close(generator);
+}
+
+static void changes_dwell_on_the_event_that_is_named(void **state)
+{
+	static const char text[] =
+		"perfidy 1\nopen e0 pid=a0 type=uprobe\nopen e1 pid=a0 type=uprobe\n"
+		"a0: hit push\nread e0\nread e1\n";
+	struct generator *generator = open_generator(rich, NULL);
+	unsigned int intact[2] = { 0 };
+	struct parse_error error;
+	struct rng rng = { 6 };
+
+	(void)state;
+	assert_true(program_parse(text, strlen(text), &other, &error));
+	for (int i = 0; i < 1000; i++) {
+		program_copy(&program, &other);
+		vary_event(generator, &rng, &program, 1);
+		for_each_step(step, &program) {
+			for (int event = 0; event < 2; event++)
+				intact[event] +=
+					step->op == OP_OPEN && step->event == event &&
+					!memcmp(&step->attr, &other.steps[event].attr, /* NOLINT */
+						sizeof(step->attr));
+		}
+	}
+	assert_true(intact[0] > intact[1] + 150);
+	generator_close(generator);
+}
+
 static void a_long_program_is_cut_down(void **state)
 {
 	struct generator *generator = open_generator(rich, NULL);
@@ -455,6 +522,8 @@ int main(void)
 		cmocka_unit_test(every_focus_keeps_to_its_sources),
 		cmocka_unit_test(a_focus_admits_programs_by_their_sources),
 		cmocka_unit_test(bad_focus_is_refused),
+		cmocka_unit_test(listeners_join_an_outline),
+		cmocka_unit_test(changes_dwell_on_the_event_that_is_named),
 		cmocka_unit_test(a_long_program_is_cut_down),
 	};
 	int failed;

@@ -1,4 +1,5 @@
 /* What the model does not know, and what it excuses, hides no other fault in the same events. */
+#include <errno.h>
 #include <string.h>
 
 #include "harness/base/file.h"
