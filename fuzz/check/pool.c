@@ -123,7 +123,7 @@ void pool_next(struct pool *pool, struct rng *rng, struct program *program)
 		!pool->is_saved && (budget_is_blind(&pool->budget) || !pool->parents.count ||
 				    rng_percent(rng, FRESH_PERCENT));
 	if (pool->is_fresh)
-		generate_program(pool->generator, rng, program);
+		generate_outline(pool->generator, rng, program);
 	if (pool->is_fresh || pool->is_saved)
 		return;
 	parse(is_aimed ? draw_aimed(pool, rng) : draw_parent(pool, rng), program);

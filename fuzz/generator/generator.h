@@ -31,7 +31,7 @@ void generate_program(const struct generator *generator, struct rng *rng, struct
 void generate_outline(const struct generator *generator, struct rng *rng, struct program *program);
 void fill_outline(const struct generator *generator, struct rng *rng, struct program *program);
 
-/* Sometimes, and always for an empty program, this starts afresh. */
+/* Sometimes, and always for an empty program, this starts afresh, with an outline. */
 void mutate_program(const struct generator *generator, struct rng *rng, struct program *program);
 
 /* The same, but it starts afresh only if nothing is left that is worth running. */

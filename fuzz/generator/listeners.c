@@ -124,7 +124,7 @@ void add_listeners(struct builder *builder)
 			return;
 		set_put(&hosts, step->op == OP_OPEN ? step->event : NONE, true);
 	}
-	for (int left = PICK(builder, 3, 4, 5, 6, 7); left && hosts; left--) {
+	for (int left = PICK(builder, 4, 5, 6, 7, 7); left && hosts; left--) {
 		if (builder->program->count + LEAST_ROOM <= STEP_LIMIT)
 			add_listener(builder, hosts);
 	}

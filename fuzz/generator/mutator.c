@@ -19,7 +19,9 @@
 #define REDRAW_PERCENT 50
 
 /* The further a program is past this length, the likelier it is to lose steps first. */
-#define COMFORTABLE_LENGTH 28
+#define COMFORTABLE_LENGTH 14
+#define USUAL_EVENTS 3
+#define STEPS_PER_EVENT 5 /* that a program may have for each further one */
 
 /* A step that names no event concerns them all. */
 static bool is_favoured(struct builder *builder, const struct step *step)
@@ -260,11 +262,13 @@ static bool is_worth_running(const struct generator *generator, const struct pro
 
 static void shorten(struct builder *builder)
 {
-	unsigned int limit = COMFORTABLE_LENGTH + rng_below(builder->rng, 14);
-
+	unsigned int limit = COMFORTABLE_LENGTH + rng_below(builder->rng, 14), events = 0;
 	int favourite = builder->favourite;
 
-	builder->favourite = NONE;
+	for_each_step(step, builder->program)
+		set_put(&events, step->op == OP_OPEN ? step->event : NONE, true);
+	limit += STEPS_PER_EVENT * MAX(__builtin_popcount(events) - USUAL_EVENTS, 0);
+	builder->favourite = NONE; /* or its steps would be the first to go */
 	while (builder->program->count > limit)
 		remove_step(builder);
 	builder->favourite = favourite;
@@ -282,7 +286,7 @@ static void vary(const struct generator *generator, struct builder *builder)
 		mutate_once(builder);
 	finish_program(builder);
 	if (!is_worth_running(generator, program))
-		generate_program(generator, builder->rng, program);
+		generate_outline(generator, builder->rng, program);
 }
 
 /* The same call on the same event, with fresh arguments. Steps that others depend on stay. */
@@ -324,7 +328,7 @@ void mutate_program(const struct generator *generator, struct rng *rng, struct p
 	struct builder builder = builder_start(generator, rng, program);
 
 	if (chance(&builder, generator->themes.focus ? FRESH_PERCENT_IN_FOCUS : FRESH_PERCENT))
-		generate_program(generator, rng, program);
+		generate_outline(generator, rng, program);
 	else
 		vary(generator, &builder);
 }
@@ -357,5 +361,5 @@ void cross_programs(const struct generator *generator, struct rng *rng, struct p
 	shorten(&builder);
 	finish_program(&builder);
 	if (!is_worth_running(generator, program))
-		generate_program(generator, rng, program);
+		generate_outline(generator, rng, program);
 }
