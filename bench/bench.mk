@@ -1,6 +1,6 @@
 # Benchmarks: see docs/performance.md. Each builds its kernel first, unless it is given one.
 BENCH_SECONDS ?= 300
-HISTORY_SECONDS ?= 150
+HISTORY_SECONDS ?= 120
 BENCH_TOOLS ?=
 BENCH_SEEDS ?= 1 2 3
 BENCH_CPU ?= 0

@@ -150,6 +150,15 @@ static bool read_arguments(const struct script *script, struct definition *defin
 	return !definition->fetch.is_lost;
 }
 
+/* A bare "$retval" gets the function's return type, if BTF knows the function by that name. */
+static bool takes_type_from_btf(const struct script *script, const struct definition *definition)
+{
+	return definition->is_kprobe &&
+	       btf_of_function(script->model->facts, definition->place) != NO_BTF &&
+	       (strstr(definition->arguments, "$retval ") ||
+		ends_with(definition->arguments, "$retval"));
+}
+
 /* Follows trace_probe_compare_arg_type(), as far as names and sizes tell. */
 static bool have_other_arguments(const struct fetch *a, const struct fetch *b)
 {
@@ -184,6 +193,7 @@ static bool may_join(const struct script *script, const struct definition *new,
 	/* Their types may differ in how they are printed. */
 	may_fail_if(script->call,
 		    strchr(new->arguments, ':') && strcmp(new->arguments, old->arguments), EEXIST);
+	may_fail_if(script->call, takes_type_from_btf(script, new) && !is_there, EEXIST);
 	return true;
 }
 

@@ -33,6 +33,24 @@ static bool records_may_nest(const struct model *model, const struct ring *ring)
 	return false;
 }
 
+static bool is_precise_counter(const struct event *event)
+{
+	return is_counter(event) && event->attr.precise_ip;
+}
+
+/* Unless it samples them, a PEBS record gives its ip and mode to the registers of the PMI. */
+static bool may_mix_registers(const struct model *model, const struct event *event)
+{
+	if (event->source.kind != SOURCE_OUTPUT)
+		return is_precise_counter(event) &&
+		       !(event->attr.sample_type & PERF_SAMPLE_REGS_INTR);
+	for_each_event(other, model) {
+		if (is_precise_counter(other) && other->past.progs)
+			return true;
+	}
+	return false;
+}
+
 /*
  * perf_output_sample_ustack() writes one word too many for an empty dump. Going forward, the last
  * word falls on free space; going backward, on the header of the record before.
@@ -44,7 +62,8 @@ static bool overruns_stack_dump(struct model *model, struct event *event, const 
 	if (!(event->attr.sample_type & PERF_SAMPLE_STACK_USER) ||
 	    !(hits_header || event->attr.sample_type & AFTER_STACK_DUMP))
 		return false;
-	if (!event->attr.sample_stack_user)
+	/* A user's registers with the kernel's stack pointer give an empty dump too. */
+	if (!event->attr.sample_stack_user || may_mix_registers(model, event))
 		event->now.late_fields = model_imitates(model, EMPTY_STACK_DUMP_OVERRUNS);
 	else if (may_sample_exiting_task(model, event))
 		event->now.late_fields = model_imitates(model, EXITING_STACK_DUMP_OVERRUNS);
@@ -137,14 +156,8 @@ static bool grows_during_sample(struct model *model, const struct event *event)
 
 bool outputs_at_pebs_record(const struct model *model, const struct event *output)
 {
-	if (output->source.kind != SOURCE_OUTPUT ||
-	    !(output->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
-		return false;
-	for_each_event(event, model) {
-		if (is_counter(event) && event->attr.precise_ip && event->past.progs)
-			return true;
-	}
-	return false;
+	return output->source.kind == SOURCE_OUTPUT &&
+	       output->attr.sample_type & PERF_SAMPLE_CALLCHAIN && may_mix_registers(model, output);
 }
 
 void meet_warning_defects(struct model *model)
