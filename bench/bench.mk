@@ -20,8 +20,10 @@ bench: bench-build
 		--seconds $(BENCH_SECONDS) --cpu $(BENCH_CPU) --seeds $(BENCH_SEEDS) \
 		$(if $(BENCH_TOOLS),--tools $(BENCH_TOOLS))
 
-bench-build: all $(YARDSTICK_KERNEL)/bzImage $(B)/bench-standalone $(B)/bench-sample \
-		$(B)/bench-stopwatch.so $(B)/bench-trinity
+# "make test" builds these too, so that the compiler checks them.
+BENCH_PROGRAMS := $(addprefix $(B)/bench-,standalone sample survey stopwatch.so)
+
+bench-build: all $(YARDSTICK_KERNEL)/bzImage $(BENCH_PROGRAMS) $(B)/bench-trinity
 	scripts/packages bench
 
 $(B)/bench-standalone: $(B)/obj/bench/standalone.o $(B)/libperfidy.a

@@ -51,7 +51,7 @@ test: export WERROR := -Werror
 test: KERNELS := 6.12 6.1 6.18.15 7.3
 test: setup
 	scripts/packages test
-	$(MAKE) -j$$(nproc) $(TESTS)
+	$(MAKE) -j$$(nproc) $(TESTS) $(BENCH_PROGRAMS)
 	$(MAKE) -j$$(nproc) --output-sync=target --keep-going check
 
 # The oracle's unit tests judge these recordings. Make them again when the reply's format changes.

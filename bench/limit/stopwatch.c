@@ -10,6 +10,11 @@
 #include "bench/limit/plain.h"
 #include "harness/vm/plugin/api.h"
 
+/* As in version 1 of the interface, which is QEMU 7.2's. */
+const void *qemu_plugin_insn_data(const struct qemu_insn *insn);
+void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id,
+					   void (*callback)(uint64_t, struct qemu_block *));
+
 int qemu_plugin_version = 1;
 
 static FILE *out;
@@ -40,7 +45,7 @@ static void on_translate(uint64_t id, struct qemu_block *block)
 		uint64_t code = 0;
 
 		if (qemu_plugin_insn_size(insn) == sizeof(code))
-			memcpy(&code, qemu_plugin_insn_data(insn, NULL, 0), sizeof(code));
+			memcpy(&code, qemu_plugin_insn_data(insn), sizeof(code));
 		if (code == LAP_START || code == LAP_END)
 			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_lap, NO_REGISTERS,
 							       code == LAP_END ? insn : NULL);
