@@ -216,7 +216,8 @@ static void sound_answers_raise_no_alarm(void **state)
 	assert_int_not_equal(programs.count, 0);
 	path_list_free(&programs);
 	assert_status(PERFIDY("run", "--kernel", "7.3", "--cpus", "2",
-			      "tests/data/programs/timer-after-hotplug.prog"),
+			      "tests/data/programs/timer-after-hotplug.prog",
+			      "tests/data/programs/enabled-as-exec-removes.prog"),
 		      0);
 }
 
