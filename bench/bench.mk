@@ -35,8 +35,8 @@ $(B)/bench-survey: $(B)/obj/bench/survey.o $(B)/libperfidy.a
 $(B)/bench-sample: $(B)/obj/bench/limit/sample.o $(B)/libperfidy.a
 	$(CC) $(LDFLAGS) $^ $(LIBS) -o $@
 
-$(B)/bench-stopwatch.so: bench/limit/stopwatch.c bench/limit/plain.h
-	$(CC) $(BASE_CFLAGS) -O2 -shared -fPIC $< -o $@
+$(B)/bench-stopwatch.so: bench/limit/stopwatch.c bench/limit/plain.h $(wildcard harness/vm/plugin/versions.*)
+	$(CC) $(BASE_CFLAGS) -O2 -shared -fPIC -fvisibility=hidden $(filter %.c,$^) -o $@
 
 # trinity is unpacked, never installed, and is not executable until it is in a guest.
 $(B)/trinity/trinity:

@@ -4,6 +4,7 @@ import json
 import os
 import pathlib
 import re
+import statistics
 import sys
 
 import sites
@@ -14,7 +15,7 @@ TRINITY_CALLS = "perf_event_open bpf mmap read".split()
 TRINITY_FLAGS = "-q -l off -a 64 -C 4 --stats --enable-fds=perf,bpf".split()
 TRINITY_SPARE_SECONDS = 30
 
-LONGEST_WORKERS_TRIAL = 60  # seconds
+LONGEST_WORKERS_TURN = 30  # seconds
 
 
 def metered(trial: Trial) -> tuple[Trial, pathlib.Path]:
@@ -71,16 +72,20 @@ def trinity(trial: Trial) -> Figures:
 
 
 def workers(trial: Trial) -> Figures:
-    """One worker on one core, then two on two."""
+    """One worker on one core and two on two, by turns, as a CPU's speed may drift."""
     others = os.sched_getaffinity(0) - {trial.cpu}
     if not others:
         sys.exit("two workers need two CPUs; leave out the tool \"workers\"")
-    trial = dataclasses.replace(trial, seconds=min(trial.seconds, LONGEST_WORKERS_TRIAL))
-    one = campaign(trial, "one")["programs_per_second"]
-    two = campaign(trial, "two", "--jobs", 2, cpus=f"{trial.cpu},{min(others)}")
-    return {
-        "seconds": trial.seconds,
-        "one_worker": one,
-        "two_workers": two["programs_per_second"],
-        "ratio": two["programs_per_second"] / one,
-    }
+    trial = dataclasses.replace(trial, seconds=min(trial.seconds, LONGEST_WORKERS_TURN))
+
+    def rate(name: str, jobs: int) -> float:
+        cpus = ",".join(map(str, [trial.cpu, min(others)][:jobs]))
+        figures = campaign(trial, name, "--jobs", jobs, "--no-minimize", cpus=cpus)
+        return float(figures["programs_per_second"])
+
+    rate("warm-up", 2)  # a kernel's first campaign also runs the witnesses of known defects
+    rates: dict[int, list[float]] = {1: [], 2: []}
+    for turn, jobs in enumerate([1, 2, 2, 1]):
+        rates[jobs].append(rate(f"turn-{turn}", jobs))
+    one, two = map(statistics.mean, rates.values())
+    return {"seconds": trial.seconds, "one_worker": one, "two_workers": two, "ratio": two / one}

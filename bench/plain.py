@@ -1,4 +1,6 @@
 """The limit: what generated programs cost under perfidy, against their calls in a plain C loop."""
+import concurrent.futures
+import dataclasses
 import json
 import pathlib
 import re
@@ -9,7 +11,7 @@ import sites
 from trial import Figures, Trial, execute
 
 PROGRAMS = 100
-ROUNDS = 4
+ROUNDS = 8
 GUEST_SECONDS = 3600
 
 TREE = pathlib.Path(__file__).resolve().parent.parent
@@ -51,11 +53,27 @@ def write_loop(reproducer: pathlib.Path, loop_is_a0: bool) -> pathlib.Path:
     return loop
 
 
-def time_loops(trial: Trial, loops: list[pathlib.Path]) -> dict[int, float]:
-    """Seconds for one round of each loop whose steps all ended as they did under perfidy."""
-    driver, laps = trial.folder / "driver", trial.folder / "laps"
-    execute(trial, "cc", "-static", "-s", "-pipe", "-I", TREE, "-I", loops[0].parent,
+def sample(trial: Trial, name: str, rounds: int) -> list[Figures]:
+    """A row for each clean program of the seed. Their C goes to the folder @name."""
+    trial = dataclasses.replace(trial, folder=trial.folder / name)
+    trial.folder.mkdir()
+    output = execute(trial, trial.build / "bench-sample", trial.kernel / "bzImage", trial.folder,
+                     trial.seed, PROGRAMS, rounds).output
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def build_driver(trial: Trial) -> pathlib.Path:
+    driver, folder = trial.folder / "driver", trial.folder / "programs"
+    loops = [write_loop(folder / f"{row['number']}.c", row["leaves_a0_intact"])
+             for row in sample(trial, folder.name, rounds=1)]
+    execute(trial, "cc", "-static", "-s", "-pipe", "-I", TREE, "-I", folder,
             TREE / "bench/limit/driver.c", *loops, "-o", driver)
+    return driver
+
+
+def time_loops(trial: Trial, driver: pathlib.Path) -> dict[int, float]:
+    """Seconds for one round of each loop whose steps all ended as they did under perfidy."""
+    laps = trial.folder / "laps"
     qemu = sites.qemu_with(f"{trial.build}/bench-stopwatch.so,out={laps}", trial.folder)
     output = execute(trial, trial.build / "bench-standalone", trial.kernel / "bzImage", qemu,
                      "exact", GUEST_SECONDS, driver, ROUNDS).output
@@ -65,13 +83,11 @@ def time_loops(trial: Trial, loops: list[pathlib.Path]) -> dict[int, float]:
 
 
 def limit(trial: Trial) -> Figures:
-    folder = trial.folder / "programs"
-    folder.mkdir()
-    output = execute(trial, trial.build / "bench-sample", trial.kernel / "bzImage", folder,
-                     trial.seed, PROGRAMS, ROUNDS).output
-    rows = [json.loads(line) for line in output.splitlines()]
-    loops = [write_loop(folder / f"{row['number']}.c", row["leaves_a0_intact"]) for row in rows]
-    plain = time_loops(trial, loops)
+    """The two sides share one CPU at one time, so a change in its speed falls on both."""
+    driver = build_driver(trial)
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        looping = pool.submit(time_loops, trial, driver)
+        rows, plain = sample(trial, "timed", ROUNDS), looping.result()
     rows = [row | {"plain": plain[row["number"]]} for row in rows if row["number"] in plain]
     if len(rows) < PROGRAMS / 2:
         sys.exit(f"only {len(rows)} of {PROGRAMS} programs could be compared; see {trial.folder}")

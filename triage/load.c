@@ -140,9 +140,10 @@ static int read_original(struct finding *finding, json_t *json, const char *path
 
 static bool is_as_written(const struct finding *finding)
 {
-	AUTO_FREE char *hash = document_hash(finding->path, DOCUMENT_ORIGINAL);
+	AUTO_FREE char *hash =
+		finding->original_hash ? document_hash(finding->path, DOCUMENT_ORIGINAL) : NULL;
 
-	return hash && finding->original_hash && !strcmp(hash, finding->original_hash);
+	return hash && !strcmp(hash, finding->original_hash);
 }
 
 /* An original is large, and a campaign lists its findings often, so each is checked only once. */

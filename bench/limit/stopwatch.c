@@ -8,14 +8,7 @@
 #include <time.h>
 
 #include "bench/limit/plain.h"
-#include "harness/vm/plugin/api.h"
-
-/* As in version 1 of the interface, which is QEMU 7.2's. */
-const void *qemu_plugin_insn_data(const struct qemu_insn *insn);
-void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id,
-					   void (*callback)(uint64_t, struct qemu_block *));
-
-int qemu_plugin_version = 1;
+#include "harness/vm/plugin/versions.h"
 
 static FILE *out;
 
@@ -35,9 +28,8 @@ static void on_lap(unsigned int vcpu, void *is_end)
 	start = now;
 }
 
-static void on_translate(uint64_t id, struct qemu_block *block)
+static void on_translate(struct qemu_block *block)
 {
-	(void)id;
 	if ((int64_t)qemu_plugin_tb_vaddr(block) < 0) /* the kernel's */
 		return;
 	for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++) {
@@ -45,21 +37,20 @@ static void on_translate(uint64_t id, struct qemu_block *block)
 		uint64_t code = 0;
 
 		if (qemu_plugin_insn_size(insn) == sizeof(code))
-			memcpy(&code, qemu_plugin_insn_data(insn), sizeof(code));
+			copy_insn_bytes(insn, (uint8_t *)&code, sizeof(code));
 		if (code == LAP_START || code == LAP_END)
 			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_lap, NO_REGISTERS,
 							       code == LAP_END ? insn : NULL);
 	}
 }
 
-int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, char **argv)
+EXPORTED int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, char **argv)
 {
-	(void)info;
 	if (argc != 1 || strncmp(argv[0], "out=", 4) != 0)
 		return -1;
 	out = fopen(argv[0] + 4, "w");
 	if (!out)
 		return -1;
-	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
+	versions_install(id, info, (struct translation_hooks){ .translate = on_translate });
 	return 0;
 }

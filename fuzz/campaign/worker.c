@@ -157,12 +157,13 @@ static void choose_child(struct worker *worker, struct bytes parent, struct byte
 	struct program *candidate = &worker->candidate;
 	bool crosses = donor.size && rng_percent(&worker->rng, CROSS_PERCENT);
 	double best = -INFINITY;
-	int event;
+	int event = NONE;
 
 	parse_or_empty(parent, &worker->parent);
 	if (crosses)
 		parse_or_empty(donor, &worker->donor);
-	event = forecast_best_event(worker->runner.forecast, &worker->parent);
+	else
+		event = forecast_best_event(worker->runner.forecast, &worker->parent);
 	for (int i = 0; i < CHILDREN; i++) {
 		program_copy(candidate, &worker->parent);
 		if (crosses)

@@ -62,9 +62,11 @@ static const struct switch_odds {
 static const struct switch_odds *odds_of(const struct field *field)
 {
 	static const struct switch_odds *by_bit[8 * sizeof(struct step)];
-	const struct switch_odds *row = by_bit[field->bit] ?: switch_odds;
+	const struct switch_odds *row = switch_odds;
 
-	while (!by_bit[field->bit] && row->name && strcmp(row->name, field->name))
+	if (by_bit[field->bit])
+		return by_bit[field->bit];
+	while (row->name && strcmp(row->name, field->name))
 		row++;
 	return by_bit[field->bit] = row;
 }

@@ -6,6 +6,8 @@
 #include "fuzz/generator/focus.h"
 #include "harness/program/encode.h"
 
+#define OTHER_EVENT_PERCENT 10 /* the odds of any other event, against the favourite's */
+
 struct builder builder_start(const struct generator *generator, struct rng *rng,
 			     struct program *program)
 {
@@ -51,12 +53,10 @@ const struct step *builder_add(struct builder *builder, const struct step *step)
 
 int builder_new_name(const struct builder *builder, enum object kind)
 {
-	unsigned int taken = kind == OBJECT_ACTOR; /* a0 exists from the start */
-	int name;
+	/* a0 exists from the start. */
+	unsigned int taken = program_makes(builder->program, kind) | (kind == OBJECT_ACTOR);
+	int name = __builtin_ctz(~taken);
 
-	for_each_step(step, builder->program)
-		set_put(&taken, step_makes(step, kind), true);
-	name = __builtin_ctz(~taken);
 	return name_of(object_names(kind), name) ? name : NONE;
 }
 
@@ -69,11 +69,20 @@ int builder_member(struct builder *builder, unsigned int set)
 	return __builtin_ctz(set);
 }
 
+bool builder_favours(struct builder *builder, int event)
+{
+	return builder->favourite == NONE || event == NONE || event == builder->favourite ||
+	       chance(builder, OTHER_EVENT_PERCENT);
+}
+
 int builder_any_event(struct builder *builder)
 {
-	if (set_has(builder->state.open, builder->favourite) && chance(builder, FAVOURITE_PERCENT))
-		return builder->favourite;
-	return builder_member(builder, builder->state.open);
+	int event;
+
+	do
+		event = builder_member(builder, builder->state.open);
+	while (!builder_favours(builder, event));
+	return event;
 }
 
 int64_t builder_scale(struct builder *builder, int64_t low, int64_t high)

@@ -62,7 +62,8 @@ static inline unsigned int builder_scope(const struct builder *builder, int even
 /* One of @set, or NONE if it is empty. */
 int builder_member(struct builder *builder, unsigned int set);
 
-#define FAVOURITE_PERCENT 70
+/* Whether to take a choice that concerns @event. NONE concerns them all. */
+bool builder_favours(struct builder *builder, int event);
 
 /* One of the open events, or NONE. */
 int builder_any_event(struct builder *builder);

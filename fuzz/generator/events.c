@@ -149,17 +149,21 @@ const struct plan event_plans[OP_COUNT] = {
 	[OP_IOCTL] = { .tune = tune_ioctl },
 };
 
+void add_final_read(struct builder *builder, int event)
+{
+	add_plain(builder, OP_READ, event);
+	if (set_has(builder->state.mapped, event) && odds(builder, THEME_NOTIFY, 90, 30))
+		add_op(builder, OP_POLL, event);
+	if (set_has(builder->state.polled, event))
+		add_plain(builder, OP_EPOLL_WAIT, event);
+}
+
 void add_final_reads(struct builder *builder)
 {
 	const unsigned int open = builder->state.open;
 
-	for_each_member(event, open) {
-		add_plain(builder, OP_READ, event);
-		if ((builder->state.mapped & BIT(event)) && odds(builder, THEME_NOTIFY, 90, 30))
-			add_op(builder, OP_POLL, event);
-		if (set_has(builder->state.polled, event))
-			add_plain(builder, OP_EPOLL_WAIT, event);
-	}
+	for_each_member(event, open)
+		add_final_read(builder, event);
 	for_each_member(event, open) {
 		uint32_t type = site_type(site_of(builder, builder->state.events[event]));
 

@@ -6,7 +6,10 @@
 
 extern const struct plan event_plans[OP_COUNT];
 
-/* Reads and polls the open events, and closes some probes. */
+/* Reads an event, and sometimes polls it if it has a ring. */
+void add_final_read(struct builder *builder, int event);
+
+/* Does that for each open event, and closes some probes. */
 void add_final_reads(struct builder *builder);
 
 #endif

@@ -1,6 +1,8 @@
 #include "fuzz/generator/listeners.h"
 
 #include "fuzz/generator/attrs.h"
+#include "fuzz/generator/events.h"
+#include "fuzz/generator/opens.h"
 #include "fuzz/generator/sites.h"
 #include "fuzz/generator/sources.h"
 #include "fuzz/generator/steps.h"
@@ -49,10 +51,8 @@ static bool draw_listener(struct builder *builder, const struct step *host, stru
 	/* A timer's samples, and those of every fault, would cost more than the rest. */
 	if (!shares_source && chance(builder, step_is_clock(open) ? 100 : 70))
 		open->attr.sample_period = 0;
-	open->task = host->task == PID_SELF ? host->actor : host->task;
-	open->cpu = host->cpu;
+	share_context(open, host);
 	/* Or it would keep the contexts of parent and child from being swapped. */
-	open->attr.inherit = host->attr.inherit;
 	open->attr.inherit_thread = host->attr.inherit_thread;
 	open->attr.disabled = open->attr.sigtrap = 0;
 	repair_attr(builder, open);
@@ -93,7 +93,6 @@ static void add_calls_between_hits(struct builder *builder, const struct step *o
 static void add_listener(struct builder *builder, unsigned int hosts)
 {
 	struct step open;
-	bool has_ring;
 
 	builder->themes = 0;
 	for (unsigned int left = LISTENER_THEMES; left; left &= left - 1)
@@ -101,28 +100,24 @@ static void add_listener(struct builder *builder, unsigned int hosts)
 	if (!draw_listener(builder, seek_event(builder, hosts), &open) ||
 	    !builder_add(builder, &open) || !set_has(builder->state.open, open.event))
 		return;
-	has_ring = (open.attr.sample_period || builder->themes & THEME_SIDEBAND) &&
-		   (!open.attr.inherit || open.cpu >= 0);
-	if (has_ring)
+	if ((open.attr.sample_period || builder->themes & THEME_SIDEBAND) &&
+	    (!open.attr.inherit || open.cpu >= 0))
 		add_call(builder, OP_MMAP, open.event);
 	if (open.attr.type == PERF_TYPE_TRACEPOINT && chance(builder, 50))
 		add_call(builder, OP_SET_FILTER, open.event);
 	add_calls_between_hits(builder, &open);
 	builder_seek(builder, builder->program->count);
-	add_call(builder, OP_READ, open.event);
-	if (has_ring && odds(builder, THEME_NOTIFY, 90, 30))
-		add_call(builder, OP_POLL, open.event);
+	add_final_read(builder, open.event);
 }
 
 void add_listeners(struct builder *builder)
 {
-	unsigned int hosts = 0;
+	unsigned int hosts = program_makes(builder->program, OBJECT_EVENT);
 
 	for_each_step(step, builder->program) {
 		/* The search runs a race many times, and each event adds conflicts to it. */
 		if (step->race)
 			return;
-		set_put(&hosts, step->op == OP_OPEN ? step->event : NONE, true);
 	}
 	for (int left = PICK(builder, 4, 5, 6, 7, 7); left && hosts; left--) {
 		if (builder->program->count + LEAST_ROOM <= STEP_LIMIT)

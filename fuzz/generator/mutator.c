@@ -23,20 +23,14 @@
 #define USUAL_EVENTS 3
 #define STEPS_PER_EVENT 5 /* that a program may have for each further one */
 
-/* A step that names no event concerns them all. */
-static bool is_favoured(struct builder *builder, const struct step *step)
-{
-	return builder->favourite == NONE || step->event == NONE ||
-	       step->event == builder->favourite || chance(builder, 10);
-}
-
 static unsigned int any_index(struct builder *builder)
 {
 	unsigned int index;
 
 	do
 		index = rng_below(builder->rng, builder->program->count);
-	while (builder->program->count && !is_favoured(builder, &builder->program->steps[index]));
+	while (builder->program->count &&
+	       !builder_favours(builder, builder->program->steps[index].event));
 	return index;
 }
 
@@ -47,7 +41,7 @@ static struct step *seek_op(struct builder *builder, enum op op)
 	unsigned int seen = 0;
 
 	for_each_step(step, builder->program) {
-		if (step->op == (int)op && is_favoured(builder, step) &&
+		if (step->op == (int)op && builder_favours(builder, step->event) &&
 		    !rng_below(builder->rng, ++seen))
 			choice = step;
 	}
@@ -262,19 +256,15 @@ static bool is_worth_running(const struct generator *generator, const struct pro
 
 static void shorten(struct builder *builder)
 {
-	unsigned int limit = COMFORTABLE_LENGTH + rng_below(builder->rng, 14), events = 0;
-	int favourite = builder->favourite;
+	unsigned int limit = COMFORTABLE_LENGTH + rng_below(builder->rng, 14);
+	int events = __builtin_popcount(program_makes(builder->program, OBJECT_EVENT));
 
-	for_each_step(step, builder->program)
-		set_put(&events, step->op == OP_OPEN ? step->event : NONE, true);
-	limit += STEPS_PER_EVENT * MAX(__builtin_popcount(events) - USUAL_EVENTS, 0);
-	builder->favourite = NONE; /* or its steps would be the first to go */
+	limit += STEPS_PER_EVENT * MAX(events - USUAL_EVENTS, 0);
 	while (builder->program->count > limit)
 		remove_step(builder);
-	builder->favourite = favourite;
 }
 
-static void vary(const struct generator *generator, struct builder *builder)
+static void vary(const struct generator *generator, struct builder *builder, int favourite)
 {
 	struct program *program = builder->program;
 
@@ -282,6 +272,7 @@ static void vary(const struct generator *generator, struct builder *builder)
 		builder->themes = (builder->themes & ~SOURCE_THEMES) |
 				  ((sources_of(program) & builder->sources) ?: builder->themes);
 	shorten(builder);
+	builder->favourite = favourite; /* only now, or its steps would be the first to go */
 	for (int left = PICK(builder, 1, 1, 2, 2, 3, 5); left && program->count; left--)
 		mutate_once(builder);
 	finish_program(builder);
@@ -311,7 +302,7 @@ void vary_program(const struct generator *generator, struct rng *rng, struct pro
 
 	if (!program->count || !chance(&builder, REDRAW_PERCENT) || !redraw_step(&builder) ||
 	    !is_worth_running(generator, program))
-		vary(generator, &builder);
+		vary(generator, &builder, NONE);
 }
 
 void vary_event(const struct generator *generator, struct rng *rng, struct program *program,
@@ -319,8 +310,7 @@ void vary_event(const struct generator *generator, struct rng *rng, struct progr
 {
 	struct builder builder = builder_start(generator, rng, program);
 
-	builder.favourite = event;
-	vary(generator, &builder);
+	vary(generator, &builder, event);
 }
 
 void mutate_program(const struct generator *generator, struct rng *rng, struct program *program)
@@ -330,7 +320,7 @@ void mutate_program(const struct generator *generator, struct rng *rng, struct p
 	if (chance(&builder, generator->themes.focus ? FRESH_PERCENT_IN_FOCUS : FRESH_PERCENT))
 		generate_outline(generator, rng, program);
 	else
-		vary(generator, &builder);
+		vary(generator, &builder, NONE);
 }
 
 /*

@@ -53,15 +53,20 @@ static void draw_scope(struct builder *builder, struct step *open, const struct 
 	}
 }
 
-/* A group, and a ring, hold events of one task or CPU and one clock. */
-static void share_scope(struct step *open, const struct step *model)
+void share_context(struct step *open, const struct step *model)
 {
 	open->task = model->task == PID_SELF ? model->actor : model->task;
 	open->cpu = model->cpu;
+	open->attr.inherit = model->attr.inherit;
+}
+
+/* A group, and a ring, hold events of one task or CPU and one clock. */
+static void share_scope(struct step *open, const struct step *model)
+{
+	share_context(open, model);
 	open->attr.use_clockid = model->attr.use_clockid;
 	open->attr.clockid = model->attr.clockid;
 	open->attr.write_backward = model->attr.write_backward;
-	open->attr.inherit = model->attr.inherit;
 	open->attr.sample_id_all = model->attr.sample_id_all;
 	open->attr.sample_type |= model->attr.sample_type & PERF_SAMPLE_IDENTIFIER;
 }

@@ -7,6 +7,9 @@
 /* The plan of "open". */
 bool tune_open(struct builder *builder, struct step *open);
 
+/* Makes @open observe the task or CPU of @model, and the same children. */
+void share_context(struct step *open, const struct step *model);
+
 /* Adds an event for BPF programs to write to. Gives its number, or NONE. */
 int add_output_event(struct builder *builder);
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "harness/program/state.h"
+
 void program_copy(struct program *to, const struct program *from)
 {
 	to->count = from->count;
@@ -33,6 +35,15 @@ void program_remove(struct program *program, unsigned int index, unsigned int co
 
 	program->count -= count;
 	memmove(place, place + count, (program->count - index) * sizeof(*place));
+}
+
+unsigned int program_makes(const struct program *program, enum object kind)
+{
+	unsigned int made = 0;
+
+	for_each_step(step, program)
+		set_put(&made, step_makes(step, kind), true);
+	return made;
 }
 
 unsigned int program_block_end(const struct program *program, unsigned int index)

@@ -30,6 +30,9 @@ void program_remove(struct program *program, unsigned int index, unsigned int co
 /* The index just past the race block that starts at @index, or just past a step outside one. */
 unsigned int program_block_end(const struct program *program, unsigned int index);
 
+/* The set of all that its steps make of @kind. */
+unsigned int program_makes(const struct program *program, enum object kind);
+
 /*
  * Makes an edited program one that the parser would give: renumbers race blocks, dissolves those
  * of one step, splits those that use an actor twice, and drops steps with a step_problem().

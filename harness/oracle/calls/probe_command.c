@@ -150,13 +150,14 @@ static bool read_arguments(const struct script *script, struct definition *defin
 	return !definition->fetch.is_lost;
 }
 
-/* A bare "$retval" gets the function's return type, if BTF knows the function by that name. */
-static bool takes_type_from_btf(const struct script *script, const struct definition *definition)
+/* A call with no parameters has several names, and BTF may have its return type under another. */
+static bool may_differ_by_btf(const struct fetch *a, const struct fetch *b)
 {
-	return definition->is_kprobe &&
-	       btf_of_function(script->model->facts, definition->place) != NO_BTF &&
-	       (strstr(definition->arguments, "$retval ") ||
-		ends_with(definition->arguments, "$retval"));
+	for (unsigned int i = 0; i < a->count; i++) {
+		if (a->args[i].typed_by != b->args[i].typed_by)
+			return true;
+	}
+	return false;
 }
 
 /* Follows trace_probe_compare_arg_type(), as far as names and sizes tell. */
@@ -193,7 +194,7 @@ static bool may_join(const struct script *script, const struct definition *new,
 	/* Their types may differ in how they are printed. */
 	may_fail_if(script->call,
 		    strchr(new->arguments, ':') && strcmp(new->arguments, old->arguments), EEXIST);
-	may_fail_if(script->call, takes_type_from_btf(script, new) && !is_there, EEXIST);
+	may_fail_if(script->call, may_differ_by_btf(&new->fetch, &old->fetch), EEXIST);
 	return true;
 }
 

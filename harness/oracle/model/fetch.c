@@ -304,8 +304,10 @@ static int parse_arg(struct fetch *fetch, const char *text, size_t length, struc
 	if (site.btf != NO_BTF && arg->op == FETCH_OP_RETVAL && !error) {
 		fetch->may_be_refused |= site.btf == BTF_UNKNOWN;
 		error = has_type || site.btf != BTF_UNKNOWN ? 0 : UNSURE;
-		if (!has_type && !arg->deref_count)
+		if (!has_type && !arg->deref_count) {
 			arg->kind = TRACED_SIGNED;
+			arg->typed_by = site.btf;
+		}
 	}
 	/* The kernel holds a string or an array against the parameter's type. */
 	if (arg->by_name && !error && (arg->kind == TRACED_DATA_LOC || arg->count || *body != 'r'))

@@ -23,6 +23,14 @@ enum fetch_op {
 	FETCH_OP_DATA, /* a string in the definition */
 };
 
+/* What the kernel knows of the probed function's prototype. */
+enum fetch_btf {
+	NO_BTF,
+	BTF_RETURNS_LONG,
+	BTF_TAKES_REGS, /* long f(const struct pt_regs *regs) */
+	BTF_UNKNOWN
+};
+
 struct fetch_arg {
 	char name[FETCH_NAME_LIMIT + 1];
 	enum fetch_op op;
@@ -35,17 +43,10 @@ struct fetch_arg {
 
 	char kind; /* see fields.h */
 	bool by_name; /* of a parameter, in the kernel's BTF */
+	enum fetch_btf typed_by; /* NO_BTF unless it is a return value with no type of its own */
 	bool is_symstr;
 	unsigned int size, count; /* of one element; 0 elements for no array */
 	unsigned int bit_width, bit_offset;
-};
-
-/* What the kernel knows of the probed function's prototype. */
-enum fetch_btf {
-	NO_BTF,
-	BTF_RETURNS_LONG,
-	BTF_TAKES_REGS, /* long f(const struct pt_regs *regs) */
-	BTF_UNKNOWN
 };
 
 struct fetch_site {
