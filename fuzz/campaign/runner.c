@@ -215,6 +215,7 @@ static int save_input(struct runner *runner, const struct candidate *candidate,
 	size_t edges = corpus_reach(runner->corpus)->edges;
 	int saved = corpus_offer(runner->corpus, candidate->name, candidate->text, coverage);
 
+	runner->fruitless_runs = saved ? 0 : runner->fruitless_runs + !candidate->is_aimed;
 	if (saved <= 0)
 		return saved;
 	counts->saved++;

@@ -22,6 +22,7 @@ struct runner {
 	struct race_search *races;
 	size_t epoch_length;
 	unsigned int faults_in_a_row;
+	unsigned int fruitless_runs; /* since an input was last saved */
 	bool settled; /* no deferred kernel work is left unjudged */
 	size_t distill_at; /* the corpus size */
 	size_t listed_edges;

@@ -13,6 +13,9 @@
 #define CHILD_PERCENT 30 /* of the other runs */
 #define CHILDREN 3 /* that are made, for one to run */
 #define OUTLINES 6 /* likewise */
+#define GROWTH_ROUNDS 12
+#define SHOOTS 4 /* that are made in each round, for one to stay */
+#define PATIENCE 60 /* runs that save nothing, after which half of the outlines are grown */
 #define EARLY_SEEDS 32 /* of the user's: they run before the budget can tell what they cost */
 #define CROSS_PERCENT 25 /* of the times that the engine offers a donor */
 
@@ -140,6 +143,21 @@ static void consider(struct worker *worker, double *best)
 	program_copy(&worker->current.program, &worker->candidate);
 }
 
+/* Grown programs cost twice as much, and meet the rarest defects several times as often. */
+static void grow(struct worker *worker)
+{
+	double best = forecast_worth(worker->runner.forecast, &worker->current.program);
+
+	for (int round = 0; round < GROWTH_ROUNDS; round++) {
+		program_copy(&worker->parent, &worker->current.program);
+		for (int i = 0; i < SHOOTS; i++) {
+			program_copy(&worker->candidate, &worker->parent);
+			grow_program(worker->generator, &worker->rng, &worker->candidate);
+			consider(worker, &best);
+		}
+	}
+}
+
 /* Outlines are compared, as the events that fill one would drown what is rare in it. */
 static void choose_outline(struct worker *worker)
 {
@@ -150,6 +168,9 @@ static void choose_outline(struct worker *worker)
 		consider(worker, &best);
 	}
 	fill_outline(worker->generator, &worker->rng, &worker->current.program);
+	if (rng_below(&worker->rng, PATIENCE + worker->runner.fruitless_runs) >= PATIENCE &&
+	    !program_has_race(&worker->current.program))
+		grow(worker);
 }
 
 static void choose_child(struct worker *worker, struct bytes parent, struct bytes donor)

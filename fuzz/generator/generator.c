@@ -2,10 +2,11 @@
  * A new program is a scenario, a trial or the life of a probe, or has a free form: some setup, some
  * events, hits between other moves, and final reads.
  *
- * The files here depend one way. From the top: mutator; generator; listeners, scenario, trials,
- * race_trials, counters and probe_lives; the plans of events, notify, tasks and memory; moves;
- * races; equip; bpf; opens; sources; tracefs and rings; hits; steps; attrs, expressions and sites;
- * novelties; values; builder; guesses, focus and themes. The plans reach steps.c through a table.
+ * The files here depend one way. From the top: mutator; edits and generator; listeners, scenario,
+ * trials, race_trials, counters and probe_lives; the plans of events, notify, tasks and memory;
+ * moves; races; equip; bpf; opens; sources; tracefs and rings; hits; steps; attrs, expressions and
+ * sites; novelties; values; builder; guesses, focus and themes. The plans reach steps.c through a
+ * table.
  */
 #include "fuzz/generator/generator.h"
 

@@ -40,6 +40,10 @@ void vary_program(const struct generator *generator, struct rng *rng, struct pro
 /* Most changes concern @event, unless that is NONE. */
 void vary_event(const struct generator *generator, struct rng *rng, struct program *program,
 		int event);
+
+/* Adds a few steps, or some fields of an attr, if there is room. */
+void grow_program(const struct generator *generator, struct rng *rng, struct program *program);
+
 void cross_programs(const struct generator *generator, struct rng *rng, struct program *program,
 		    const struct program *donor);
 

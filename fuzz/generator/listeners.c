@@ -114,11 +114,9 @@ void add_listeners(struct builder *builder)
 {
 	unsigned int hosts = program_makes(builder->program, OBJECT_EVENT);
 
-	for_each_step(step, builder->program) {
-		/* The search runs a race many times, and each event adds conflicts to it. */
-		if (step->race)
-			return;
-	}
+	/* The search runs a race many times, and each event adds conflicts to it. */
+	if (program_has_race(builder->program))
+		return;
 	for (int left = PICK(builder, 4, 5, 6, 7, 7); left && hosts; left--) {
 		if (builder->program->count + LEAST_ROOM <= STEP_LIMIT)
 			add_listener(builder, hosts);

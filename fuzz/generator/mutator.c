@@ -1,18 +1,10 @@
-/* Small changes to a program that keep most of its sense. */
+/* Makes new programs from old ones, by edits and by crossing. */
 #include <stdlib.h>
 
-#include "fuzz/generator/attrs.h"
-#include "fuzz/generator/equip.h"
+#include "fuzz/generator/edits.h"
 #include "fuzz/generator/finish.h"
 #include "fuzz/generator/focus.h"
 #include "fuzz/generator/generator.h"
-#include "fuzz/generator/hits.h"
-#include "fuzz/generator/moves.h"
-#include "fuzz/generator/sites.h"
-#include "fuzz/generator/sources.h"
-#include "fuzz/generator/steps.h"
-#include "fuzz/generator/values.h"
-#include "harness/program/attr.h"
 
 #define FRESH_PERCENT 45
 #define FRESH_PERCENT_IN_FOCUS 55
@@ -22,219 +14,6 @@
 #define COMFORTABLE_LENGTH 14
 #define USUAL_EVENTS 3
 #define STEPS_PER_EVENT 5 /* that a program may have for each further one */
-
-static unsigned int any_index(struct builder *builder)
-{
-	unsigned int index;
-
-	do
-		index = rng_below(builder->rng, builder->program->count);
-	while (builder->program->count &&
-	       !builder_favours(builder, builder->program->steps[index].event));
-	return index;
-}
-
-/* Seeks to just before a step of @op and gives it, or NULL. */
-static struct step *seek_op(struct builder *builder, enum op op)
-{
-	struct step *choice = NULL;
-	unsigned int seen = 0;
-
-	for_each_step(step, builder->program) {
-		if (step->op == (int)op && builder_favours(builder, step->event) &&
-		    !rng_below(builder->rng, ++seen))
-			choice = step;
-	}
-	if (choice)
-		builder_seek(builder, choice - builder->program->steps);
-	return choice;
-}
-
-static void insert_move(struct builder *builder)
-{
-	builder_seek(builder, any_index(builder) + chance(builder, 90));
-	add_any_move(builder);
-	if (chance(builder, 50))
-		add_hit(builder, NONE);
-	if (builder->cursor == builder->program->count)
-		add_op(builder, OP_READ, NONE);
-}
-
-static void insert_hit(struct builder *builder)
-{
-	builder_seek(builder, any_index(builder) + 1);
-	add_hit(builder, NONE);
-}
-
-static void insert_event(struct builder *builder)
-{
-	int event;
-
-	builder_seek(builder, any_index(builder));
-	event = add_event(builder);
-	if (event == NONE)
-		return;
-	add_hit(builder, event);
-	builder_seek(builder, builder->program->count);
-	if (builder->state.open & BIT(event))
-		add_op(builder, OP_READ, event);
-}
-
-/* Removing the maker of an event, a BPF program or an actor removes its users too. */
-static void remove_step(struct builder *builder)
-{
-	struct program *program = builder->program;
-	unsigned int index = any_index(builder);
-	const struct step gone = program->steps[index];
-
-	program_remove(program, index, 1);
-	for_each_step(step, program) {
-		if (step->op == gone.op && step->event == gone.event && step->prog == gone.prog &&
-		    (gone.op != OP_FORK || step->task == gone.task))
-			return;
-	}
-	for (unsigned int i = program->count; i-- > index;) {
-		struct step *step = &program->steps[i];
-
-		if (gone.op == OP_OPEN && step->other == gone.event)
-			step->other = NONE;
-		if ((gone.op == OP_OPEN && step->event == gone.event) ||
-		    (gone.op == OP_BPF && step->prog == gone.prog) ||
-		    (gone.op == OP_FORK && step->actor == gone.task))
-			program_remove(program, i, 1);
-	}
-}
-
-static void change_step(struct builder *builder)
-{
-	change_any_field(builder, &builder->program->steps[any_index(builder)]);
-}
-
-static void change_attr(struct builder *builder)
-{
-	struct step *open = seek_op(builder, OP_OPEN);
-
-	if (!open)
-		return;
-	change_any_field(builder, open);
-	if (chance(builder, 85))
-		repair_attr(builder, open);
-}
-
-/* Takes about a third of the fields from a fresh attr for the same source. */
-static void blend_attr(struct builder *builder)
-{
-	struct step *open = seek_op(builder, OP_OPEN), fresh = step_new(OP_OPEN, EXECUTOR);
-
-	if (!open)
-		return;
-	copy_source(&fresh, open);
-	draw_attr(builder, &fresh);
-	for (const struct field *field = attr_fields; field->name; field++) {
-		if (field_applies(field, open) && field_applies(field, &fresh) &&
-		    chance(builder, 35))
-			field_set(field, open, field_get(field, &fresh));
-	}
-	repair_attr(builder, open);
-}
-
-/* The same steps for another source: the old source's hits become the new one's. */
-static void change_source(struct builder *builder)
-{
-	struct step *open = seek_op(builder, OP_OPEN), fresh = step_new(OP_OPEN, EXECUTOR);
-	struct cause before, after;
-
-	if (!open)
-		return;
-	before = draw_cause(builder, site_of(builder, open));
-	builder->themes &= ~THEME_TRACEFS; /* a new "define" would move the steps */
-	draw_source(builder, &fresh, themes_pick_source(builder->themes, builder->rng));
-	after = draw_cause(builder, &fresh);
-	copy_source(open, &fresh);
-	if (open->attr.sample_period)
-		open->attr.sample_period = draw_period(builder, open);
-	repair_attr(builder, open);
-	for_each_step(step, builder->program) {
-		if (step->op == OP_HIT && step->target == before.target && after.op == OP_HIT)
-			step->target = after.target;
-	}
-}
-
-static void change_performer(struct builder *builder)
-{
-	unsigned int index = any_index(builder);
-	struct step *step = &builder->program->steps[index];
-	int before = step->actor;
-
-	builder_seek(builder, index);
-	step->actor = builder_member(builder, builder->state.ready << 1 | 1) - 1;
-	if (step_problem(step))
-		step->actor = before;
-}
-
-static void move_step(struct builder *builder)
-{
-	unsigned int from = any_index(builder);
-	struct step step = builder->program->steps[from];
-
-	step.race = 0;
-	if (chance(builder, 60))
-		program_remove(builder->program, from, 1);
-	builder_seek(builder, step.op == OP_OPEN ?
-				      rng_below(builder->rng, from) :
-				      MIN(any_index(builder) + 1, builder->program->count));
-	program_insert(builder->program, builder->cursor, &step);
-}
-
-/* Two neighbours overlap, or a race that is there gets another offset. */
-static void overlap_steps(struct builder *builder)
-{
-	unsigned int index = any_index(builder);
-	struct step *step = &builder->program->steps[index];
-
-	if (!step->race) {
-		if (!index || step[-1].actor == step->actor || step[-1].op == OP_OPEN)
-			return;
-		step->race = step[-1].race = step[-1].race ?: MAX_STEPS + (int)index;
-	}
-	step->at = builder_scale(builder, 200, 100000);
-}
-
-static void fail_allocation(struct builder *builder)
-{
-	unsigned int index = any_index(builder);
-	struct step step = builder->program->steps[index];
-
-	step_leave_race(&step);
-	step.fail = builder_scale(builder, 1, step.op == OP_HIT ? 12 : 60);
-	if (step.op == OP_HIT && chance(builder, 80)) /* counts are inexact after that */
-		return;
-	builder_seek(builder, index);
-	if (builder->facts->has[FEATURE_FAIL_NTH])
-		builder_add(builder, &step);
-}
-
-static const struct mutation {
-	void (*apply)(struct builder *builder);
-	unsigned int weight;
-} mutations[] = {
-	{ insert_move, 30 }, { insert_hit, 5 },	      { insert_event, 7 },  { remove_step, 12 },
-	{ change_step, 12 }, { change_attr, 12 },     { blend_attr, 8 },    { change_source, 5 },
-	{ move_step, 6 },    { change_performer, 3 }, { overlap_steps, 2 }, { fail_allocation, 2 },
-};
-
-static void mutate_once(struct builder *builder)
-{
-	const struct mutation *choice = mutations;
-	unsigned int total = 0;
-
-	for (size_t i = 0; i < ARRAY_SIZE(mutations); i++) {
-		if (rng_below(builder->rng, total += mutations[i].weight) < mutations[i].weight)
-			choice = &mutations[i];
-	}
-	choice->apply(builder);
-	program_tidy(builder->program);
-}
 
 static unsigned int sources_of(const struct program *program)
 {
@@ -264,45 +43,37 @@ static void shorten(struct builder *builder)
 		remove_step(builder);
 }
 
+static void keep_to_own_sources(struct builder *builder)
+{
+	builder->themes = (builder->themes & ~SOURCE_THEMES) |
+			  ((sources_of(builder->program) & builder->sources) ?: builder->themes);
+}
+
 static void vary(const struct generator *generator, struct builder *builder, int favourite)
 {
 	struct program *program = builder->program;
 
 	if (chance(builder, 70))
-		builder->themes = (builder->themes & ~SOURCE_THEMES) |
-				  ((sources_of(program) & builder->sources) ?: builder->themes);
+		keep_to_own_sources(builder);
 	shorten(builder);
 	builder->favourite = favourite; /* only now, or its steps would be the first to go */
 	for (int left = PICK(builder, 1, 1, 2, 2, 3, 5); left && program->count; left--)
-		mutate_once(builder);
+		edit_once(builder, EDIT_VARYING);
 	finish_program(builder);
 	if (!is_worth_running(generator, program))
 		generate_outline(generator, builder->rng, program);
-}
-
-/* The same call on the same event, with fresh arguments. Steps that others depend on stay. */
-static bool redraw_step(struct builder *builder)
-{
-	unsigned int index = any_index(builder);
-	const struct step old = builder->program->steps[index];
-
-	if (old.op == OP_OPEN || old.op == OP_FORK || old.op == OP_BPF || old.op == OP_DEFINE)
-		return false;
-	program_remove(builder->program, index, 1);
-	builder_seek(builder, index);
-	add_op(builder, old.op, set_has(builder->state.open, old.event) ? old.event : NONE);
-	program_tidy(builder->program);
-	finish_program(builder);
-	return true;
 }
 
 void vary_program(const struct generator *generator, struct rng *rng, struct program *program)
 {
 	struct builder builder = builder_start(generator, rng, program);
 
-	if (!program->count || !chance(&builder, REDRAW_PERCENT) || !redraw_step(&builder) ||
-	    !is_worth_running(generator, program))
-		vary(generator, &builder, NONE);
+	if (program->count && chance(&builder, REDRAW_PERCENT) && redraw_step(&builder)) {
+		finish_program(&builder);
+		if (is_worth_running(generator, program))
+			return;
+	}
+	vary(generator, &builder, NONE);
 }
 
 void vary_event(const struct generator *generator, struct rng *rng, struct program *program,
@@ -311,6 +82,20 @@ void vary_event(const struct generator *generator, struct rng *rng, struct progr
 	struct builder builder = builder_start(generator, rng, program);
 
 	vary(generator, &builder, event);
+}
+
+void grow_program(const struct generator *generator, struct rng *rng, struct program *program)
+{
+	struct builder builder = builder_start(generator, rng, program);
+
+	keep_to_own_sources(&builder);
+	/* These leave less to judge in the rest of the program. */
+	builder.themes &= ~(THEME_INVALID | THEME_FAULT | THEME_RACE);
+	if (program->count)
+		edit_once(&builder, EDIT_ADDING);
+	finish_program(&builder);
+	if (!program->count || !program_in_focus(program, generator->themes.focus))
+		generate_outline(generator, rng, program);
 }
 
 void mutate_program(const struct generator *generator, struct rng *rng, struct program *program)

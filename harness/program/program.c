@@ -37,6 +37,15 @@ void program_remove(struct program *program, unsigned int index, unsigned int co
 	memmove(place, place + count, (program->count - index) * sizeof(*place));
 }
 
+bool program_has_race(const struct program *program)
+{
+	for_each_step(step, program) {
+		if (step->race)
+			return true;
+	}
+	return false;
+}
+
 unsigned int program_makes(const struct program *program, enum object kind)
 {
 	unsigned int made = 0;

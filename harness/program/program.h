@@ -30,6 +30,8 @@ void program_remove(struct program *program, unsigned int index, unsigned int co
 /* The index just past the race block that starts at @index, or just past a step outside one. */
 unsigned int program_block_end(const struct program *program, unsigned int index);
 
+bool program_has_race(const struct program *program);
+
 /* The set of all that its steps make of @kind. */
 unsigned int program_makes(const struct program *program, enum object kind);
 

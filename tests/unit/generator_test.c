@@ -59,6 +59,8 @@ static void evolve(const struct generator *generator, struct rng *rng, struct pr
 		vary_program(generator, rng, evolving);
 	} else if (rng_percent(rng, 15)) {
 		vary_event(generator, rng, evolving, rng_below(rng, 2));
+	} else if (rng_percent(rng, 25)) {
+		grow_program(generator, rng, evolving);
 	} else {
 		mutate_program(generator, rng, evolving);
 	}
@@ -492,6 +494,34 @@ static void changes_dwell_on_the_event_that_is_named(void **state)
 	generator_close(generator);
 }
 
+static void growth_keeps_each_step_and_brings_rare_operations(void **state)
+{
+	struct generator *generator = open_generator(rich, NULL);
+	unsigned int fresh_ops[OP_COUNT] = { 0 }, grown_ops[OP_COUNT] = { 0 };
+	struct rng rng = { 9 };
+
+	(void)state;
+	for (int i = 0; i < 500; i++) {
+		unsigned int kept = 0;
+
+		generate_outline(generator, &rng, &other);
+		program_copy(&program, &other);
+		for (int round = 0; round < 12; round++)
+			grow_program(generator, &rng, &program);
+		for_each_step(step, &other)
+			fresh_ops[step->op]++;
+		for_each_step(step, &program) {
+			grown_ops[step->op]++;
+			kept += kept < other.count && step->op == other.steps[kept].op &&
+				step->event == other.steps[kept].event;
+		}
+		assert_int_equal(kept, other.count);
+	}
+	assert_true(grown_ops[OP_UNSHARE] > 4 * fresh_ops[OP_UNSHARE]);
+	assert_true(grown_ops[OP_DUP] > 4 * fresh_ops[OP_DUP]);
+	generator_close(generator);
+}
+
 static void a_long_program_is_cut_down(void **state)
 {
 	struct generator *generator = open_generator(rich, NULL);
@@ -524,6 +554,7 @@ int main(void)
 		cmocka_unit_test(bad_focus_is_refused),
 		cmocka_unit_test(listeners_join_an_outline),
 		cmocka_unit_test(changes_dwell_on_the_event_that_is_named),
+		cmocka_unit_test(growth_keeps_each_step_and_brings_rare_operations),
 		cmocka_unit_test(a_long_program_is_cut_down),
 	};
 	int failed;
