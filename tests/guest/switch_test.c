@@ -1,14 +1,13 @@
-/* Switch points, on a real race of Debian's kernels: IOC_RESET tears the control page. */
+/* Switch points, on real races of Debian's kernels. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "fuzz/campaign/race_search.h"
 #include "tests/support/cli.h"
 
-#define TITLE "IOC_RESET tears the control page"
 #define SEARCHES 5
 
-static const char text[] = "perfidy 1\n"
+static const char reset_race[] = "perfidy 1\n"
 			   "a0: migrate cpu=1\n"
 			   "open e0 pid=a0 type=PERF_TYPE_SOFTWARE config=PERF_COUNT_SW_DUMMY\n"
 			   "mmap e0\n"
@@ -17,48 +16,59 @@ static const char text[] = "perfidy 1\n"
 			   "a0: hit push at=300000\n"
 			   "end\n";
 
+static const char remap_race[] = "perfidy 1\n"
+"a0: migrate cpu=1\n"
+"open e0 pid=a0 type=PERF_TYPE_SOFTWARE config=PERF_COUNT_SW_DUMMY "
+"read_format=PERF_FORMAT_TOTAL_TIME_ENABLED|PERF_FORMAT_TOTAL_TIME_RUNNING\n"
+"mmap e0\n"
+"race\n"
+"munmap e0 over=ring\n"
+"a0: hit push at=400000\n"
+"end\n"
+"read e0\n";
+
 static struct program plain, aimed;
 static struct outcome outcome;
 
-static bool shows(void)
+static bool shows(const char *title)
 {
 	return outcome.verdict.count && outcome.verdict.violations->known &&
-	       strstr(outcome.verdict.violations->known->title, TITLE);
+	       strstr(outcome.verdict.violations->known->title, title);
 }
 
-static void search(struct harness *harness)
+/* Leaves the program that shows the known defect in "aimed". */
+static void search(const char *kernel, const char *text, const char *title)
 {
 	struct race_search *races = race_search_new(1);
+	struct parse_error error;
+	struct harness *harness;
 
-	for (int i = 0; i < SEARCHES && !shows(); i++) {
+	assert_true(program_parse(text, strlen(text), &plain, &error));
+	assert_int_equal(harness_open(&(struct vm_options){ .kernel = kernel, .cpus = 2 }, &harness), 0);
+	for (int i = 0; i < SEARCHES && !shows(title); i++) {
 		assert_int_equal(harness_run(harness, &plain, NULL, &outcome), 0);
 		assert_int_equal(outcome.verdict.count, 0);
 		race_search_observe(races, &plain, &outcome, true);
-		while (!shows() && race_search_next(races, harness, &aimed)) {
+		while (!shows(title) && race_search_next(races, harness, &aimed)) {
 			assert_int_equal(harness_run(harness, &aimed, NULL, &outcome), 0);
 			race_search_observe(races, &aimed, &outcome, true);
 		}
 	}
 	race_search_free(races);
-	assert_true(shows());
+	assert_true(shows(title));
+	assert_true(vm_can_switch(harness_vm(harness)));
+	harness_close(harness);
 }
 
 static void a_race_is_found_minimized_and_replayed(void **state)
 {
 	const char *folder = scratch_folder(), *path;
 	AUTO_FREE char *found = NULL;
-	struct harness *harness;
-	struct parse_error error;
 	struct cli_result result;
 	json_t *json;
 
 	(void)state;
-	assert_true(program_parse(text, strlen(text), &plain, &error));
-	assert_int_equal(harness_open(&(struct vm_options){ .cpus = 2 }, &harness), 0);
-	search(harness);
-	assert_true(vm_can_switch(harness_vm(harness)));
-	harness_close(harness);
-
+	search(NULL, reset_race, "IOC_RESET tears the control page");
 	found = program_text(&aimed);
 	result = PERFIDY("minimize", "--cpus", "2", "--json", "--save", folder,
 			 scratch_file("race.prog", found));
@@ -80,6 +90,12 @@ static void a_race_is_found_minimized_and_replayed(void **state)
 	json_decref(json);
 }
 
+static void a_mapping_over_the_ring_races_like_the_first(void **state)
+{
+	(void)state;
+	search("7.3", remap_race, "mmap() tears the times");
+}
+
 static void a_point_that_is_not_reached_is_named(void **state)
 {
 	struct cli_result result = PERFIDY(
@@ -98,6 +114,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_race_is_found_minimized_and_replayed),
+		cmocka_unit_test(a_mapping_over_the_ring_races_like_the_first),
 		cmocka_unit_test(a_point_that_is_not_reached_is_named),
 	};
 

@@ -17,6 +17,15 @@ static void rb_alloc(struct ring *ring, const struct event *event, const struct 
 			       .watermark = watermark ?: size / 2 };
 }
 
+/* perf_mmap() updates the event's times without its context's lock. */
+static void update_times_unlocked(struct model *model, struct event *event)
+{
+	if (!in_race(model) || !model_imitates(model, MMAP_TEARS_TIMES))
+		return;
+	event->past.times_are_torn = true;
+	event_forget(event, EVENT_CLOCK, CAUSE_KNOWN_DEFECT);
+}
+
 /* Follows perf_mmap(). */
 static void event_map(struct model *model, struct call *call)
 {
@@ -46,11 +55,7 @@ static void event_map(struct model *model, struct call *call)
 		else
 			ring_buffer_attach(model, event, event->index);
 	}
-	/* perf_mmap() updates the event's times without its context's lock. */
-	if (in_race(model) && model_imitates(model, MMAP_TEARS_TIMES)) {
-		event->past.times_are_torn = true;
-		event_forget(event, EVENT_CLOCK, CAUSE_KNOWN_DEFECT);
-	}
+	update_times_unlocked(model, event);
 	step_changes(model, event, EVENT_RING);
 	rings_redirected(model, event_rings(event));
 }
@@ -75,6 +80,8 @@ static void event_unmap(struct model *model, struct call *call)
 	may_fail_if(call, call->step->split && !call->step->over, EINVAL);
 	if (call_failed(call))
 		return;
+	if (call->step->over == OVER_RING)
+		update_times_unlocked(model, event);
 	rings_redirected(model, event_rings(event));
 	ring_buffer_attach(model, event, NONE);
 	for_each_event(writer, model) {

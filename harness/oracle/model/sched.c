@@ -38,7 +38,8 @@ static bool group_may_stall(const struct model *model, const struct event *leade
 			return true;
 		has_others |= !is_paced(member) || member != leader;
 		may_throttle |=
-			source_is_async(&member->source) && event_may_be_throttled(model, member);
+			(source_is_async(&member->source) || member->past.overflows_twice) &&
+			event_may_be_throttled(model, member);
 	}
 	/* What its own throttling does to a clock or a counter is in timer.c and counter.c. */
 	return has_others && may_throttle && kernel_has(model->facts, THROTTLES_WHOLE_GROUPS) != NO;
