@@ -1,42 +1,9 @@
 #include "triage/repro/tasks.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "triage/repro/names.h"
-
-#define MAIN MAX_ACTORS
-#define NR_TASKS (MAIN + 1)
-
-/* A line that starts with one of these, and a task's digit, is filled in at the end. */
-#define MARK_BLOCK '\1' /* what that child does */
-#define MARK_BIRTH '\2' /* its closing of pipe ends */
-#define MARK_PARENT '\3' /* its parent's */
-
-struct buffer {
-	FILE *out;
-	char *text;
-	size_t size;
-};
-
-struct task {
-	struct buffer statements, after_exec;
-	int parent, process;
-	bool is_born, is_thread, has_ended, has_executed;
-	unsigned int inherited_answers; /* the "done" pipes that its parent could write to */
-
-	/* Of a process. */
-	unsigned int events;
-	unsigned int answers; /* the tasks whose "done" pipe it can write to */
-};
-
-struct tasks {
-	struct task list[NR_TASKS];
-	int running, count;
-	unsigned int go_pipes, done_pipes; /* the tasks that have them */
-	unsigned int closed_events; /* at any time in the program */
-	bool can_assert, has_threads;
-};
+#include "triage/repro/task_table.h"
 
 static int task_of(const struct writer *writer, int actor)
 {
@@ -46,11 +13,6 @@ static int task_of(const struct writer *writer, int actor)
 static struct task *process_of(struct tasks *tasks, int task)
 {
 	return &tasks->list[tasks->list[task].process];
-}
-
-static const char *name_for(struct writer *writer, const char *stem, int task)
-{
-	return writer->tasks->count > 2 ? writer_format(writer, "%s%d", stem, task) : stem;
 }
 
 static void write_in(struct writer *writer, int number)
@@ -73,7 +35,7 @@ static const char *pipe_end(struct writer *writer, int task, bool is_go, int end
 		return is_go ? "STDIN_FILENO" : "STDOUT_FILENO";
 	return writer_format(
 		writer, "%s[%d]",
-		declare(writer, "int", name_for(writer, is_go ? "go" : "done", task), "[2]"), end);
+		declare(writer, "int", task_name(writer, is_go ? "go" : "done", task), "[2]"), end);
 }
 
 /* After an exec there are no variables. */
@@ -151,21 +113,9 @@ static bool is_forked_by(const struct tasks *tasks, int task, int parent)
 static const char *pid_variable(struct writer *writer, int task)
 {
 	return declare(writer, "pid_t",
-		       writer->tasks->list[task].is_thread ? name_for(writer, "tid", task) :
-							     name_for(writer, "child", task),
+		       writer->tasks->list[task].is_thread ? task_name(writer, "tid", task) :
+							     task_name(writer, "child", task),
 		       "");
-}
-
-/* @root and all that descend from it. */
-static unsigned int family_of(const struct tasks *tasks, int root)
-{
-	unsigned int family = BIT(root);
-
-	for (int generation = 0; generation < MAX_ACTORS; generation++) {
-		for (int task = 0; task < MAX_ACTORS; task++)
-			family |= set_has(family, tasks->list[task].parent) << task;
-	}
-	return family;
 }
 
 static bool is_named_later(const struct writer *writer, int actor)
@@ -196,7 +146,7 @@ static void start_process(struct writer *writer, int number)
 		number);
 	child->process = number;
 	child->inherited_answers = parent->answers;
-	child->answers = family_of(tasks, number);
+	child->answers = task_family(tasks, number);
 	parent->answers &= ~child->answers;
 	child->events = parent->events & ~tasks->closed_events;
 
@@ -223,7 +173,7 @@ static void start_task(struct writer *writer, int number)
 	if (task->is_thread) {
 		write_statement(writer, "errno = pthread_create(&%s, NULL, %s, NULL)",
 				declare(writer, "pthread_t", "thread", ""),
-				name_for(writer, "run_thread", number));
+				task_name(writer, "run_thread", number));
 		write_statement(writer, "%s", c_skip_if(writer, "errno", "pthread_create"));
 		task->process = tasks->list[task->parent].process;
 		write_in(writer, number);
@@ -391,55 +341,6 @@ void tasks_start(struct writer *writer, bool can_assert)
 		start_task(writer, 0);
 }
 
-static void print_closes(struct writer *writer, FILE *out, const char *indent, const char *stem,
-			 unsigned int tasks)
-{
-	for_each_member(task, tasks)
-		fprintf(out, "%sclose(%s[1]);\n", indent, name_for(writer, stem, task));
-}
-
-/*
- * Each end for writing stays open in one process only, so that its reader sees that process end.
- * NOLINTNEXTLINE(misc-no-recursion): as deep as there are generations of tasks
- */
-static void print_statements(struct writer *writer, FILE *out, const char *text, const char *indent)
-{
-	const struct tasks *tasks = writer->tasks;
-
-	for (const char *line = text ?: ""; *line; line = strchr(line, '\n') + 1) {
-		int number = *line <= MARK_PARENT ? line[1] - '0' : MAIN;
-		const struct task *task = &tasks->list[number];
-		unsigned int family = family_of(tasks, number);
-
-		if (*line == MARK_BLOCK) {
-			print_statements(writer, out, task->statements.text,
-					 writer_format(writer, "%s\t", indent));
-		} else if (*line == MARK_BIRTH) {
-			print_closes(writer, out, indent, "go",
-				     tasks->list[task->parent].process == MAIN ? tasks->go_pipes :
-										 0);
-			print_closes(writer, out, indent, "done",
-				     tasks->done_pipes & task->inherited_answers & ~family);
-		} else if (*line == MARK_PARENT) {
-			print_closes(writer, out, indent, "done", tasks->done_pipes & family);
-		} else {
-			fprintf(out, "%s%.*s\n", *line == '\n' ? "" : indent,
-				(int)strcspn(line, "\n"), line);
-		}
-	}
-}
-
-static const char *indented(struct writer *writer, const struct buffer *buffer)
-{
-	char *text;
-	size_t size;
-	FILE *out = open_memstream(&text, &size);
-
-	print_statements(writer, out, buffer->text, "\t");
-	fclose(out);
-	return writer_keep(writer, text);
-}
-
 static void write_pipes(struct writer *writer)
 {
 	const char *failed = NULL;
@@ -448,7 +349,7 @@ static void write_pipes(struct writer *writer)
 		if (set_has(i % 2 ? writer->tasks->done_pipes : writer->tasks->go_pipes, i / 2))
 			failed = writer_format(writer, "%s%spipe(%s)", failed ?: "",
 					       failed ? " || " : "",
-					       name_for(writer, i % 2 ? "done" : "go", i / 2));
+					       task_name(writer, i % 2 ? "done" : "go", i / 2));
 	}
 	if (failed)
 		write_preamble(writer, writer->can_assert ?
@@ -456,32 +357,10 @@ static void write_pipes(struct writer *writer)
 					       c_skip_if(writer, failed, "pipe"));
 }
 
-static void write_functions(struct writer *writer, int number)
-{
-	const struct task *task = &writer->tasks->list[number];
-
-	if (task->has_executed)
-		template_write(writer->file, SECTION_FUNCTIONS,
-			       "static __attribute__((constructor)) void after_exec(void)\n{\n"
-			       "\tif (!getenv(\"AFTER_EXEC\"))\n\t\treturn;\n%s}\n\n",
-			       indented(writer, &task->after_exec));
-	/* A thread's function comes before that of the thread that starts it. */
-	for (int child = 0; child < MAX_ACTORS; child++) {
-		if (writer->tasks->list[child].is_born &&
-		    writer->tasks->list[child].parent == number)
-			write_functions(writer, child);
-	}
-	if (task->is_thread)
-		template_write(writer->file, SECTION_FUNCTIONS,
-			       "static void *%s(void *unused)\n{\n%s\treturn unused;\n}\n\n",
-			       name_for(writer, "run_thread", number),
-			       indented(writer, &task->statements));
-}
-
 const char *tasks_finish(struct writer *writer)
 {
 	struct tasks *tasks = writer->tasks;
-	const char *text = "";
+	const char *text;
 
 	turn_to(writer, MAIN);
 	for (int number = 0; number < MAX_ACTORS; number++) {
@@ -493,20 +372,7 @@ const char *tasks_finish(struct writer *writer)
 	}
 	write_in(writer, MAIN);
 	write_pipes(writer);
-	for (struct task *task = tasks->list; task < tasks->list + NR_TASKS; task++) {
-		if (task->statements.out)
-			fclose(task->statements.out);
-		if (task->after_exec.out)
-			fclose(task->after_exec.out);
-	}
-	if (!writer->is_unfit) {
-		write_functions(writer, MAIN);
-		text = indented(writer, &tasks->list[MAIN].statements);
-	}
-	for (struct task *task = tasks->list; task < tasks->list + NR_TASKS; task++) {
-		free(task->statements.text);
-		free(task->after_exec.text);
-	}
+	text = task_table_assemble(writer);
 	free(tasks);
 	writer->tasks = NULL;
 	writer->out = NULL;

@@ -5,12 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/oracle/model/hardware_source.h"
 #include "harness/oracle/model/versions.h"
 #include "harness/program/insns.h"
 
-/* Up to here a system call's function has no branch. Up to the second, it may have ended. */
-#define STRAIGHT_OFFSET 9
-#define NEAR_OFFSET 12
+#define NEAR_OFFSET 12 /* past it, a system call's function may have ended */
 
 #define LOCAL_KEY(event) (0x100000 + (event))
 
@@ -322,53 +321,6 @@ static struct source local_probe_source(const struct step *step, const struct ev
 	return source;
 }
 
-/* The events that the modelled PMU counts, and two that never occur in it; see docs/pmu.md. */
-static const struct {
-	const char *name;
-	uint64_t generic, raw;
-	unsigned int rate;
-	enum constraint constraint;
-} counter_events[] = {
-	{ "cycles", PERF_COUNT_HW_CPU_CYCLES, 0x3c, 2, ON_GENERAL_OR_FIXED1 },
-	{ "instructions", PERF_COUNT_HW_INSTRUCTIONS, 0xc0, 1, ON_GENERAL_OR_FIXED0 },
-	{ "ref-cycles", PERF_COUNT_HW_REF_CPU_CYCLES, 0x300, 1, ON_FIXED2 },
-	{ "instructions", UINT64_MAX, 0x1c0, 1, ON_GENERAL1 },
-	{ "raw event", UINT64_MAX, 0x4f2e, 0, ON_GENERAL },
-	{ "raw event", UINT64_MAX, 0x81d0, 0, ON_GENERAL },
-};
-
-/* Follows intel_pebs_aliases_skl() and intel_pebs_constraints(): only general counters have PEBS.
- */
-static void make_precise(struct source *source, unsigned int precise_ip)
-{
-	if (source->constraint == ON_FIXED2)
-		source->rate = 0;
-	if (source->constraint == ON_GENERAL_OR_FIXED1 && precise_ip == 3)
-		source->constraint = ON_GENERAL1;
-	else if (source->constraint != ON_GENERAL1)
-		source->constraint = ON_GENERAL;
-}
-
-static struct source hardware_source(const struct event_attr *attr, const struct facts *facts)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(counter_events) && knows_hardware(facts); i++) {
-		struct source source = { .kind = SOURCE_COUNTER,
-					 .name = counter_events[i].name,
-					 .prog_type = PROG_PERF_EVENT,
-					 .rate = attr->exclude_host ? 0 : counter_events[i].rate,
-					 .constraint = counter_events[i].constraint };
-
-		if ((attr->type != PERF_TYPE_RAW || attr->config != counter_events[i].raw) &&
-		    (attr->type != PERF_TYPE_HARDWARE || attr->config > UINT32_MAX ||
-		     attr->config != counter_events[i].generic))
-			continue;
-		if (attr->precise_ip)
-			make_precise(&source, attr->precise_ip);
-		return source;
-	}
-	return (struct source){ .kind = SOURCE_OTHER, .name = "pmu", .is_hardware = true };
-}
-
 struct source source_of_event(const struct step *step, struct event_attr *attr,
 			      const struct facts *facts, const struct source *probes)
 {
@@ -394,42 +346,5 @@ struct source source_of_event(const struct step *step, struct event_attr *attr,
 		return local_probe_source(step, attr, facts);
 	default:
 		return hardware_source(attr, facts);
-	}
-}
-
-static bool breakpoint_matches(const struct source *source, const struct hit *hit)
-{
-	int access = hit->moment == AT_STORE ? HW_BREAKPOINT_W : HW_BREAKPOINT_R;
-
-	if (source->bp_type == HW_BREAKPOINT_X)
-		return hit->moment == AT_EXECUTE && hit->addr == source->address;
-	return (hit->moment == AT_LOAD || hit->moment == AT_STORE) && source->bp_type & access &&
-	       hit->addr < source->address + source->length &&
-	       source->address < hit->addr + hit->length;
-}
-
-enum maybe source_matches(const struct source *source, const struct hit *hit)
-{
-	bool same_target = source->target == hit->target;
-
-	switch (source->kind) {
-	case SOURCE_UPROBE:
-		return same_target && hit->moment == (source->on_return ? AT_RETURN : AT_ENTRY) ?
-			       hit->happens :
-			       NO;
-	case SOURCE_KPROBE:
-		if (!same_target ||
-		    hit->moment != (source->on_return ? AT_KERNEL_RETURN : AT_KERNEL_ENTRY))
-			return NO;
-		return source->offset <= STRAIGHT_OFFSET ? YES : MAYBE;
-	case SOURCE_SYSCALL:
-		return surely(same_target && hit->moment == (source->on_return ? AT_SYSCALL_EXIT :
-										 AT_SYSCALL_ENTER));
-	case SOURCE_BREAKPOINT:
-		return surely(breakpoint_matches(source, hit));
-	case SOURCE_FAULT:
-		return surely(hit->moment == AT_FAULT);
-	default:
-		return NO;
 	}
 }
