@@ -40,7 +40,7 @@
 #define TRIAL_PERCENT 25 /* of the rest */
 
 /* Not all: a second event on a probe can hide what is wrong with the first. */
-#define LISTENER_PERCENT 75
+#define LISTENER_PERCENT 90
 
 /* No round starts in a program that is already this long. */
 #define USUAL_LENGTH 14
