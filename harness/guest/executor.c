@@ -26,6 +26,8 @@
 
 /* Longer than the kernel puts off any perf work: turning off its scheduler hooks takes 1 s. */
 #define SETTLE_NS 1500000000
+#define BUSY_BEFORE_REST_NS 400000000
+#define REST_NS 60000000
 
 /* Only the debug flavour has this. */
 #define KASAN_STACKS "/sys/module/kernel/parameters/perfidy_kasan_stacks"
@@ -298,6 +300,21 @@ static uint64_t cpu_time_ns(void)
 	return self.ru_utime.tv_sec * 1000000000ULL + self.ru_utime.tv_usec * 1000;
 }
 
+/*
+ * The actors are real-time tasks, and the model relies on their running until they block. The
+ * scheduler grants that only while it has 50 ms in each second for other tasks or for idling.
+ */
+static void rest_if_due(uint64_t busy_ns)
+{
+	static uint64_t busy_since_rest;
+
+	busy_since_rest += busy_ns;
+	if (busy_since_rest < BUSY_BEFORE_REST_NS)
+		return;
+	busy_since_rest = 0;
+	sleep_ns(REST_NS);
+}
+
 void executor_run(const void *data, void *buffer, size_t capacity, volatile uint32_t *reply_size)
 {
 	static uint64_t cpu_time;
@@ -323,6 +340,7 @@ void executor_run(const void *data, void *buffer, size_t capacity, volatile uint
 	clean_up();
 	reply->busy_ns = cpu_time_ns() - cpu_time;
 	cpu_time += reply->busy_ns;
+	rest_if_due(reply->busy_ns);
 	if (request->settle)
 		sleep_ns(SETTLE_NS);
 }

@@ -221,6 +221,17 @@ static void sound_answers_raise_no_alarm(void **state)
 		      0);
 }
 
+/* Together these spin for over a second, which would make the scheduler preempt the actors. */
+static void busy_programs_in_a_row_raise_no_alarm(void **state)
+{
+	(void)state;
+	assert_int_equal(program_load("tests/data/programs/busy-actors.prog", &program), 0);
+	for (int i = 0; i < 6; i++) {
+		assert_int_equal(harness_run(harness, &program, NULL, &outcome), 0);
+		assert_int_equal(outcome.verdict.count, 0);
+	}
+}
+
 static void the_trampolines_mapping_has_a_cause(void **state)
 {
 	const struct verdict *verdict = run("tests/data/programs/nop5-trampoline.prog");
@@ -323,6 +334,7 @@ int main(void)
 		ON_KERNEL(deliberate_changes_raise_no_alarm, "6.12"),
 		ON_KERNEL(deliberate_changes_raise_no_alarm, "7.3"),
 		ON_KERNEL(sound_answers_raise_no_alarm, "7.3"),
+		ON_KERNEL(busy_programs_in_a_row_raise_no_alarm, "7.3"),
 		ON_KERNEL(the_trampolines_mapping_has_a_cause, "6.18.15"),
 		ON_KERNEL(consequences_of_a_defect_are_known, "6.12"),
 		cmocka_unit_test(one_defect_with_two_warnings_is_one_finding),
