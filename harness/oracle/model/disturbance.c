@@ -28,16 +28,17 @@ bool has_rival_watchpoint(const struct model *model, const struct event *event,
 
 /*
  * QEMU keeps a watchpoint marked as hit until it is next installed, and reports it again with any
- * later debug trap. A CPU-wide one is never installed again, nor is a task's at a context swap.
+ * later debug trap. A CPU-wide one is never installed again, nor is a task's at a context swap, or
+ * if the task gets its next step before it has left the other CPU.
  */
 static bool may_echo(const struct model *model, const struct event *event, const struct hit *hit)
 {
 	bool may_be_swapped = in_race(model) && event->unknown[EVENT_ORIGINAL];
+	bool may_stay = is_cpu_event(event) || model->tasks[hit->actor].may_run;
 
 	if (!model->facts->emulated ||
 	    (event->attr.bp_type == HW_BREAKPOINT_X && !event->unknown[EVENT_SOURCE]) ||
-	    !(may_be_swapped ||
-	      (is_cpu_event(event) && (event->past.was_tripped || event->past.most_hits))))
+	    !(may_be_swapped || (may_stay && (event->past.was_tripped || event->past.most_hits))))
 		return false;
 	for_each_event(other, model) {
 		/* A return probe, too, steps over the first instruction. */
