@@ -221,14 +221,16 @@ static void sound_answers_raise_no_alarm(void **state)
 		      0);
 }
 
-static void a_watchpoint_that_qemu_may_echo_is_not_judged(void **state)
+static void a_watchpoint_that_qemu_may_echo_has_no_exact_count(void **state)
 {
-	struct cli_result result = PERFIDY("run", "--kernel", "7.3", "--cpus", "2",
-					   "tests/data/programs/watchpoint-echoes-on-cpu1.prog");
+	const char *path = "tests/data/programs/watchpoint-echoes-on-cpu1.prog";
 
-	(void)state;
-	assert_status(result, 0);
-	assert_contains(result.out, "QEMU may report a watchpoint again");
+	assert_int_equal(harness_open(&(struct vm_options){ .kernel = "7.3", .cpus = 2 }, &harness),
+			 0);
+	assert_int_equal(run(path)->tally.reads_tight, 0);
+	program.steps->cpu = 0;
+	assert_int_equal(run_loaded(path)->tally.reads_tight, 1);
+	shut_down(state);
 }
 
 /* Together these spin for over a second, which would make the scheduler preempt the actors. */
@@ -348,7 +350,7 @@ int main(void)
 		ON_KERNEL(the_trampolines_mapping_has_a_cause, "6.18.15"),
 		ON_KERNEL(consequences_of_a_defect_are_known, "6.12"),
 		cmocka_unit_test(one_defect_with_two_warnings_is_one_finding),
-		cmocka_unit_test(a_watchpoint_that_qemu_may_echo_is_not_judged),
+		cmocka_unit_test(a_watchpoint_that_qemu_may_echo_has_no_exact_count),
 		cmocka_unit_test(run_repeats_its_digests),
 		cmocka_unit_test(run_shows_steps_and_names_a_typo),
 	};
