@@ -138,9 +138,6 @@ static void forget_contested(struct model *model, struct event *event)
 		    !(rivals & ~model->block.ordered))
 			continue;
 		event_forget(event, quantity, CAUSE_RACE);
-		/* In another order than the model's, it may have been enabled for a moment. */
-		if (quantity == EVENT_STATE)
-			event->past.enabled_at = model->block.first;
 		if (quantity != EVENT_RING)
 			continue;
 		for (int index = 0; index < MAX_EVENTS; index++)

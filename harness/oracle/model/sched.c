@@ -207,8 +207,22 @@ void child_disable(struct model *model, struct event *event, struct child *child
 	ctx_resched(model, child_ctx(event, child));
 }
 
+static bool race_may_remove_events(const struct model *model)
+{
+	for (int i = 0; in_race(model) && i < model->block.count; i++) {
+		enum op op = model->block.steps[i].op;
+
+		if (op == OP_EXEC || op == OP_EXIT)
+			return true;
+	}
+	return false;
+}
+
 void event_enable(struct model *model, struct event *event)
 {
+	/* It may run for a moment, although the model follows its removal first. */
+	if (race_may_remove_events(model))
+		event->past.enabled_at = model->block.first;
 	event->unknown[EVENT_STATE] = CAUSE_NONE;
 	event->in_error = MIN(event->in_error, in_race(model) ? MAYBE : NO);
 	for_each_child(child, event)
