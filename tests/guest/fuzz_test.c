@@ -343,5 +343,6 @@ int main(void)
 		cmocka_unit_test(another_kernel_reruns_corpus_and_findings),
 	};
 
+	setenv("PERFIDY_KNOWN", "tests/data/programs/wrong-run-context.prog", true);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -43,6 +43,7 @@ static void search(const char *kernel, const char *text, const char *title)
 	struct parse_error error;
 	struct harness *harness;
 
+	outcome.verdict.count = 0; /* an earlier search's refers to its own harness */
 	assert_true(program_parse(text, strlen(text), &plain, &error));
 	assert_int_equal(harness_open(&(struct vm_options){ .kernel = kernel, .cpus = 2 }, &harness), 0);
 	for (int i = 0; i < SEARCHES && !shows(title); i++) {
