@@ -7,25 +7,27 @@
 
 #define SEARCHES 5
 
-static const char reset_race[] = "perfidy 1\n"
-			   "a0: migrate cpu=1\n"
-			   "open e0 pid=a0 type=PERF_TYPE_SOFTWARE config=PERF_COUNT_SW_DUMMY\n"
-			   "mmap e0\n"
-			   "race\n"
-			   "reset e0\n"
-			   "a0: hit push at=300000\n"
-			   "end\n";
+static const char reset_race[] =
+	"perfidy 1\n"
+	"a0: migrate cpu=1\n"
+	"open e0 pid=a0 type=PERF_TYPE_SOFTWARE config=PERF_COUNT_SW_DUMMY\n"
+	"mmap e0\n"
+	"race\n"
+	"reset e0\n"
+	"a0: hit push at=300000\n"
+	"end\n";
 
-static const char remap_race[] = "perfidy 1\n"
-"a0: migrate cpu=1\n"
-"open e0 pid=a0 type=PERF_TYPE_SOFTWARE config=PERF_COUNT_SW_DUMMY "
-"read_format=PERF_FORMAT_TOTAL_TIME_ENABLED|PERF_FORMAT_TOTAL_TIME_RUNNING\n"
-"mmap e0\n"
-"race\n"
-"munmap e0 over=ring\n"
-"a0: hit push at=400000\n"
-"end\n"
-"read e0\n";
+static const char remap_race[] =
+	"perfidy 1\n"
+	"a0: migrate cpu=1\n"
+	"open e0 pid=a0 type=PERF_TYPE_SOFTWARE config=PERF_COUNT_SW_DUMMY "
+	"read_format=PERF_FORMAT_TOTAL_TIME_ENABLED|PERF_FORMAT_TOTAL_TIME_RUNNING\n"
+	"mmap e0\n"
+	"race\n"
+	"munmap e0 over=ring\n"
+	"a0: hit push at=400000\n"
+	"end\n"
+	"read e0\n";
 
 static struct program plain, aimed;
 static struct outcome outcome;
@@ -45,7 +47,8 @@ static void search(const char *kernel, const char *text, const char *title)
 
 	outcome.verdict.count = 0; /* an earlier search's refers to its own harness */
 	assert_true(program_parse(text, strlen(text), &plain, &error));
-	assert_int_equal(harness_open(&(struct vm_options){ .kernel = kernel, .cpus = 2 }, &harness), 0);
+	assert_int_equal(
+		harness_open(&(struct vm_options){ .kernel = kernel, .cpus = 2 }, &harness), 0);
 	for (int i = 0; i < SEARCHES && !shows(title); i++) {
 		assert_int_equal(harness_run(harness, &plain, NULL, &outcome), 0);
 		assert_int_equal(outcome.verdict.count, 0);
