@@ -87,5 +87,5 @@ def workers(trial: Trial) -> Figures:
     rates: dict[int, list[float]] = {1: [], 2: []}
     for turn, jobs in enumerate([1, 2, 2, 1]):
         rates[jobs].append(rate(f"turn-{turn}", jobs))
-    one, two = map(statistics.mean, rates.values())
+    one, two = statistics.fmean(rates[1]), statistics.fmean(rates[2])
     return {"seconds": trial.seconds, "one_worker": one, "two_workers": two, "ratio": two / one}
