@@ -263,6 +263,12 @@ static void consequences_of_a_defect_are_known(void **state)
 			     0);
 }
 
+static void a_count_that_a_defect_throttles_is_known(void **state)
+{
+	(void)state;
+	assert_int_not_equal(run("tests/data/programs/throttled-by-two-samples.prog")->count, 0);
+}
+
 /* 6.12.122 has the defect but not its two warnings. */
 static void one_defect_with_two_warnings_is_one_finding(void **state)
 {
@@ -349,6 +355,7 @@ int main(void)
 		ON_KERNEL(busy_programs_in_a_row_raise_no_alarm, "7.3"),
 		ON_KERNEL(the_trampolines_mapping_has_a_cause, "6.18.15"),
 		ON_KERNEL(consequences_of_a_defect_are_known, "6.12"),
+		ON_KERNEL(a_count_that_a_defect_throttles_is_known, "7.3"),
 		cmocka_unit_test(one_defect_with_two_warnings_is_one_finding),
 		cmocka_unit_test(a_watchpoint_that_qemu_may_echo_has_no_exact_count),
 		cmocka_unit_test(run_repeats_its_digests),
