@@ -8,6 +8,10 @@
 #include "fuzz/generator/races.h"
 #include "fuzz/generator/steps.h"
 
+/* Left to chance, many a racing hit comes from a task or a CPU that the event does not watch. */
+#define ATTEMPTS 8
+#define REACH_PERCENT 90
+
 static unsigned int themes_for(struct builder *builder, enum op op)
 {
 	switch (op) {
@@ -96,18 +100,13 @@ static void add_child(struct builder *builder)
 		add_hit_by(builder, child);
 }
 
-void add_race_trial(struct builder *builder)
+/* Writes the program anew, up to the end of its race. Gives what add_race_of() does. */
+static bool build_race(struct builder *builder, const enum op racers[2])
 {
-	enum op racers[2];
 	int event;
 
-	do {
-		racers[0] = draw_racing_op(builder);
-		racers[1] = draw_racing_op(builder);
-	} while (ops[racers[0]].by == BY_EXECUTOR && ops[racers[1]].by == BY_EXECUTOR);
-	builder->themes &= ~(THEME_FAULT | THEME_INVALID | THEME_PRIVILEGE);
-	for (int i = 0; i < 2; i++)
-		builder->themes |= themes_for(builder, racers[i]) & builder->available;
+	builder->program->count = 0;
+	builder_seek(builder, 0);
 	if (!(builder->themes & THEME_INHERIT)) {
 		if (chance(builder, 30))
 			other_actor(builder, 0);
@@ -122,7 +121,23 @@ void add_race_trial(struct builder *builder)
 		add_child(builder);
 	if (chance(builder, 50))
 		add_hit(builder, NONE);
-	add_race_of(builder, set_has(builder->state.open, event) ? event : NONE, racers);
+	return add_race_of(builder, set_has(builder->state.open, event) ? event : NONE, racers);
+}
+
+void add_race_trial(struct builder *builder)
+{
+	int attempts = chance(builder, REACH_PERCENT) ? ATTEMPTS : 1;
+	enum op racers[2];
+
+	do {
+		racers[0] = draw_racing_op(builder);
+		racers[1] = draw_racing_op(builder);
+	} while (ops[racers[0]].by == BY_EXECUTOR && ops[racers[1]].by == BY_EXECUTOR);
+	builder->themes &= ~(THEME_FAULT | THEME_INVALID | THEME_PRIVILEGE);
+	for (int i = 0; i < 2; i++)
+		builder->themes |= themes_for(builder, racers[i]) & builder->available;
+	while (!build_race(builder, racers) && --attempts)
+		;
 	add_hit(builder, NONE);
 	add_final_reads(builder);
 }

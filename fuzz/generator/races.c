@@ -111,7 +111,9 @@ static bool join(struct builder *builder, struct block *block, enum op op, unsig
 		step->at = builder_scale(builder, 1000, chance(builder, 85) ? 60000 : 500000);
 	else if (!block->is_parallel && step->op == OP_HIT)
 		step->calls += 6;
-	step->spins = block->is_parallel && step->actor != EXECUTOR && chance(builder, 50);
+	/* A task that sleeps until its start has no active events for its rival to meet. */
+	step->spins = block->is_parallel && step->actor != EXECUTOR &&
+		      chance(builder, step->op == OP_HIT ? 80 : 50);
 	if (step_problem(step) || !state_admits(&builder->state, step))
 		return false;
 	block->performers |= BIT(step->actor + 1);
@@ -154,11 +156,25 @@ static void occupy_both_cpus(struct builder *builder, int event, const enum op w
 		add_migration(builder, other_actor(builder, first), 0);
 }
 
-void add_race_of(struct builder *builder, int event, const enum op wanted[2])
+static bool hits_reach_event(const struct builder *builder, const struct block *block)
+{
+	bool is_hittable =
+		block->event != NONE && set_has(hittable_events(&builder->state), block->event);
+	unsigned int scope = is_hittable ? builder_scope(builder, block->event) : 0;
+
+	for (int i = 0; i < block->count; i++) {
+		if (block->steps[i].op == OP_HIT && !set_has(scope, block->steps[i].actor))
+			return false;
+	}
+	return true;
+}
+
+bool add_race_of(struct builder *builder, int event, const enum op wanted[2])
 {
 	struct block block = { event, builder->facts->has[FEATURE_SMP] && chance(builder, 95) };
 	int size = chance(builder, block.is_parallel ? 6 : 25) ? 3 : 2;
 	int cpu = first_cpu(builder, wanted);
+	bool reaches;
 
 	if (block.is_parallel)
 		occupy_both_cpus(builder, event, wanted);
@@ -173,7 +189,9 @@ void add_race_of(struct builder *builder, int event, const enum op wanted[2])
 		     is_planned && block.is_parallel ? performers_on(builder, cpu ^ block.count) :
 						       builder->state.ready << 1 | 1);
 	}
+	reaches = hits_reach_event(builder, &block);
 	add_block(builder, &block);
+	return reaches;
 }
 
 /* On one CPU, the first step is the one that gets interrupted, so it is often a run of hits. */

@@ -10,8 +10,11 @@ void add_race(struct builder *builder);
 /* Mostly one that takes an event, its ring, its program or its task apart, or is hurt by that. */
 enum op draw_racing_op(struct builder *builder);
 
-/* The same block, with these two operations if they can be had. */
-void add_race_of(struct builder *builder, int event, const enum op wanted[2]);
+/*
+ * The same block, with these two operations if they can be had. False if @event is unlikely to
+ * count one of its hits.
+ */
+bool add_race_of(struct builder *builder, int event, const enum op wanted[2]);
 
 /* Nothing if @actor is NONE. */
 void add_migration(struct builder *builder, int actor, int cpu);

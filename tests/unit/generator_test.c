@@ -6,6 +6,7 @@
 
 #include "fuzz/generator/bounds.h"
 #include "fuzz/generator/generator.h"
+#include "fuzz/generator/guesses.h"
 #include "harness/base/log.h"
 #include "harness/program/encode.h"
 #include "harness/program/insns.h"
@@ -541,6 +542,42 @@ static void a_long_program_is_cut_down(void **state)
 	generator_close(generator);
 }
 
+static bool is_counted(const struct program_state *now, const struct guesses *guesses,
+		       const struct step *hit, int event)
+{
+	return set_has(hittable_events(now), event) &&
+	       set_has(guess_scope(now, guesses, event), hit->actor);
+}
+
+static void a_racing_hit_is_in_the_scope_of_its_rivals_event(void **state)
+{
+	struct generator *generator = open_generator(rich, "race");
+	struct rng rng = { 1 };
+	unsigned int pairs = 0, counted = 0;
+
+	(void)state;
+	for (int i = 0; i < 3000; i++) {
+		struct guesses guesses = { 0 };
+		struct program_state now;
+		const struct step *first = program.steps, *hit, *rival;
+
+		generate_program(generator, &rng, &program);
+		if (!program_has_race(&program))
+			continue;
+		for (state_init(&now); !first->race; first++)
+			guess_apply(&now, &guesses, first);
+		hit = first->op == OP_HIT ? first : first + 1;
+		rival = first->op == OP_HIT ? first + 1 : first;
+		if (hit->op != OP_HIT || !set_has(now.open, rival->event))
+			continue;
+		pairs++;
+		counted += is_counted(&now, &guesses, hit, rival->event);
+	}
+	assert_in_range(pairs, 300, 3000);
+	assert_in_range(100 * counted / pairs, 85, 99);
+	generator_close(generator);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -556,6 +593,7 @@ int main(void)
 		cmocka_unit_test(changes_dwell_on_the_event_that_is_named),
 		cmocka_unit_test(growth_keeps_each_step_and_brings_rare_operations),
 		cmocka_unit_test(a_long_program_is_cut_down),
+		cmocka_unit_test(a_racing_hit_is_in_the_scope_of_its_rivals_event),
 	};
 	int failed;
 
