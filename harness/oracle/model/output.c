@@ -180,8 +180,9 @@ static void pass_over_losses(struct model *model, int index, struct event *event
 	struct range earlier = ring->lost;
 	unsigned int passed = 0;
 
-	for (struct record *record = model->records; record < model->records + model->record_count;
-	     record++) {
+	for (size_t i = 0; i < model->record_count; i++) {
+		struct record *record = &model->records[i];
+
 		if (record->ring != index)
 			continue;
 		if (record->type == PERF_RECORD_LOST &&
