@@ -29,6 +29,19 @@ static const char remap_race[] =
 	"end\n"
 	"read e0\n";
 
+#define UNLINK_RACE                                                                     \
+	"perfidy 1\n"                                                                   \
+	"a0: migrate cpu=1\n"                                                           \
+	"open e0 pid=all cpu=1 type=PERF_TYPE_SOFTWARE config=PERF_COUNT_SW_CPU_CLOCK " \
+	"sample_period=20000 sample_type=PERF_SAMPLE_CALLCHAIN\n"                       \
+	"bpf b0 type=BPF_PROG_TYPE_PERF_EVENT\n"                                        \
+	"link e0 b0\n"                                                                  \
+	"race\n"                                                                        \
+	"unlink b0 at=1000000\n"                                                        \
+	"a0: id e0 at=%d switch=perf_callchain\n"                                       \
+	"end\n"                                                                         \
+	"a0: hit spin\n"
+
 static struct program plain, aimed;
 static struct outcome outcome;
 
@@ -100,6 +113,33 @@ static void a_mapping_over_the_ring_races_like_the_first(void **state)
 	search("7.3", remap_race, "mmap() tears the times");
 }
 
+/* Only some offsets put the timer's interrupt after a0's step, where the hold outlasts the race. */
+static void a_program_may_end_its_run_after_its_link_has_gone(void **state)
+{
+	struct parse_error error;
+	struct harness *harness;
+	int late_runs = 0;
+
+	(void)state;
+	assert_int_equal(harness_open(&(struct vm_options){ .kernel = "7.3", .cpus = 2 }, &harness),
+			 0);
+	for (int at = 0; at < 20000; at += 1000) {
+		AUTO_FREE char *text = xasprintf(UNLINK_RACE, at), *trace = NULL;
+		size_t size;
+		FILE *out = open_memstream(&trace, &size);
+
+		assert_true(program_parse(text, strlen(text), &plain, &error));
+		assert_int_equal(harness_run(harness, &plain, &(struct run_options){ .trace = out },
+					     &outcome),
+				 0);
+		fclose(out);
+		assert_int_equal(outcome.verdict.count, 0);
+		late_runs += !!strstr(strstr(trace, "hit spin"), "b0 ran 1 times");
+	}
+	assert_int_not_equal(late_runs, 0);
+	harness_close(harness);
+}
+
 static void a_point_that_is_not_reached_is_named(void **state)
 {
 	struct cli_result result = PERFIDY(
@@ -119,6 +159,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_race_is_found_minimized_and_replayed),
 		cmocka_unit_test(a_mapping_over_the_ring_races_like_the_first),
+		cmocka_unit_test(a_program_may_end_its_run_after_its_link_has_gone),
 		cmocka_unit_test(a_point_that_is_not_reached_is_named),
 	};
 

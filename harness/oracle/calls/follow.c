@@ -10,6 +10,7 @@
 #include "harness/oracle/model/deliver.h"
 #include "harness/oracle/model/disturbance.h"
 #include "harness/oracle/model/output.h"
+#include "harness/oracle/model/prog.h"
 #include "harness/oracle/model/sched.h"
 #include "harness/oracle/model/timer.h"
 #include "harness/oracle/model/times.h"
@@ -43,8 +44,11 @@ static void clear_predictions(struct model *model)
 	}
 	for (int i = 0; i < MAX_EVENTS; i++)
 		model->rings[i].now = (struct ring_changes){ 0 };
-	for_each_prog(prog, model)
+	for_each_prog(prog, model) {
 		prog->now = (struct prog_runs){ 0 };
+		if (prog->may_be_running)
+			prog_may_run(model, prog, between(0, 1));
+	}
 }
 
 static void begin_block(struct model *model, const struct block *block)
@@ -290,7 +294,12 @@ void model_commit(struct model *model)
 			row->commit(model, &call);
 	}
 	for (int i = 0; i < MAX_PROGS; i++) {
-		if (model->block.last->bpf[i])
-			model->progs[i].runs = model->block.last->bpf[i]->runs;
+		struct prog *prog = &model->progs[i];
+
+		if (!model->block.last->bpf[i])
+			continue;
+		prog->may_be_running &=
+			in_race(model) || prog->runs == model->block.last->bpf[i]->runs;
+		prog->runs = model->block.last->bpf[i]->runs;
 	}
 }

@@ -67,18 +67,22 @@ static struct event *output_event(struct model *model, const struct prog *prog)
 	return &model->events[index];
 }
 
+void prog_may_run(struct model *model, struct prog *prog, struct range runs)
+{
+	struct event *output = output_event(model, prog);
+
+	range_add(&prog->now.count, runs);
+	if (output) {
+		range_add(&output->now.samples, runs);
+		output->now.in_order = false;
+	}
+}
+
 void progs_may_run(struct model *model, unsigned int progs, enum cause cause)
 {
 	for_each_prog(prog, model) {
-		struct event *output = output_event(model, prog);
-
-		if (!(progs & BIT(prog - model->progs)))
-			continue;
-		range_add(&prog->now.count, any_number(cause));
-		if (output) {
-			range_add(&output->now.samples, any_number(cause));
-			output->now.in_order = false;
-		}
+		if (progs & BIT(prog - model->progs))
+			prog_may_run(model, prog, any_number(cause));
 	}
 }
 

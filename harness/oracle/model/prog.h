@@ -19,6 +19,9 @@ struct run {
 /* Follows bpf_prog_run(). Gives whether the program returns non-zero. */
 enum maybe prog_run(struct model *model, struct run run);
 
+/* It runs so many more times in this block, for hits that the model cannot list. */
+void prog_may_run(struct model *model, struct prog *prog, struct range runs);
+
 /* The programs in @progs, as bits, may run any number of times in this block. */
 void progs_may_run(struct model *model, unsigned int progs, enum cause cause);
 
