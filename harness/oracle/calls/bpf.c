@@ -284,7 +284,6 @@ static void link_info(struct model *model, struct call *call)
 }
 
 /* Follows bpf_perf_link_release(), and the release of the other links. */
-/* perf_event_free_bpf_handler() does not wait for a bpf_overflow_handler() that is under way. */
 static void link_release(struct model *model, struct call *call)
 {
 	struct prog *prog = &model->progs[call->step->prog];
@@ -294,6 +293,7 @@ static void link_release(struct model *model, struct call *call)
 	if (prog->linked_event != NONE) {
 		struct event *event = &model->events[prog->linked_event];
 
+		/* perf_event_free_bpf_handler() does not wait for bpf_overflow_handler(). */
 		prog->may_be_running |= in_race(model) && model->facts->cpus > 1 &&
 					source_is_async(&event->source) &&
 					!source_is_tracing(&event->source);

@@ -44,11 +44,8 @@ static void clear_predictions(struct model *model)
 	}
 	for (int i = 0; i < MAX_EVENTS; i++)
 		model->rings[i].now = (struct ring_changes){ 0 };
-	for_each_prog(prog, model) {
+	for_each_prog(prog, model)
 		prog->now = (struct prog_runs){ 0 };
-		if (prog->may_be_running)
-			prog_may_run(model, prog, between(0, 1));
-	}
 }
 
 static void begin_block(struct model *model, const struct block *block)
@@ -87,6 +84,10 @@ static void begin_block(struct model *model, const struct block *block)
 		model->stopped = model->stopped ?: CAUSE_RACE;
 	choose_order(model);
 	clear_predictions(model);
+	for_each_prog(prog, model) {
+		if (prog->may_be_running)
+			prog_may_run(model, prog, between(0, 1));
+	}
 }
 
 /* The guest skips a step whose objects do not exist, unless its memory is corrupt. */
@@ -298,6 +299,7 @@ void model_commit(struct model *model)
 
 		if (!model->block.last->bpf[i])
 			continue;
+		/* A run that shows outside a race was the one under way. */
 		prog->may_be_running &=
 			in_race(model) || prog->runs == model->block.last->bpf[i]->runs;
 		prog->runs = model->block.last->bpf[i]->runs;

@@ -95,8 +95,7 @@ struct prog_runs {
 
 struct prog {
 	bool loaded, ever_attached;
-	bool may_be_running; /* an overflow on the other CPU may have fetched it before its detach
-			      */
+	bool may_be_running; /* in an overflow on the other CPU that began before its detach */
 	const struct step *load;
 	uint32_t id;
 	int linked_event; /* or NONE */
