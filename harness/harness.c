@@ -191,6 +191,19 @@ static bool kernel_complained(const struct verdict *verdict, const char *console
 	return strstr(console, "leaking uprobe");
 }
 
+/*
+ * A hold can stretch a timer storm, and so the rest that follows it, over many programs. Linux 7.3
+ * also rests that long after each later storm.
+ */
+static bool timers_may_rest(const struct program *program, const struct vm_result *result)
+{
+	for (unsigned int i = 0; result->had_timer_storm && i < program->count; i++) {
+		if (result->switches[i].outcome != SWITCH_MISSED)
+			return true;
+	}
+	return false;
+}
+
 static int judge(struct harness *harness, const struct program *program,
 		 const struct run_options *options, const struct vm_result *result,
 		 struct verdict *verdict)
@@ -222,7 +235,8 @@ int harness_run(struct harness *harness, const struct program *program,
 	if (error)
 		return error;
 	harness->in_epoch = result.end == VM_DONE && !outcome->verdict.may_linger &&
-			    !kernel_complained(&outcome->verdict, result.console);
+			    !kernel_complained(&outcome->verdict, result.console) &&
+			    !timers_may_rest(program, &result);
 
 	if (result.reply_size >= sizeof(header))
 		memcpy(&header, result.reply, sizeof(header));
@@ -236,6 +250,7 @@ int harness_run(struct harness *harness, const struct program *program,
 	outcome->marks_run = result.marks_run;
 	outcome->race = result.race;
 	outcome->switches = result.switches;
+	outcome->had_timer_storm = result.had_timer_storm;
 	for (unsigned int i = 0; i < program->count; i++) {
 		outcome->verdict.fates[i].misses_switch =
 			*program->steps[i].switch_point &&
@@ -250,10 +265,12 @@ int harness_run(struct harness *harness, const struct program *program,
 
 struct evidence outcome_evidence(const struct outcome *outcome, const struct program *program)
 {
-	return evidence_of(program, &(struct vm_result){ .end = outcome->end,
-							 .reply = outcome->reply,
-							 .reply_size = outcome->reply_size,
-							 .console = outcome->console });
+	return evidence_of(program,
+			   &(struct vm_result){ .end = outcome->end,
+						.reply = outcome->reply,
+						.reply_size = outcome->reply_size,
+						.had_timer_storm = outcome->had_timer_storm,
+						.console = outcome->console });
 }
 
 const struct epoch_entry *harness_epoch(const struct harness *harness, size_t *count)

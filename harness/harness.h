@@ -32,6 +32,7 @@ struct outcome {
 	const bool *marks_run; /* see struct vm_options */
 	const struct race_log *race; /* for conflicts.h */
 	const struct switch_point *switches; /* one for each step */
+	bool had_timer_storm;
 	const char *console;
 	const void *reply; /* the observations, in wire form */
 	size_t reply_size;

@@ -17,7 +17,7 @@
 
 /* Hidden, so that it is not copied into findings with the snapshot. */
 #define CACHE_FOLDER ".witnesses"
-#define CACHE_FORMAT "perfidy witness 1\n"
+#define CACHE_FORMAT "perfidy witness 2\n"
 #define CACHE_LIMIT (64 << 20)
 #define TRIES_WHEN_FREE_RUNNING 5
 
@@ -25,7 +25,8 @@
 struct cached_run {
 	char format[24];
 	uint64_t checksum; /* of all that follows it */
-	uint64_t end; /* enum run_end */
+	uint32_t end; /* enum run_end */
+	uint32_t had_timer_storm;
 	uint64_t reply_size;
 };
 
@@ -79,7 +80,8 @@ struct evidence evidence_of(const struct program *program, const struct vm_resul
 				  .reply = result->reply,
 				  .reply_size = result->reply_size,
 				  .console = result->console,
-				  .end = ends[result->end] };
+				  .end = ends[result->end],
+				  .had_timer_storm = result->had_timer_storm };
 }
 
 /* Whether a kernel that has the defect must show it. Races and fail= land differently by build. */
@@ -137,7 +139,8 @@ static bool judge_cached(struct hearing *hearing, const char *path)
 					   .reply = run + 1,
 					   .reply_size = run->reply_size,
 					   .console = data + sizeof(*run) + run->reply_size,
-					   .end = run->end });
+					   .end = run->end,
+					   .had_timer_storm = run->had_timer_storm });
 	return true;
 }
 
@@ -150,6 +153,7 @@ static void keep(const char *folder, const char *path, const struct evidence *ev
 
 	*run = (struct cached_run){ .format = CACHE_FORMAT,
 				    .end = evidence->end,
+				    .had_timer_storm = evidence->had_timer_storm,
 				    .reply_size = evidence->reply_size };
 	memcpy(mempcpy(run + 1, evidence->reply, evidence->reply_size), evidence->console,
 	       console_size);

@@ -17,6 +17,7 @@ struct evidence {
 	size_t reply_size;
 	const char *console;
 	enum run_end end;
+	bool had_timer_storm; /* so hrtimer_interrupt() may have set hang_detected */
 	FILE *expectations; /* if set, gets a line for each check of the plain model */
 };
 

@@ -151,6 +151,7 @@ static variant_set judge_order(const struct pass *pass, variant_set variants, un
 	progress->pass = pass;
 	model_init(model, pass->facts, &pass->observations->header, variants);
 	model->order = order;
+	model->had_timer_storm = pass->evidence->had_timer_storm;
 	verdict->tally = (struct tally){ 0 };
 	verdict->skipped = (struct skipped_checks){ 0 };
 	judge->model = model;

@@ -83,6 +83,9 @@ static void prepare_coverage(struct vm *vm)
 
 	coverage_choose(vm->qemu.shared, &facts->symbols, guest_is_late(facts));
 	coverage_choose_locks(vm->qemu.shared, &facts->symbols);
+	vm->qemu.shared->hrtimer_interrupt = symbols_address(&facts->symbols, "hrtimer_interrupt");
+	vm->qemu.shared->hrtimer_run_queues =
+		symbols_address(&facts->symbols, "__hrtimer_run_queues");
 	facts_free(facts);
 	if (options->accel != ACCEL_EXACT && !options->standalone && !options->ignores_coverage &&
 	    !has_kcov)
@@ -217,6 +220,7 @@ int vm_restore(struct vm *vm)
 		return qemu_failure(&vm->qemu, "resume the guest from its snapshot");
 	coverage_take(vm->qemu.shared, vm->edges, &hash);
 	take_marks(vm);
+	vm->qemu.shared->had_timer_storm = false;
 	snprintf(vm->qemu.link->setting, sizeof(vm->qemu.link->setting), "%s", setting);
 	vm->ready = true;
 	return 0;
@@ -243,6 +247,8 @@ static void collect(struct vm *vm, struct vm_result *result)
 	result->edges = vm->edges;
 	result->edge_count = coverage_take(vm->qemu.shared, vm->edges, &result->coverage_hash);
 	result->marks_run = take_marks(vm);
+	result->had_timer_storm = vm->qemu.shared->had_timer_storm;
+	vm->qemu.shared->had_timer_storm = false;
 	result->race = &vm->qemu.shared->race;
 	result->switches = memcpy(vm->switches, vm->qemu.shared->switches, sizeof(vm->switches));
 	clear_switches(vm);

@@ -61,6 +61,7 @@ struct vm_result {
 	const bool *marks_run; /* one for each mark */
 	const struct race_log *race;
 	const struct switch_point *switches; /* one for each step */
+	bool had_timer_storm; /* see plugin/storms.c */
 	uint64_t guest_ns; /* guest time that the request took */
 };
 

@@ -5,7 +5,6 @@
 
 #include "harness/base/file.h"
 #include "harness/conflicts.h"
-#include "harness/witness.h"
 #include "tests/support/cli.h"
 
 static struct harness *harness;
@@ -101,10 +100,7 @@ static bool last_run_shows(const struct known_entry *entry)
 	struct evidence evidence;
 	bool shown = false;
 
-	evidence = evidence_of(&program, &(struct vm_result){ .end = outcome.end,
-							      .reply = outcome.reply,
-							      .reply_size = outcome.reply_size,
-							      .console = outcome.console });
+	evidence = outcome_evidence(&outcome, &program);
 	oracle_judge(&evidence, harness_facts(harness), &alone, &verdict, NULL);
 	for (unsigned int i = 0; i < verdict.count; i++)
 		shown |= verdict.violations[i].likeness.standing != STANDING_NONE;

@@ -139,6 +139,7 @@ struct model {
 	enum cause stopped; /* why it follows no further */
 	bool injected; /* an allocation may have failed without a word */
 	bool flooded; /* signals can no longer be counted */
+	bool had_timer_storm; /* at some time in the program; timers may rest after one */
 	bool cpu1_offline, had_hotplug;
 	bool had_strangers; /* the executor has started tasks that are no actors */
 	bool text_was_changed; /* by mprotect or madvise */

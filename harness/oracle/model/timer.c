@@ -39,8 +39,9 @@ static uint64_t sure_spin_time(struct model *model, const struct event *event)
 	int actor = model->block.steps->actor;
 	int ctx = actor == EXECUTOR ? NONE : event_ctx_for(model, event, actor);
 
-	if (ctx == NONE || event->attr.exclude_user || event->past.progs ||
-	    !event_is_steady(model, event) || !event_surely_runs(model, event, ctx))
+	if (ctx == NONE || model->had_timer_storm || event->attr.exclude_user ||
+	    event->past.progs || !event_is_steady(model, event) ||
+	    !event_surely_runs(model, event, ctx))
 		return 0;
 	return task_spin_time(model, actor);
 }

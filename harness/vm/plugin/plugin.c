@@ -17,6 +17,7 @@
 #include "harness/vm/plugin/globals.h"
 #include "harness/vm/plugin/races.h"
 #include "harness/vm/plugin/shared.h"
+#include "harness/vm/plugin/storms.h"
 #include "harness/vm/plugin/switches.h"
 #include "harness/vm/plugin/turns.h"
 #include "harness/vm/plugin/vcpu.h"
@@ -192,6 +193,7 @@ static void on_translate(struct qemu_block *block)
 	if (marks_below(shared, address) < marks_below(shared, last.next))
 		watch_marks(block, count);
 	races_watch(block, count);
+	storms_watch(shared, block);
 	globals_watch(block, &last);
 	calls_watch(block, &last);
 }

@@ -26,6 +26,7 @@ struct plugin_shared {
 	uint64_t marks[VM_MARK_LIMIT]; /* addresses of instructions, rising */
 	uint32_t lock_count;
 	struct text_range locks[LOCK_LIMIT]; /* each has a place such as PLACE_LOCK */
+	uint64_t hrtimer_interrupt, hrtimer_run_queues; /* their addresses, for storms.c */
 
 	/* Set while the guest waits at the doorbell. */
 	uint32_t turn_length; /* see vm_set_turn_length() */
@@ -42,6 +43,7 @@ struct plugin_shared {
 	uint32_t edges[VM_EDGE_LIMIT]; /* those with hits */
 	uint32_t hits[VM_EDGE_LIMIT];
 	bool marks_run[VM_MARK_LIMIT];
+	bool had_timer_storm;
 	struct race_log race;
 };
 
