@@ -48,6 +48,7 @@ static const struct {
 	{ OUTPUT_REUSES_HELPERS_CALLCHAIN, IN_PROG("defect-output-callchain", 7, runs, 1, RUNS) },
 	{ UPROBE_WAITS_FOR_EXEC, READ("defect-uprobe-waits", 3, 0, 2, COUNT) },
 	{ TWO_SAMPLES_AFTER_PERIOD, READ("defect-two-samples", 5, 0, 1, COUNT) },
+	{ TWO_SAMPLES_AFTER_PERIOD, READ("defect-two-samples", 5, 0, -1, COUNT) },
 	{ KPROBE_UNWINDS_FROM_NEXT,
 	  IN_RECORD("defect-kprobe-unwinds", 7, 2, 24, 4096, "callchain: wrong kernel frame") },
 	{ SWAPPED_UPROBE_MISSES, READ("defect-swapped-uprobe", 4, 0, 2, COUNT) },

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "harness/oracle/calls/checks.h"
+#include "harness/oracle/model/async.h"
 #include "harness/oracle/model/output.h"
 #include "harness/oracle/model/sched.h"
 #include "harness/program/attr.h"
@@ -103,10 +104,13 @@ static void ioctl_period(struct model *model, struct call *call)
 	event_forget_period_left(event);
 	/* period_left is 0, so a running event overflows at its next hit. */
 	may_be_running &= !is_paced(event);
-	if (may_be_running && period.low > 1)
+	if (may_be_running && period.low > 1) {
 		event->overflow.due = true;
-	else if (may_be_running && model_imitates(model, TWO_SAMPLES_AFTER_PERIOD))
-		event->overflow.due = event->past.overflows_twice = true;
+	} else if (may_be_running && model_imitates(model, TWO_SAMPLES_AFTER_PERIOD)) {
+		event->overflow.due = true;
+		event->past.double_overflow =
+			2 * (event->past.most_hits + most_hits(&model->block) + 1);
+	}
 	/* pmu->start() is called if it is running. */
 	for_each_child(child, event)
 		child->stopped = MIN(child->stopped, MAYBE);

@@ -118,8 +118,7 @@ void let_tasks_run(struct model *model)
 	note_running_events(model);
 }
 
-/* The most hits that any one source gets from the block's steps. */
-static uint64_t most_hits(const struct block *block)
+uint64_t most_hits(const struct block *block)
 {
 	uint64_t most = 0;
 

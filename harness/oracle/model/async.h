@@ -25,4 +25,7 @@ void note_running_events(struct model *model);
 /* Adds the fewest and the most hits to each event that is asynchronous, racing or disturbed. */
 void bound_async_events(struct model *model);
 
+/* The most hits that any one source gets from the block's steps. */
+uint64_t most_hits(const struct block *block);
+
 #endif

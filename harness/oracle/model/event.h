@@ -129,13 +129,14 @@ struct history {
 	bool was_dormant; /* as the sibling of a leader that may have been disabled */
 	bool lost_dormant_leader; /* that leader was then closed */
 	bool may_have_waited; /* while enabled, for a CPU or a counter */
-	bool overflows_twice; /* at one hit, by a known defect; the second can be throttled */
 	bool was_tripped; /* a breakpoint's address was touched, whether or not that counted */
 	bool watched_elsewhere; /* a breakpoint was at an address that the model cannot follow */
 	unsigned int progs; /* as bits */
 	struct range periods;
 	uint64_t most_hits; /* whatever was reset */
 	uint64_t most_overflows; /* of a clock or a counter */
+	/* A known defect makes one hit overflow twice: the most overflows up to that one, or 0. */
+	uint64_t double_overflow;
 	uint64_t time_beside_spins; /* the most that a counter has run but for "spin" */
 	bool was_crowded; /* its group may have found no counters */
 	uint64_t task_switches; /* at most this many task contexts were scheduled in beside it */

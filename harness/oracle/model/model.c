@@ -152,6 +152,7 @@ uint64_t overflows_in(const struct event *event, uint64_t time)
 bool event_may_be_throttled(const struct model *model, const struct event *event)
 {
 	uint64_t elapsed = MIN(model->block.end_ns - model->block.start_ns, UNBOUNDED);
+	uint64_t limit = samples_per_tick(model, model->sysctl.least_sample_rate);
 	bool may_run = is_cpu_event(event);
 
 	if (event->past.may_have_throttled || event->unknown[EVENT_ATTR])
@@ -159,7 +160,7 @@ bool event_may_be_throttled(const struct model *model, const struct event *event
 	if (!is_sampling_event(event))
 		return false;
 	if (!is_paced(event))
-		return event->source.is_hardware || event->past.overflows_twice ||
+		return event->source.is_hardware || event->past.double_overflow >= limit ||
 		       (event->source.counts_time &&
 			(event->attr.freq || !(event->attr.sample_type & PERF_SAMPLE_PERIOD))) ||
 		       (source_is_async(&event->source) && event->past.period_changed);
@@ -168,7 +169,7 @@ bool event_may_be_throttled(const struct model *model, const struct event *event
 	/* An older guest does not say when hardware's slow interrupts have lowered the limit. */
 	return (model->facts->has[FEATURE_HARDWARE] && !knows_hardware(model->facts)) ||
 	       event->past.most_overflows + (may_run ? overflows_in(event, elapsed) + 2 : 0) >=
-		       samples_per_tick(model, model->sysctl.least_sample_rate);
+		       limit;
 }
 
 bool group_may_be_throttled(const struct model *model, const struct event *event)

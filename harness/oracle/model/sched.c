@@ -38,7 +38,7 @@ static bool group_may_stall(const struct model *model, const struct event *leade
 			return true;
 		has_others |= !is_paced(member) || member != leader;
 		may_throttle |=
-			(source_is_async(&member->source) || member->past.overflows_twice) &&
+			(source_is_async(&member->source) || member->past.double_overflow) &&
 			event_may_be_throttled(model, member);
 	}
 	/* What its own throttling does to a clock or a counter is in timer.c and counter.c. */
