@@ -154,6 +154,24 @@ static bool grows_during_sample(struct model *model, const struct event *event)
 	return false;
 }
 
+/* sync_child_event() writes its record from whichever CPU the child exits on. */
+bool ring_may_stall(struct model *model, const struct ring *ring)
+{
+	const struct block *block = &model->block;
+	bool has_exit = false;
+
+	for (int i = 0; i < block->count; i++)
+		has_exit |= block->steps[i].op == OP_EXIT;
+	if (!in_race(model) || model->facts->cpus < 2 || !has_exit)
+		return false;
+	for_each_event(event, model) {
+		if (ring->now.writers & BIT(event->index) && event->attr.inherit_stat &&
+		    event->past.had_children)
+			return model_imitates(model, READ_RECORD_STALLS_RING);
+	}
+	return false;
+}
+
 bool outputs_at_pebs_record(const struct model *model, const struct event *output)
 {
 	return output->source.kind == SOURCE_OUTPUT &&

@@ -1,4 +1,4 @@
-/* Known defects that garble what a block writes to a ring. The next block starts afresh. */
+/* Known defects that garble what a block writes to a ring. */
 #ifndef PERFIDY_MODEL_GARBLING_H
 #define PERFIDY_MODEL_GARBLING_H
 
@@ -10,8 +10,14 @@
 /* The most raw data that a tracepoint can have. */
 #define ANY_RAW_SIZE 8200
 
-/* Whether the headers may be garbled. Where only a sample's end is, it sets now.late_fields. */
+/*
+ * Whether the headers may be garbled. Where only a sample's end is, it sets now.late_fields. The
+ * next block starts afresh.
+ */
 bool ring_is_garbled(struct model *model, const struct ring *ring);
+
+/* Whether two CPUs may have written at once, after which data_head need never move again. */
+bool ring_may_stall(struct model *model, const struct ring *ring);
 
 /* Whether @output's callchains may start from a PEBS record's ip, on the stack of its PMI. */
 bool outputs_at_pebs_record(const struct model *model, const struct event *output);

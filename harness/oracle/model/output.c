@@ -254,6 +254,8 @@ static enum cause find_writers(struct model *model, int index)
 		ring->now.writers |= BIT(event->index);
 		undecodable = undecodable ?: event->unknown[EVENT_ATTR];
 	}
+	if (!undecodable && ring_may_stall(model, ring))
+		undecodable = ring->contents_unknown = CAUSE_KNOWN_DEFECT;
 	return undecodable ?: cause_if(ring_is_garbled(model, ring), CAUSE_KNOWN_DEFECT);
 }
 

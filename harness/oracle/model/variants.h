@@ -84,7 +84,8 @@
 	X(READ_TEARS_TIMES, "read-tears-times") \
 	X(KRETPROBE_RETURNS_TO_FGRAPH, "kretprobe-returns-to-fgraph") \
 	X(SIBLING_JOINS_DURING_SAMPLE, "sibling-joins-during-sample") \
-	X(SWAP_LOSES_ENABLE_ON_EXEC, "swap-loses-enable-on-exec")
+	X(SWAP_LOSES_ENABLE_ON_EXEC, "swap-loses-enable-on-exec") \
+	X(READ_RECORD_STALLS_RING, "read-record-stalls-ring")
 
 #define VARIANT_CONSTANT(constant, name) constant,
 enum variant { VARIANTS(VARIANT_CONSTANT) VARIANT_COUNT };
