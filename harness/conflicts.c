@@ -19,6 +19,7 @@
 struct use {
 	uint32_t read_place, write_place; /* of the first */
 	uint64_t read_locks, write_locks; /* those that it held every time */
+	unsigned int cpus; /* as bits */
 };
 
 /* Where a party is, by the accesses so far. */
@@ -98,6 +99,7 @@ static void note_use(struct finder *finder, const struct race_access *access)
 		*number = finder->use_count;
 	}
 	use = &finder->uses[*number - 1];
+	use->cpus |= BIT(access->cpu);
 	if (access->place < NO_PLACE)
 		position->last.place = access->place;
 	if (access->is_write) {
@@ -128,9 +130,12 @@ static uint32_t find_rival(const struct finder *finder, const struct race_access
 				map_get(&finder->use_numbers, word_of(access) * PARTIES + party);
 		const struct use *use = number ? &finder->uses[number - 1] : NULL;
 
-		if (use && use->write_place && !(use->write_locks & locks))
+		/* What runs aside on a step's own CPU comes before the step, or after it. */
+		if (!use || ((access->is_aside || party % 2) && use->cpus == BIT(access->cpu)))
+			continue;
+		if (use->write_place && !(use->write_locks & locks))
 			return use->write_place;
-		if (use && use->read_place && access->is_write && !(use->read_locks & locks))
+		if (use->read_place && access->is_write && !(use->read_locks & locks))
 			return use->read_place;
 	}
 	return 0;
@@ -169,7 +174,8 @@ static void note_conflict(struct finder *finder, const struct race_access *acces
 {
 	struct position *position = &finder->positions[party_of(access)];
 	uint32_t rival = access->place == PLACE_UNLOCK ? 0 : find_rival(finder, access);
-	bool is_watched = access->place < NO_PLACE;
+	/* A hold in an IPI would stop its sender too, so its accesses count for the call. */
+	bool is_watched = access->place < NO_PLACE && !access->is_remote;
 
 	/* What runs aside once the step is over cannot be held while it goes on. */
 	if (access->is_aside &&

@@ -163,6 +163,19 @@ void coverage_choose_locks(struct plugin_shared *shared, const struct symbols *s
 	shared->lock_count = ARRAY_SIZE(functions);
 }
 
+void coverage_choose_landmarks(struct plugin_shared *shared, const struct symbols *symbols)
+{
+	static const char *const names[NR_LANDMARKS] = {
+		[LANDMARK_TIMER_INTERRUPT] = "hrtimer_interrupt",
+		[LANDMARK_TIMER_PASS] = "__hrtimer_run_queues",
+		[LANDMARK_IPI] = "__sysvec_call_function_single",
+		[LANDMARK_INTERRUPT_EXIT] = "irq_exit_rcu",
+	};
+
+	for (size_t i = 0; i < NR_LANDMARKS; i++)
+		shared->landmarks[i] = symbols_address(symbols, names[i]);
+}
+
 void coverage_add_sites(struct plugin_shared *shared, const struct link *link)
 {
 	const volatile struct link *untrusted = link;

@@ -12,8 +12,9 @@
  */
 void coverage_choose(struct plugin_shared *shared, const struct symbols *symbols, bool is_late);
 
-/* Fills in its locks. */
+/* Fill in its locks, and its landmarks. */
 void coverage_choose_locks(struct plugin_shared *shared, const struct symbols *symbols);
+void coverage_choose_landmarks(struct plugin_shared *shared, const struct symbols *symbols);
 
 /* Counts the KCOV sites that the guest left in @link as edges. */
 void coverage_add_sites(struct plugin_shared *shared, const struct link *link);

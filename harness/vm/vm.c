@@ -83,9 +83,7 @@ static void prepare_coverage(struct vm *vm)
 
 	coverage_choose(vm->qemu.shared, &facts->symbols, guest_is_late(facts));
 	coverage_choose_locks(vm->qemu.shared, &facts->symbols);
-	vm->qemu.shared->hrtimer_interrupt = symbols_address(&facts->symbols, "hrtimer_interrupt");
-	vm->qemu.shared->hrtimer_run_queues =
-		symbols_address(&facts->symbols, "__hrtimer_run_queues");
+	coverage_choose_landmarks(vm->qemu.shared, &facts->symbols);
 	facts_free(facts);
 	if (options->accel != ACCEL_EXACT && !options->standalone && !options->ignores_coverage &&
 	    !has_kcov)

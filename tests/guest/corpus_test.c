@@ -5,6 +5,7 @@
 
 #include "harness/base/file.h"
 #include "harness/conflicts.h"
+#include "harness/oracle/oracle.h"
 #include "tests/support/cli.h"
 
 static struct harness *harness;

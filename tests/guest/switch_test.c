@@ -140,6 +140,33 @@ static void a_program_may_end_its_run_after_its_link_has_gone(void **state)
 	harness_close(harness);
 }
 
+/* The executor's call sends an IPI to the CPU on which a0 runs. */
+static void an_ipi_is_logged_as_its_senders(void **state)
+{
+	static const char text[] =
+		"perfidy 1\na0: migrate cpu=1\n"
+		"open e0 pid=a0 type=PERF_TYPE_SOFTWARE config=PERF_COUNT_SW_DUMMY\n"
+		"race\ndisable e0 at=200000\na0: hit spin count=20\nend\n";
+	struct parse_error error;
+	struct harness *harness;
+	unsigned int remote = 0;
+
+	(void)state;
+	assert_int_equal(harness_open(&(struct vm_options){ .cpus = 2 }, &harness), 0);
+	assert_true(program_parse(text, strlen(text), &plain, &error));
+	assert_int_equal(harness_run(harness, &plain, NULL, &outcome), 0);
+	for (uint32_t i = 0; i < outcome.race->count; i++) {
+		const struct race_access *access = &outcome.race->accesses[i];
+
+		if (!access->is_remote || access->is_aside || access->cpu)
+			continue;
+		assert_int_equal(plain.steps[access->step].op, OP_DISABLE);
+		remote++;
+	}
+	assert_in_range(remote, 20, 2000);
+	harness_close(harness);
+}
+
 static void a_point_that_is_not_reached_is_named(void **state)
 {
 	struct cli_result result = PERFIDY(
@@ -160,6 +187,7 @@ int main(void)
 		cmocka_unit_test(a_race_is_found_minimized_and_replayed),
 		cmocka_unit_test(a_mapping_over_the_ring_races_like_the_first),
 		cmocka_unit_test(a_program_may_end_its_run_after_its_link_has_gone),
+		cmocka_unit_test(an_ipi_is_logged_as_its_senders),
 		cmocka_unit_test(a_point_that_is_not_reached_is_named),
 	};
 

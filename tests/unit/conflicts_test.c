@@ -26,10 +26,15 @@ static void load(unsigned int step, uint32_t place, uint64_t address)
 	race_log.count++;
 }
 
+static struct race_access *latest(void)
+{
+	return &race_log.accesses[race_log.count - 1];
+}
+
 static void store(unsigned int step, uint32_t place, uint64_t address)
 {
 	load(step, place, address);
-	race_log.accesses[race_log.count - 1].is_write = true;
+	latest()->is_write = true;
 }
 
 static void lock(unsigned int step, uint32_t call)
@@ -120,6 +125,32 @@ static void a_lock_that_is_taken_again_splits_a_pair(void **state)
 	assert_conflicts("1:10+0/20 1:12+0/20! 2:20+0/10");
 }
 
+static void an_ipi_counts_for_the_call_that_sent_it(void **state)
+{
+	(void)state;
+	store(FIRST, 10, OTHER_WORD);
+	load(FIRST, 11, 0);
+	load(FIRST, 12, OTHER_WORD);
+	latest()->is_remote = true;
+	store(FIRST, 13, WORD);
+	latest()->is_remote = true;
+	load(SECOND, 20, WORD);
+	assert_conflicts("1:11+0/20 2:20+0/13");
+}
+
+static void what_runs_aside_is_a_rival_on_the_other_cpu_only(void **state)
+{
+	(void)state;
+	race_log.ended_at[FIRST] = UINT32_MAX;
+	for (int cpu = 0; cpu < 2; cpu++) {
+		load(FIRST, 10, WORD);
+		store(FIRST, 20, WORD);
+		latest()->is_aside = true;
+		latest()->cpu = cpu;
+		assert_conflicts(cpu ? "1:10+0/20 1:20+0/10" : "");
+	}
+}
+
 static void only_the_steps_of_one_race_are_rivals(void **state)
 {
 	(void)state;
@@ -175,6 +206,8 @@ int main(void)
 		cmocka_unit_test(a_loop_is_told_by_how_often_it_has_run),
 		cmocka_unit_test(a_common_lock_leaves_only_its_calls),
 		cmocka_unit_test(a_lock_that_is_taken_again_splits_a_pair),
+		cmocka_unit_test(an_ipi_counts_for_the_call_that_sent_it),
+		cmocka_unit_test(what_runs_aside_is_a_rival_on_the_other_cpu_only),
 		cmocka_unit_test(only_the_steps_of_one_race_are_rivals),
 		cmocka_unit_test(a_switch_point_is_a_function_and_an_offset),
 	};

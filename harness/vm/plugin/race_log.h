@@ -30,9 +30,11 @@ enum {
 struct race_access {
 	uint64_t address; /* 0 for a call */
 	uint32_t by_ns; /* a guest time soon after it, modulo 2^32 */
-	uint32_t place : 23, step : 7, is_write : 1;
-	uint32_t is_aside : 1; /* on a vCPU with no step: in an IPI, a worker, or a task that wakes
-				  up */
+	uint32_t place;
+	uint8_t step, cpu;
+	bool is_write;
+	bool is_aside; /* on a vCPU with no step: in a worker, or a task that wakes up */
+	bool is_remote; /* in an IPI; the step and the vCPU are then its sender's */
 };
 
 /* Only a guest with several vCPUs has accesses. */

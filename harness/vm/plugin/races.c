@@ -1,5 +1,7 @@
 #include "harness/vm/plugin/races.h"
 
+#include <string.h>
+
 #include "harness/program/link.h"
 #include "harness/vm/plugin/versions.h"
 
@@ -8,6 +10,7 @@
 #define CALLS_LOCK BIT(33)
 
 #define NO_STEP (-1)
+#define THREAD_SIZE 16384
 
 bool race_is_on;
 
@@ -22,6 +25,14 @@ static int first_step;
 /* Only the locks that the watched code takes itself are of interest; the scheduler's are not. */
 static bool calls_lock[VM_CPU_LIMIT];
 
+/*
+ * Where each vCPU's latest call put its return address. A stack's words are used again by whatever
+ * runs next on it, which is no conflict.
+ */
+static uint64_t stacks[VM_CPU_LIMIT];
+
+static bool in_ipi[VM_CPU_LIMIT];
+
 static uint32_t timed; /* accesses */
 static int64_t last_time;
 
@@ -34,11 +45,14 @@ static int vcpu_index(void)
 	return index;
 }
 
+static int step_on(int cpu)
+{
+	return running[cpu] == NO_STEP ? first_step : running[cpu];
+}
+
 int races_running_step(void)
 {
-	int step = running[vcpu_index()];
-
-	return step == NO_STEP ? first_step : step;
+	return step_on(vcpu_index());
 }
 
 static void begin_step(int step)
@@ -78,6 +92,7 @@ static void end_race(void)
 	for (int i = 0; i < VM_CPU_LIMIT; i++) {
 		running[i] = NO_STEP;
 		calls_lock[i] = false;
+		stacks[i] = 0;
 	}
 }
 
@@ -90,16 +105,25 @@ static void on_mark(unsigned int vcpu, uint32_t info, uint64_t address, void *da
 		(address & LINK_STEP_ENDS ? end_step : begin_step)(address % VM_STEP_LIMIT);
 }
 
+static void on_interrupt(unsigned int vcpu, void *is_ipi)
+{
+	in_ipi[vcpu] = is_ipi;
+}
+
 static void log_access(uint32_t place, uint64_t address, bool is_write)
 {
 	struct race_log *log = &shared->race;
+	bool is_remote = in_ipi[vcpu_index()];
+	int cpu = is_remote ? !vcpu_index() : vcpu_index(); /* programs use two */
 
 	if (log->count < VM_ACCESS_LIMIT)
 		log->accesses[log->count++] =
 			(struct race_access){ .address = address,
 					      .place = place,
-					      .step = races_running_step(),
-					      .is_aside = running[vcpu_index()] == NO_STEP,
+					      .step = step_on(cpu),
+					      .cpu = cpu,
+					      .is_aside = running[cpu] == NO_STEP,
+					      .is_remote = is_remote,
 					      .is_write = is_write };
 }
 
@@ -107,11 +131,17 @@ static void on_access(unsigned int vcpu, uint32_t info, uint64_t address, void *
 {
 	uint32_t place = (uintptr_t)data & ~(IS_CALL | CALLS_LOCK);
 	bool *is_locking;
+	int cpu;
 
 	(void)vcpu;
 	if (!race_is_on)
 		return;
-	is_locking = &calls_lock[vcpu_index()];
+	cpu = vcpu_index();
+	is_locking = &calls_lock[cpu];
+	if ((uintptr_t)data & IS_CALL && qemu_plugin_mem_is_store(info))
+		stacks[cpu] = address / THREAD_SIZE;
+	else if (address / THREAD_SIZE == stacks[cpu])
+		return;
 	if (place < NO_PLACE)
 		*is_locking = (uintptr_t)data & CALLS_LOCK;
 	if (place < NO_PLACE || place == PLACE_UNLOCK || *is_locking)
@@ -141,9 +171,16 @@ void races_watch_mark(const struct insn *mark)
 
 void races_watch(struct qemu_block *block, size_t count)
 {
+	uint64_t address = qemu_plugin_tb_vaddr(block);
+	bool is_ipi = address == shared->landmarks[LANDMARK_IPI];
 
 	/* The callbacks slow every program down, and one vCPU has few races to find. */
-	if (vcpu_count == 1 || place_or_lock(qemu_plugin_tb_vaddr(block)) == NO_PLACE)
+	if (vcpu_count == 1)
+		return;
+	if (is_ipi || address == shared->landmarks[LANDMARK_INTERRUPT_EXIT])
+		qemu_plugin_register_vcpu_tb_exec_cb(block, on_interrupt, NO_REGISTERS,
+						     (void *)is_ipi);
+	if (place_or_lock(address) == NO_PLACE)
 		return;
 	for (size_t i = 0; i < count; i++) {
 		const struct insn insn = insn_at(block, i);
@@ -168,6 +205,7 @@ void races_reset(void)
 {
 	races_note_time(last_time);
 	timed = 0;
+	memset(in_ipi, 0, sizeof(in_ipi));
 	end_race();
 }
 

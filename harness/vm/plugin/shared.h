@@ -17,6 +17,15 @@ struct text_range {
 	uint32_t place;
 };
 
+/* Kernel functions whose calls tell what a vCPU is doing. */
+enum landmark {
+	LANDMARK_TIMER_INTERRUPT,
+	LANDMARK_TIMER_PASS,
+	LANDMARK_IPI,
+	LANDMARK_INTERRUPT_EXIT,
+	NR_LANDMARKS,
+};
+
 struct plugin_shared {
 	/* Set before QEMU starts. */
 	uint32_t range_count;
@@ -26,7 +35,7 @@ struct plugin_shared {
 	uint64_t marks[VM_MARK_LIMIT]; /* addresses of instructions, rising */
 	uint32_t lock_count;
 	struct text_range locks[LOCK_LIMIT]; /* each has a place such as PLACE_LOCK */
-	uint64_t hrtimer_interrupt, hrtimer_run_queues; /* their addresses, for storms.c */
+	uint64_t landmarks[NR_LANDMARKS]; /* addresses, or 0 */
 
 	/* Set while the guest waits at the doorbell. */
 	uint32_t turn_length; /* see vm_set_turn_length() */

@@ -24,9 +24,9 @@ void storms_watch(struct plugin_shared *shared, struct qemu_block *block)
 {
 	uint64_t address = qemu_plugin_tb_vaddr(block);
 
-	if (address == shared->hrtimer_interrupt)
+	if (address == shared->landmarks[LANDMARK_TIMER_INTERRUPT])
 		qemu_plugin_register_vcpu_tb_exec_cb(block, on_interrupt, NO_REGISTERS, NULL);
-	else if (address == shared->hrtimer_run_queues)
+	else if (address == shared->landmarks[LANDMARK_TIMER_PASS])
 		qemu_plugin_register_vcpu_tb_exec_cb(block, on_pass, NO_REGISTERS,
 						     &shared->had_timer_storm);
 }
