@@ -30,6 +30,11 @@ struct race_search {
 	unsigned int aims_left;
 	struct map done;
 
+	/* Its first conflict is always tried: the other order may take paths that it has not seen.
+	 */
+	bool has_first;
+	struct conflict first;
+
 	/* The run that was handed out last, until it is observed. */
 	bool is_running;
 	struct conflict running;
@@ -105,6 +110,18 @@ static void add_aims(struct race_search *search, const struct conflict *conflict
 	qsort(search->aims, search->aim_count, sizeof(*search->aims), compare_aims);
 }
 
+/* The step takes another path when it goes first, so the rest of its aims would miss too. */
+static void drop_aims_of(struct race_search *search, unsigned int step)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < search->aim_count; i++) {
+		if (search->aims[i].conflict.step != step)
+			search->aims[kept++] = search->aims[i];
+	}
+	search->aim_count = kept;
+}
+
 static void plan_second(struct race_search *search, const struct program *program,
 			const struct conflict *conflicts, size_t count)
 {
@@ -140,9 +157,15 @@ void race_search_observe(struct race_search *search, const struct program *progr
 		search->aim_count = 0;
 		search->aims_left = MOST_AIMS;
 	}
+	if (was_aimed && result == SWITCH_MISSED)
+		drop_aims_of(search, search->running.step);
 	/* Another order takes other paths, with conflicts of their own. */
 	conflicts = conflicts_find(program, outcome, &count);
 	add_aims(search, conflicts, count);
+	if (!was_aimed && count) {
+		search->has_first = true;
+		search->first = conflicts[0];
+	}
 	if (was_aimed && result == SWITCH_HELD && rng_percent(&search->rng, SECOND_SWITCH_PERCENT))
 		plan_second(search, program, conflicts, count);
 }
@@ -165,15 +188,28 @@ static bool is_worth_a_run(struct race_search *search, const struct conflict *co
 	       MIN(map_get(&search->place_wastes, conflict->place), here);
 }
 
+static bool hand_out(struct race_search *search, const struct conflict *conflict,
+		     const struct harness *harness, bool keeps_order, struct program *program)
+{
+	search->running = *conflict;
+	search->is_running = conflict_aim(conflict, harness, keeps_order, program);
+	return search->is_running;
+}
+
 bool race_search_next(struct race_search *search, const struct harness *harness,
 		      struct program *program)
 {
+	if (search->has_first) {
+		search->has_first = false;
+		++*map_at(&search->done, site_of(&search->first));
+		program_copy(program, &search->program);
+		if (hand_out(search, &search->first, harness, false, program))
+			return true;
+	}
 	if (search->has_second) {
 		search->has_second = false;
-		search->running = search->second;
 		program_copy(program, &search->second_program);
-		search->is_running = conflict_aim(&search->second, harness, true, program);
-		if (search->is_running)
+		if (hand_out(search, &search->second, harness, true, program))
 			return true;
 	}
 	while (search->aim_count && search->aims_left) {
@@ -183,7 +219,7 @@ bool race_search_next(struct race_search *search, const struct harness *harness,
 		    !is_worth_a_run(search, conflict))
 			continue;
 		program_copy(program, &search->program);
-		if (!conflict_aim(conflict, harness, false, program))
+		if (!hand_out(search, conflict, harness, false, program))
 			continue;
 		/* One run splits all the pairs of its instruction. */
 		for (size_t i = 0; i <= search->aim_count; i++) {
@@ -195,8 +231,6 @@ bool race_search_next(struct race_search *search, const struct harness *harness,
 		}
 		++*map_at(&search->place_tries, conflict->place);
 		search->aims_left--;
-		search->running = *conflict;
-		search->is_running = true;
 		return true;
 	}
 	return false;

@@ -33,7 +33,7 @@
 #include "fuzz/generator/tracefs.h"
 #include "fuzz/generator/trials.h"
 
-#define RACE_PERCENT 50 /* with two CPUs */
+#define RACE_PERCENT 67 /* with two CPUs */
 #define COUNTER_PERCENT 50 /* of the rest, with a hardware PMU */
 #define PROBE_LIFE_PERCENT 14 /* of the rest */
 #define SCENARIO_PERCENT 48 /* of the rest */

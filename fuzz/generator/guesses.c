@@ -83,6 +83,12 @@ void guess_apply(struct program_state *state, struct guesses *guesses, const str
 		guesses->tasks[step->event] = 0;
 		set_put(&guesses->tasks[step->event], observed_actor(step), true);
 		set_put(&guesses->redirected, step->event, step->open_flags & PERF_FLAG_FD_OUTPUT);
+		set_put(&guesses->disabled, step->event, step->attr.disabled);
+		break;
+	case OP_ENABLE:
+	case OP_REFRESH:
+	case OP_DISABLE:
+		set_put(&guesses->disabled, step->event, step->op == OP_DISABLE);
 		break;
 	case OP_FORK:
 		inherit_events(state, guesses, step);

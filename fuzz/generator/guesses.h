@@ -12,6 +12,7 @@
 struct guesses {
 	unsigned int redirected; /* to another event's ring */
 	unsigned int with_prog;
+	unsigned int disabled;
 	unsigned int tasks[MAX_EVENTS]; /* its own, and those that inherited it */
 };
 

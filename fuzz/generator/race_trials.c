@@ -8,9 +8,9 @@
 #include "fuzz/generator/races.h"
 #include "fuzz/generator/steps.h"
 
-/* Left to chance, many a racing hit comes from a task or a CPU that the event does not watch. */
-#define ATTEMPTS 8
-#define REACH_PERCENT 90
+/* Left to chance, most races have a step that the event does not notice. */
+#define ATTEMPTS 12
+#define REACH_PERCENT 85
 
 static unsigned int themes_for(struct builder *builder, enum op op)
 {

@@ -156,14 +156,42 @@ static void occupy_both_cpus(struct builder *builder, int event, const enum op w
 		add_migration(builder, other_actor(builder, first), 0);
 }
 
-static bool hits_reach_event(const struct builder *builder, const struct block *block)
+static bool may_be_on(const struct builder *builder, const struct block *block)
 {
-	bool is_hittable =
-		block->event != NONE && set_has(hittable_events(&builder->state), block->event);
-	unsigned int scope = is_hittable ? builder_scope(builder, block->event) : 0;
-
 	for (int i = 0; i < block->count; i++) {
-		if (block->steps[i].op == OP_HIT && !set_has(scope, block->steps[i].actor))
+		if (block->steps[i].op == OP_ENABLE || block->steps[i].op == OP_REFRESH)
+			return true;
+	}
+	return !set_has(builder->guesses.disabled, block->event);
+}
+
+static bool reaches_event(const struct builder *builder, const struct block *block,
+			  const struct step *step)
+{
+	const struct event_attr *attr = &builder->state.events[block->event]->attr;
+
+	switch (step->op) {
+	case OP_HIT:
+		return set_has(hittable_events(&builder->state), block->event) &&
+		       set_has(builder_scope(builder, block->event), step->actor) &&
+		       may_be_on(builder, block);
+	case OP_FORK:
+		return attr->inherit && set_has(builder->guesses.tasks[block->event], step->actor);
+	case OP_EXIT:
+	case OP_EXEC:
+		return set_has(builder->guesses.tasks[block->event], step->actor);
+	case OP_PERIOD:
+	case OP_REFRESH:
+		return attr->sample_period;
+	default:
+		return true;
+	}
+}
+
+static bool all_reach_event(const struct builder *builder, const struct block *block)
+{
+	for (int i = 0; i < block->count; i++) {
+		if (block->event == NONE || !reaches_event(builder, block, &block->steps[i]))
 			return false;
 	}
 	return true;
@@ -189,7 +217,7 @@ bool add_race_of(struct builder *builder, int event, const enum op wanted[2])
 		     is_planned && block.is_parallel ? performers_on(builder, cpu ^ block.count) :
 						       builder->state.ready << 1 | 1);
 	}
-	reaches = hits_reach_event(builder, &block);
+	reaches = all_reach_event(builder, &block);
 	add_block(builder, &block);
 	return reaches;
 }

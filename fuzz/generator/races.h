@@ -11,8 +11,8 @@ void add_race(struct builder *builder);
 enum op draw_racing_op(struct builder *builder);
 
 /*
- * The same block, with these two operations if they can be had. False if @event is unlikely to
- * count one of its hits.
+ * The same block, with these two operations if they can be had. False if one of its steps is
+ * unlikely to reach @event.
  */
 bool add_race_of(struct builder *builder, int event, const enum op wanted[2]);
 

@@ -546,7 +546,8 @@ static bool is_counted(const struct program_state *now, const struct guesses *gu
 		       const struct step *hit, int event)
 {
 	return set_has(hittable_events(now), event) &&
-	       set_has(guess_scope(now, guesses, event), hit->actor);
+	       set_has(guess_scope(now, guesses, event), hit->actor) &&
+	       !set_has(guesses->disabled, event);
 }
 
 static void a_racing_hit_is_in_the_scope_of_its_rivals_event(void **state)
@@ -568,13 +569,14 @@ static void a_racing_hit_is_in_the_scope_of_its_rivals_event(void **state)
 			guess_apply(&now, &guesses, first);
 		hit = first->op == OP_HIT ? first : first + 1;
 		rival = first->op == OP_HIT ? first + 1 : first;
-		if (hit->op != OP_HIT || !set_has(now.open, rival->event))
+		if (hit->op != OP_HIT || !set_has(now.open, rival->event) ||
+		    rival->op == OP_ENABLE || rival->op == OP_REFRESH)
 			continue;
 		pairs++;
 		counted += is_counted(&now, &guesses, hit, rival->event);
 	}
 	assert_in_range(pairs, 300, 3000);
-	assert_in_range(100 * counted / pairs, 85, 99);
+	assert_in_range(100 * counted / pairs, 80, 99);
 	generator_close(generator);
 }
 
