@@ -171,6 +171,20 @@ static void only_a_kernel_with_modules_must_refuse_a_missing_symbol(void **state
 	facts_free(monolithic);
 }
 
+static void a_fetched_string_adds_lines_to_the_trace_and_hides_none(void **state)
+{
+	(void)state;
+	for (int change = -1; change <= 1; change += 2) {
+		const struct damage damage = READ("ftrace", 6, 0, change, NULL);
+		struct recording *recording = recording_load(damage.recording);
+
+		strcpy(recording->program.steps[0].fetch,
+		       "f1=$who:u32 s=+0($who):string if who < 5");
+		damage_inflict(recording, &damage);
+		assert_int_equal(recording_judge(recording, NULL)->count, change < 0);
+	}
+}
+
 /* In "unknowns", steps 7 and 8 race to enable and disable e0, and step 15 spoils the ring. */
 static void an_unknown_is_narrow_and_ends(void **state)
 {
@@ -233,6 +247,7 @@ int main(void)
 		cmocka_unit_test(damage_beyond_a_defect_is_new),
 		cmocka_unit_test(only_heavy_sampling_excuses_a_hang),
 		cmocka_unit_test(only_a_kernel_with_modules_must_refuse_a_missing_symbol),
+		cmocka_unit_test(a_fetched_string_adds_lines_to_the_trace_and_hides_none),
 		cmocka_unit_test(an_unknown_is_narrow_and_ends),
 		cmocka_unit_test(an_event_may_run_between_the_calls_of_a_race),
 		cmocka_unit_test(each_skipped_check_has_a_cause),

@@ -96,11 +96,25 @@ void ftrace_may_be_cleared(struct model *model)
 		model->ftrace[probe].lines.low = 0;
 }
 
+/* A string behind a stray pointer can be the text of an earlier read, whose lines the guest counts.
+ */
+static bool may_quote_lines(const struct model *model)
+{
+	for_each_member(probe, model->state.defined) {
+		if (model->ftrace[probe].lines.high &&
+		    strstr(model->probes[probe].definition->fetch, "):string"))
+			return true;
+	}
+	return false;
+}
+
 /* A full buffer overwrites its oldest lines, whichever probe they are of. */
 struct range ftrace_lines(const struct model *model, int probe)
 {
 	struct range all = range_sum(model->ftrace[0].lines, model->ftrace[1].lines);
+	struct range lines = model->ftrace[probe].lines;
 
-	return all.high <= SURE_LINES ? model->ftrace[probe].lines :
-					up_to(model->ftrace[probe].lines);
+	if (may_quote_lines(model))
+		range_add(&lines, any_number(CAUSE_UNMODELLED_ARGUMENT));
+	return all.high <= SURE_LINES ? lines : up_to(lines);
 }
