@@ -30,8 +30,7 @@ struct race_search {
 	unsigned int aims_left;
 	struct map done;
 
-	/* Its first conflict is always tried: the other order may take paths that it has not seen.
-	 */
+	/* Its first conflict is always tried, as the other order may take other paths. */
 	bool has_first;
 	struct conflict first;
 
