@@ -250,7 +250,7 @@ int harness_run(struct harness *harness, const struct program *program,
 	outcome->marks_run = result.marks_run;
 	outcome->race = result.race;
 	outcome->switches = result.switches;
-	outcome->had_timer_storm = result.had_timer_storm;
+	outcome->evidence = evidence_of(program, &result);
 	for (unsigned int i = 0; i < program->count; i++) {
 		outcome->verdict.fates[i].misses_switch =
 			*program->steps[i].switch_point &&
@@ -261,16 +261,6 @@ int harness_run(struct harness *harness, const struct program *program,
 	outcome->reply = result.reply;
 	outcome->reply_size = result.reply_size;
 	return 0;
-}
-
-struct evidence outcome_evidence(const struct outcome *outcome, const struct program *program)
-{
-	return evidence_of(program,
-			   &(struct vm_result){ .end = outcome->end,
-						.reply = outcome->reply,
-						.reply_size = outcome->reply_size,
-						.had_timer_storm = outcome->had_timer_storm,
-						.console = outcome->console });
 }
 
 const struct epoch_entry *harness_epoch(const struct harness *harness, size_t *count)

@@ -2,6 +2,7 @@
 #ifndef PERFIDY_HARNESS_H
 #define PERFIDY_HARNESS_H
 
+#include "harness/oracle/evidence.h"
 #include "harness/oracle/known.h"
 #include "harness/program/facts.h"
 #include "harness/program/program.h"
@@ -32,7 +33,7 @@ struct outcome {
 	const bool *marks_run; /* see struct vm_options */
 	const struct race_log *race; /* for conflicts.h */
 	const struct switch_point *switches; /* one for each step */
-	bool had_timer_storm;
+	struct evidence evidence; /* what the oracle judged; it points to the caller's program */
 	const char *console;
 	const void *reply; /* the observations, in wire form */
 	size_t reply_size;
@@ -53,9 +54,6 @@ void harness_end_epoch(struct harness *harness);
  */
 int harness_run(struct harness *harness, const struct program *program,
 		const struct run_options *options, struct outcome *outcome);
-
-/* What an oracle can be told of @outcome, which it points into. */
-struct evidence outcome_evidence(const struct outcome *outcome, const struct program *program);
 
 /* A program as it was run. To repeat an epoch exactly, run each again with its own options. */
 struct epoch_entry {

@@ -157,9 +157,8 @@ static char *find_obstacle(const struct example *example, const struct attempt *
 static void judge_change(const struct example *example, const struct attempt *attempt,
 			 struct replay *replay)
 {
-	const struct evidence evidence = outcome_evidence(&replay->outcome, attempt->program);
 	const struct precedent *precedent = &example->violation.precedent;
-	struct transcript *transcript = transcribe(&evidence, attempt->facts, NULL);
+	struct transcript *transcript = transcribe(&replay->outcome.evidence, attempt->facts, NULL);
 	const struct observable *seen = transcript_find(transcript, precedent->key);
 	AUTO_FREE char *obstacle = why_not_repeated(attempt, example);
 

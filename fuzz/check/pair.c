@@ -110,7 +110,6 @@ int pair_run(struct pair *pair, enum guests guests, bool restores, const struct 
 	program_relocate(&pair->relocated, facts_of(pair, SIDE_NEW), facts_of(pair, SIDE_OLD));
 	for (int side = 0; side < NR_SIDES; side++) {
 		struct harness *harness;
-		struct evidence evidence;
 		int error = pair_harness(pair, guests, side, &harness);
 
 		if (!error && restores)
@@ -118,9 +117,8 @@ int pair_run(struct pair *pair, enum guests guests, bool restores, const struct 
 		error = error ?: harness_run(harness, programs[side], options, &outcomes[side]);
 		if (error)
 			return error;
-		evidence = outcome_evidence(&outcomes[side], programs[side]);
-		trials->runs[side][trials->count] =
-			transcribe(&evidence, harness_facts(harness), other_build(pair, side));
+		trials->runs[side][trials->count] = transcribe(
+			&outcomes[side].evidence, harness_facts(harness), other_build(pair, side));
 	}
 	trials->count++;
 	return 0;

@@ -98,11 +98,9 @@ static bool last_run_shows(const struct known_entry *entry)
 {
 	const struct known_list alone = { .entries = (struct known_entry *)entry, .count = 1 };
 	static struct verdict verdict;
-	struct evidence evidence;
 	bool shown = false;
 
-	evidence = outcome_evidence(&outcome, &program);
-	oracle_judge(&evidence, harness_facts(harness), &alone, &verdict, NULL);
+	oracle_judge(&outcome.evidence, harness_facts(harness), &alone, &verdict, NULL);
 	for (unsigned int i = 0; i < verdict.count; i++)
 		shown |= verdict.violations[i].likeness.standing != STANDING_NONE;
 	return shown;

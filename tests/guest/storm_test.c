@@ -43,17 +43,17 @@ static void a_storm_accounts_for_missing_samples(void **state)
 
 	(void)state;
 	run_clocks(TOO_MANY_CLOCKS, "");
-	assert_true(outcome.had_timer_storm);
+	assert_true(outcome.evidence.had_timer_storm);
 	assert_false(outcome.ends_epoch);
 
-	evidence = outcome_evidence(&outcome, &program);
+	evidence = outcome.evidence;
 	evidence.had_timer_storm = false;
 	oracle_judge(&evidence, harness_facts(harness), harness_known(harness), &verdict, NULL);
 	assert_int_not_equal(verdict.count, 0);
 	assert_int_equal(verdict.violations->rule, RULE_COUNT);
 
 	run_clocks(FEW_CLOCKS, "");
-	assert_false(outcome.had_timer_storm);
+	assert_false(outcome.evidence.had_timer_storm);
 }
 
 static void a_hold_costs_the_guest_only_with_a_storm(void **state)
@@ -63,7 +63,7 @@ static void a_hold_costs_the_guest_only_with_a_storm(void **state)
 	assert_true(outcome.ends_epoch);
 
 	run_clocks(FEW_CLOCKS, "switch=perf_callchain");
-	assert_false(outcome.had_timer_storm);
+	assert_false(outcome.evidence.had_timer_storm);
 	assert_int_not_equal(outcome.switches[3].outcome, SWITCH_MISSED);
 	assert_false(outcome.ends_epoch);
 }
