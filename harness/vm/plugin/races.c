@@ -110,11 +110,11 @@ static void on_interrupt(unsigned int vcpu, void *is_ipi)
 	in_ipi[vcpu] = is_ipi;
 }
 
-static void log_access(uint32_t place, uint64_t address, bool is_write)
+static void log_access(int vcpu, uint32_t place, uint64_t address, bool is_write)
 {
 	struct race_log *log = &shared->race;
-	bool is_remote = in_ipi[vcpu_index()];
-	int cpu = is_remote ? !vcpu_index() : vcpu_index(); /* programs use two */
+	bool is_remote = in_ipi[vcpu];
+	int cpu = is_remote ? !vcpu : vcpu; /* programs use two */
 
 	if (log->count < VM_ACCESS_LIMIT)
 		log->accesses[log->count++] =
@@ -145,7 +145,7 @@ static void on_access(unsigned int vcpu, uint32_t info, uint64_t address, void *
 	if (place < NO_PLACE)
 		*is_locking = (uintptr_t)data & CALLS_LOCK;
 	if (place < NO_PLACE || place == PLACE_UNLOCK || *is_locking)
-		log_access(place, (uintptr_t)data & IS_CALL ? 0 : address,
+		log_access(cpu, place, (uintptr_t)data & IS_CALL ? 0 : address,
 			   !((uintptr_t)data & IS_CALL) && qemu_plugin_mem_is_store(info));
 }
 
