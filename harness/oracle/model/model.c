@@ -152,13 +152,14 @@ uint64_t overflows_in(const struct event *event, uint64_t time)
 bool event_may_be_throttled(const struct model *model, const struct event *event)
 {
 	uint64_t elapsed = MIN(model->block.end_ns - model->block.start_ns, UNBOUNDED);
-	uint64_t limit = samples_per_tick(model, model->sysctl.least_sample_rate);
 	bool may_run = is_cpu_event(event);
+	uint64_t limit;
 
 	if (event->past.may_have_throttled || event->unknown[EVENT_ATTR])
 		return true;
 	if (!is_sampling_event(event))
 		return false;
+	limit = samples_per_tick(model, model->sysctl.least_sample_rate);
 	if (!is_paced(event))
 		return event->source.is_hardware || event->past.double_overflow >= limit ||
 		       (event->source.counts_time &&
