@@ -96,7 +96,9 @@ void ftrace_may_be_cleared(struct model *model)
 		model->ftrace[probe].lines.low = 0;
 }
 
-/* A string behind a stray pointer can be the text of an earlier read, whose lines the guest counts.
+/*
+ * A string behind a stray pointer can be the text of an earlier read. The kernel escapes neither
+ * its quotes nor its newlines, so the guest cannot tell those lines from real ones.
  */
 static bool may_quote_lines(const struct model *model)
 {
