@@ -576,7 +576,7 @@ static void a_racing_hit_is_in_the_scope_of_its_rivals_event(void **state)
 		counted += is_counted(&now, &guesses, hit, rival->event);
 	}
 	assert_in_range(pairs, 300, 3000);
-	assert_in_range(100 * counted / pairs, 80, 99);
+	assert_in_range(100 * counted / pairs, 85, 99);
 	generator_close(generator);
 }
 
