@@ -48,7 +48,8 @@ $(B)/san/%_test.run: $(B)/san/%_test
 	$<
 
 test: export WERROR := -Werror
-test: KERNELS := 6.12 6.1 6.18.15 7.3
+# A series stands for its newest kernel. Tests that need one particular defect name a point release.
+test: KERNELS := 6.12 6.12.122 6.1 6.18.15 7.3
 test: setup
 	scripts/packages test
 	$(MAKE) -j$$(nproc) $(TESTS) $(BENCH_PROGRAMS)

@@ -1,4 +1,4 @@
-/* "perfidy check" on Debian's kernels. 6.1 refuses the fetch type "char", and 6.12 a BPF helper. */
+/* "perfidy check" on Debian's kernels. 6.1 refuses the fetch type "char", and 6.12.122 a helper. */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,16 +95,17 @@ static void check_change_row(const json_t *row)
 	assert_contains(reproducer, "return seen != 0;");
 	assert_status(result, EXIT_FINDING);
 	assert_contains(result.out, "The replay is exact.");
-	assert_status(PERFIDY("replay", path, "--kernel", "6.12"), EXIT_CLEAN);
+	assert_status(PERFIDY("replay", path, "--kernel", "6.12.122"), EXIT_CLEAN);
 }
 
 static void rows_are_sorted_accepted_and_set_aside_for_other_kernels(void **state)
 {
 	const char *folder = scratch_folder();
-	json_t *verdict = verdict_of(PERFIDY("check", "-o", folder, "--base", "6.12", "--kernel",
-					     "6.1", "--seeds", FETCH_TYPE, "--seeds", READ_VALUE,
-					     "--seeds", ON_BOTH, "--runs", "3", "--json"),
-				     EXIT_FINDING);
+	json_t *verdict =
+		verdict_of(PERFIDY("check", "-o", folder, "--base", "6.12.122", "--kernel", "6.1",
+				   "--seeds", FETCH_TYPE, "--seeds", READ_VALUE, "--seeds", ON_BOTH,
+				   "--runs", "3", "--json"),
+			   EXIT_FINDING);
 	AUTO_FREE char *page = contents(folder, "index.html"), *old_row = NULL;
 	struct cli_result result;
 
@@ -126,7 +127,7 @@ static void rows_are_sorted_accepted_and_set_aside_for_other_kernels(void **stat
 	json_decref(verdict);
 
 	/* The earlier rows' programs run first, and now tell the opposite. */
-	verdict = verdict_of(PERFIDY("check", "-o", folder, "--base", "6.1", "--kernel", "6.12",
+	verdict = verdict_of(PERFIDY("check", "-o", folder, "--base", "6.1", "--kernel", "6.12.122",
 				     "--runs", "2", "--json"),
 			     EXIT_FINDING);
 	assert_string_equal(text_of(only_row(verdict, "regressions"), "title"), DEFECT);

@@ -1,11 +1,13 @@
 /* The oracle on Debian's real kernels: the seeds, the founding cases and the known defects. */
 #include <errno.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "harness/base/file.h"
 #include "harness/conflicts.h"
 #include "harness/oracle/oracle.h"
+#include "harness/vm/image.h"
 #include "tests/support/cli.h"
 
 static struct harness *harness;
@@ -149,10 +151,19 @@ static bool shows_on_two_cpus(const struct known_entry *entry, void **state)
 	return shown;
 }
 
+/* The version of Debian's package, as the guest gives every 6.1.y as "6.1.0-N". */
+static char *package_version(const char *kernel)
+{
+	AUTO_FREE char *path = kernel_fetched_path(kernel), *image = realpath(path, NULL);
+
+	assert_non_null(image);
+	return xstrdup(basename(dirname(image)));
+}
+
 /* A defect that is gone means a blind oracle, until its entry records the fix. */
 static void kernels_have_the_defects_that_their_entries_say(void **state)
 {
-	const char *release = harness_facts(harness)->release;
+	AUTO_FREE char *release = package_version(*state);
 	struct known_list *known = harness_known(harness);
 	/* A restore for each witness is slow, so on the other kernels it is a second try. */
 	bool always_fresh = !strcmp(*state, "6.12");

@@ -238,7 +238,7 @@ int main(int argc, char **argv)
 	(void)argv;
 	if (argc < 2)
 		return run_without_known_defects();
-	if (harness_open(&(struct vm_options){ 0 }, &harness))
+	if (harness_open(&(struct vm_options){ .kernel = "6.12.122" }, &harness))
 		return 1;
 	failed = cmocka_run_group_tests(tests, NULL, NULL);
 	harness_close(harness);

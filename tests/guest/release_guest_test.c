@@ -11,6 +11,9 @@
 #include "triage/replay.h"
 #include "triage/store.h"
 
+/* The kernel that they were made on. Later ones lack some of their defects. */
+#define RELEASE_KERNEL "6.12.122"
+
 static const char witness[] = RELEASE_DATA "/known/by-variant.prog";
 
 /* Only on the very kernel and QEMU that made a finding can its digest be the same. */
@@ -18,7 +21,7 @@ static bool is_own_machine(const struct finding *finding)
 {
 	AUTO_FREE char *path = NULL, *hash = NULL, *version = NULL;
 
-	assert_int_equal(kernel_find(NULL, &path, &hash), 0);
+	assert_int_equal(kernel_find(RELEASE_KERNEL, &path, &hash), 0);
 	assert_int_equal(qemu_version(MACHINE_QEMU, &version), 0);
 	return !strcmp(hash, finding->guest.kernel_hash) &&
 	       !strcmp(version, finding->guest.qemu_version);
@@ -27,7 +30,7 @@ static bool is_own_machine(const struct finding *finding)
 static void check_replay(const struct finding *finding, const char *flag)
 {
 	struct cli_result result =
-		PERFIDY("replay", finding->path, "--kernel", DEFAULT_KERNEL, "--json", flag);
+		PERFIDY("replay", finding->path, "--kernel", RELEASE_KERNEL, "--json", flag);
 	json_t *document = cli_json(result);
 
 	assert_status(result, EXIT_FINDING);
@@ -73,7 +76,7 @@ static void a_finding_minimizes_in_its_own_guest(void **state)
 {
 	AUTO_FREE char *path =
 		xasprintf("%s/findings/contract-b25dc33bee", release_campaign("campaign"));
-	struct cli_result result = PERFIDY("minimize", "--json", "--kernel", DEFAULT_KERNEL, path);
+	struct cli_result result = PERFIDY("minimize", "--json", "--kernel", RELEASE_KERNEL, path);
 
 	(void)state;
 	assert_status(result, EXIT_FINDING);
@@ -98,7 +101,7 @@ static void the_stored_guest_runs_todays_seeds(void **state)
 	assert_int_equal(finding_load(path, &finding), 0);
 	assert_int_equal(finding->guest.wire_version, 1);
 	options = finding->guest.options;
-	options.kernel = DEFAULT_KERNEL;
+	options.kernel = RELEASE_KERNEL;
 	assert_int_equal(finding_open_guest(finding, &options, &harness, &differs), 0);
 	assert_string_equal(vm_identity(harness_vm(harness))->options.initramfs ?: "this build's",
 			    options.initramfs);
@@ -124,7 +127,7 @@ static void the_campaign_resumes(void **state)
 {
 	const char *campaign = release_campaign("campaign");
 	struct cli_result result = PERFIDY("fuzz", "-o", campaign, "--json", "--runs", "20",
-					   "--seed", "1", "--no-seeds");
+					   "--seed", "1", "--no-seeds", "--kernel", RELEASE_KERNEL);
 	json_t *after = cli_json(result),
 	       *before = json_load_file(RELEASE_DATA "/status.json", 0, NULL);
 	AUTO_FREE char *lost =
@@ -177,8 +180,8 @@ static void the_other_commands_keep_their_keys(void **state)
 {
 	(void)state;
 	assert_released_keys("run", PERFIDY("run", "--json", witness));
-	assert_released_keys("compare", PERFIDY("compare", "--json", "--kernel", DEFAULT_KERNEL,
-						"--kernel", DEFAULT_KERNEL, witness));
+	assert_released_keys("compare", PERFIDY("compare", "--json", "--kernel", RELEASE_KERNEL,
+						"--kernel", RELEASE_KERNEL, witness));
 	assert_released_keys("doctor", PERFIDY("doctor", "--json"));
 }
 

@@ -418,7 +418,7 @@ static void a_defect_of_6_1_passes_on_6_12(void **state)
 static void a_defect_of_6_12_passes_on_6_1(void **state)
 {
 	(void)state;
-	assert_tells_kernels_apart("shared-sample-data", "6.12", "6.1");
+	assert_tells_kernels_apart("shared-sample-data", "6.12.122", "6.1");
 }
 
 static void the_command_guards_its_input(void **state)
