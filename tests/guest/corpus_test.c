@@ -200,6 +200,17 @@ static void assert_last_call_gives(const char *path, int error)
 	assert_int_equal(verdict->tally.not_judged[RULE_CONTRACT], 0);
 }
 
+static void filters_need_privilege_from_6_12_123(void **state)
+{
+	AUTO_FREE char *version = package_version(*state);
+	bool is_guarded = strverscmp(version, "6.12.123") >= 0;
+
+	assert_last_call_gives("tests/data/programs/unprivileged-filter.prog",
+			       is_guarded ? EACCES : 0);
+	assert_last_call_gives("tests/data/programs/unprivileged-string-filter.prog",
+			       is_guarded ? EPERM : 0);
+}
+
 static void deliberate_changes_raise_no_alarm(void **state)
 {
 	bool is_new = !strcmp(*state, "7.3");
@@ -357,6 +368,8 @@ int main(void)
 		ON_KERNEL(kernels_have_the_defects_that_their_entries_say, "7.3"),
 		ON_KERNEL(deliberate_changes_raise_no_alarm, "6.12"),
 		ON_KERNEL(deliberate_changes_raise_no_alarm, "7.3"),
+		ON_KERNEL(filters_need_privilege_from_6_12_123, "6.12"),
+		ON_KERNEL(filters_need_privilege_from_6_12_123, "6.12.122"),
 		ON_KERNEL(sound_answers_raise_no_alarm, "7.3"),
 		ON_KERNEL(busy_programs_in_a_row_raise_no_alarm, "7.3"),
 		ON_KERNEL(the_trampolines_mapping_has_a_cause, "6.18.15"),

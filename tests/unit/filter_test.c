@@ -16,13 +16,14 @@ static struct filter_result apply(const char *text)
 	entry_put(&entry, 16, 2, -2);
 	for (size_t i = 0; i < sizeof(name); i++)
 		entry_put(&entry, 24 + i, 1, name[i]);
-	return filter_apply(text,
-			    &(struct filter_subject){
-				    .facts = recording_facts(),
-				    .layout = " 8:8:u:who 16:2:i:delta 24:16:s:name 40:8:u:other",
-				    .entry = &entry,
-				    .comm = "init",
-				    .cpu = 0 });
+	return filter_apply(
+		text,
+		&(struct filter_subject){
+			.facts = recording_facts(),
+			.layout = " 8:8:u:who 16:2:i:delta 24:16:s:name 40:8:u:other 48:8:p:path",
+			.entry = &entry,
+			.comm = "init",
+			.cpu = 0 });
 }
 
 static void filters_pass_what_they_say(void **state)
@@ -88,6 +89,14 @@ static void malformed_filters_must_be_refused(void **state)
 	}
 }
 
+static void only_a_kernel_pointer_reads_a_kernel_string(void **state)
+{
+	(void)state;
+	assert_true(apply("who == 6 && path ~ \"a*\"").reads_kernel_string);
+	assert_false(apply("path.ustring == \"a\"").reads_kernel_string);
+	assert_false(apply("name == \"a\" || COMM == \"a\"").reads_kernel_string);
+}
+
 static void fetch_arguments_are_valid_only_at_some_sites(void **state)
 {
 	static const struct fetch_site user = { .at_entry = YES },
@@ -133,6 +142,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(filters_pass_what_they_say),
 		cmocka_unit_test(malformed_filters_must_be_refused),
+		cmocka_unit_test(only_a_kernel_pointer_reads_a_kernel_string),
 		cmocka_unit_test(fetch_arguments_are_valid_only_at_some_sites),
 	};
 

@@ -114,7 +114,8 @@ void check_set_output(struct call *call, const struct event *event, const struct
 		 wrong_ring);
 }
 
-void check_filter(const struct model *model, struct call *call, const struct source *source)
+struct filter_result check_filter(const struct model *model, struct call *call,
+				  const struct source *source)
 {
 	struct filter_result result = source_filter(model, source, call->step->text,
 						    (struct filter_subject){ .cpu = NONE });
@@ -122,4 +123,5 @@ void check_filter(const struct model *model, struct call *call, const struct sou
 	fails_if(call, result.fault, EINVAL, result.fault);
 	fails_if(call, result.error, result.error, result.fault);
 	unspecified_if(call, result.unsure, result.unsure);
+	return result;
 }

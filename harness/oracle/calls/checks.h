@@ -3,6 +3,7 @@
 #define PERFIDY_CALLS_CHECKS_H
 
 #include "harness/oracle/calls/call.h"
+#include "harness/oracle/model/filter.h"
 
 /* Follows perf_copy_attr(), on the step's attr. */
 void check_copy_attr(const struct model *model, struct call *call);
@@ -16,7 +17,8 @@ void check_set_output(struct call *call, const struct event *event, const struct
 bool same_clock(const struct event *a, const struct event *b);
 
 /* Follows create_filter(), on the step's text. */
-void check_filter(const struct model *model, struct call *call, const struct source *source);
+struct filter_result check_filter(const struct model *model, struct call *call,
+				  const struct source *source);
 
 /* Follows event_has_simd_regs(). */
 bool asks_for_simd(const struct event_attr *attr);

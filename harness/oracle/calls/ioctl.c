@@ -137,6 +137,21 @@ static void ioctl_set_output(struct model *model, struct call *call)
 	rings_redirected(model, event->now.rings | event_rings(event));
 }
 
+/* Follows perf_allow_kernel() before the filter is parsed, and ftrace_profile_filter_perm(). */
+static void check_filter_privilege(const struct model *model, struct call *call,
+				   struct filter_result filter)
+{
+	enum maybe is_open_to_all = maybe_not(kernel_has(model->facts, GUARDS_FILTERS));
+
+	if (!caller_is_unprivileged(model, call))
+		return;
+	if (model->sysctl.paranoid >= 2)
+		fails_unless(call, is_open_to_all, EACCES, "a filter without privilege");
+	else if (model->sysctl.paranoid > -1 && filter.reads_kernel_string)
+		fails_unless(call, is_open_to_all, EPERM,
+			     "a filter on a kernel string without privilege");
+}
+
 /* Follows perf_event_set_filter() and ftrace_profile_set_filter(). Copies use the original's. */
 static void ioctl_set_filter(struct model *model, struct call *call)
 {
@@ -147,7 +162,7 @@ static void ioctl_set_filter(struct model *model, struct call *call)
 		 "a filter on an event without fields");
 	fails_if(call, is_tracing && event->filter, EEXIST, "a second filter");
 	if (is_tracing)
-		check_filter(model, call, &event->source);
+		check_filter_privilege(model, call, check_filter(model, call, &event->source));
 	if (call_failed(call))
 		return;
 	event->filter = call->step->text;

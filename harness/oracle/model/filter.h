@@ -21,6 +21,7 @@ struct filter_result {
 	const char *fault; /* why it must be refused, or NULL */
 	int error; /* what the kernel gives for that, if not EINVAL */
 	enum cause unsure; /* why it may be refused although it has no fault */
+	bool reads_kernel_string; /* through a pointer in the entry */
 	enum maybe passes;
 	variant_set variants_met;
 };

@@ -33,6 +33,7 @@ struct predicate {
 	struct filter *filter;
 	struct traced_field field;
 	enum relation relation;
+	bool is_ustring;
 };
 
 bool filter_take(struct filter *filter, const char *word)
@@ -211,6 +212,8 @@ static enum maybe apply_string(struct predicate *predicate)
 	if (predicate->relation > OP_EQ || !is_string(&predicate->field) || !pattern)
 		return refuse(filter, "a filter with the wrong kind of operand");
 	filter->at = end + 1;
+	if (predicate->field.kind == TRACED_POINTER && !predicate->is_ustring)
+		filter->result.reads_kernel_string = true;
 	string = string_of(predicate);
 	if (!string)
 		return MAYBE;
@@ -310,7 +313,7 @@ enum maybe predicate_apply(struct filter *filter)
 		return MAYBE;
 	if (*filter->at == '.' && may_lack_syntax(filter))
 		return lose_track(filter, CAUSE_KERNEL_VERSION);
-	take_suffix(filter, ".ustring");
+	predicate.is_ustring = take_suffix(filter, ".ustring");
 	is_function = take_suffix(filter, ".function");
 	while (predicate.relation < NR_RELATIONS &&
 	       !filter_take(filter, relations[predicate.relation]))

@@ -37,6 +37,8 @@ static const struct {
 	[GUARDS_KERNEL_ADDRESSES] = { .since = KERNEL_VERSION(7, 3) },
 	[PROBES_NOP10] = { .since = KERNEL_VERSION(7, 3) },
 	[LINKS_BY_PATH_FD] = { .since = KERNEL_VERSION(7, 3), .backported_to = KERNEL_VERSION(7, 1) },
+	/* Debian's 6.12.123 has this, and its 7.3.8 does not. Early candidates of 7.4 may lack it. */
+	[GUARDS_FILTERS] = { .since = KERNEL_VERSION(7, 5), .backported_to = KERNEL_VERSION(6, 1) },
 };
 
 /* Each mask as it is in every kernel that runs at all, and what was added to it later. */

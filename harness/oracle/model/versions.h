@@ -28,6 +28,8 @@ enum change {
 	LINKS_BY_PATH_FD,
 	/* A uprobe may be on the ten-byte NOP of 64-bit code, in spite of its CS prefix. */
 	PROBES_NOP10,
+	/* A tracing filter needs the right to see the kernel, and on a kernel string, raw data. */
+	GUARDS_FILTERS,
 };
 
 /* MAYBE if a backport is possible, and the guest has not said. */
